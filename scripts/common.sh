@@ -3,6 +3,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
 PATH=$PATH:$ROOT/target/tools/bin
+# The commit of the last release, which this code must stay compatible with.
+RELEASE=b1a691e
 
 # Installs those of the named Debian packages that are missing, and says so first.
 need_packages() {

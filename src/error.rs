@@ -54,7 +54,7 @@ pub enum ErrorKind {
     StoreUnreadable,
     /// The namespace belongs to another layout.
     LayoutMismatch,
-    /// This host's clock is over a minute ahead of the store's.
+    /// One clock is too far ahead of another: this host's, the store's, or an earlier holder's.
     ClockAhead,
     /// The generator was closed.
     Closed,

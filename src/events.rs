@@ -29,6 +29,10 @@ pub(crate) fn failed(namespace: &str, error: &Error) {
     report!(warn, namespace, %error, "the lease could not be claimed or renewed");
 }
 
+pub(crate) fn warned(namespace: &str, warning: &Error) {
+    report!(warn, namespace, %warning, "the lease works, but something needs attention");
+}
+
 /// Notices steps of the wall clock, by its distance from the steady one.
 #[derive(Debug)]
 pub(crate) struct StepWatch(AtomicI64);

@@ -22,6 +22,7 @@ mod sync;
 mod word;
 
 // Time.
+mod background;
 mod clock;
 mod engine;
 mod events;

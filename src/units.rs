@@ -93,3 +93,14 @@ impl Sub for Micros {
         Self(self.0.saturating_sub(other.0))
     }
 }
+
+/// A smaller change in the wall clock's distance from steady time is drift, and no jump. NTP
+/// corrects a clock by 500 ppm at most, so drift needs 20 s to get this far.
+pub(crate) const LEAST_JUMP: Micros = Micros::millis(10);
+
+/// The wall clock, unless it has jumped forward from `followed`, its accepted distance from steady
+/// time. Then it is the time that the clock would show without the jump.
+pub(crate) fn without_jump(wall: Micros, steady: Micros, followed: Micros) -> Micros {
+    let expected = followed + steady;
+    if wall > expected + LEAST_JUMP { expected } else { wall }
+}

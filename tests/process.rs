@@ -5,7 +5,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use std::{fs, thread};
 
 use nivis::{Clock, ErrorKind, Generator, Layout, Store};
@@ -19,21 +18,31 @@ fn threads_the_process_wide_generator_and_fork() {
 }
 
 fn threads_start_only_when_asked_for_and_end_with_their_generator() {
-    let threads = || fs::read_dir("/proc/self/task").unwrap().count();
-    let (before, folder) = (threads(), tempfile::tempdir().unwrap());
+    let (before, folder) = (running_threads(), tempfile::tempdir().unwrap());
     let plain = Generator::new(1).unwrap();
-    assert_eq!((plain.next_id().is_ok(), threads()), (true, before));
+    assert_eq!((plain.next_id().is_ok(), running_threads()), (true, before));
     let ids = Generator::builder(Layout::DEFAULT)
         .store(Store::dir(folder.path()))
         .clock(Clock::cached())
         .build()
         .unwrap();
-    assert_eq!(threads(), before + 2);
+    assert_eq!(running_threads(), before + 2);
     drop(ids);
-    assert!(
-        (0..1000)
-            .any(|_| threads() == before || (thread::sleep(Duration::from_millis(10)), false).1)
-    );
+    assert_eq!(running_threads(), before);
+
+    let slow = Generator::builder("baidu,epoch:1767225600000".parse().unwrap());
+    let ids = slow.store(Store::dir(folder.path()).namespace("slow")).clock(Clock::cached());
+    ids.build().unwrap().close().unwrap();
+    assert_eq!(running_threads(), before);
+}
+
+/// Leaves out a thread that the kernel is removing, which runs no more code of ours.
+fn running_threads() -> usize {
+    const EXITING: u64 = 4;
+    let flags = |stat: String| stat.rsplit(") ").next()?.split(' ').nth(6)?.parse::<u64>().ok();
+    let tasks = fs::read_dir("/proc/self/task").unwrap().flatten();
+    let flags = tasks.filter_map(|task| flags(fs::read_to_string(task.path().join("stat")).ok()?));
+    flags.filter(|flags| flags & EXITING == 0).count()
 }
 
 fn the_guard_closes_the_process_wide_generator() {
@@ -87,7 +96,9 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
             }
             assert!(!leased.status().is_ready() && leased.close().is_ok());
             drop((leased, fixed, local, guard));
-            assert_eq!(Generator::new(4).unwrap_err().kind(), ErrorKind::NodeInUse);
+            for node in [0, 4] {
+                assert_eq!(Generator::new(node).unwrap_err().kind(), ErrorKind::NodeInUse);
+            }
             let _guard = nivis::install(builder.build().unwrap()).unwrap();
             assert_eq!(Layout::DEFAULT.decode(nivis::next_id().unwrap()).unwrap().node(), 1);
         });

@@ -51,8 +51,10 @@ pub(crate) struct Engine {
     counting: Option<(Tick, Micros)>,
     /// Written about once a tick, so kept off the lines that every call reads.
     lines: CachePadded<Lines>,
-    /// The wall clock less steady time, as the store last granted it.
+    /// The wall clock less steady time, as the store last granted it. Without a lease, no limit.
     granted_skew: AtomicI64,
+    /// The same as the latest call saw it, if that was more.
+    wanted_skew: AtomicI64,
     /// The thread that renews the lease.
     pub(crate) keeper: OnceLock<Thread>,
     forked: AtomicBool,
@@ -83,6 +85,7 @@ impl Engine {
             Start::Unleased => (shape.fresh(0, Tick(0), now), Tick(0)),
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
+        let skew = if matches!(start, Start::Unleased) { wall - steady } else { Micros::MAX };
         let engine = Self {
             word: Word::new(shape, last, ceiling),
             gate,
@@ -91,7 +94,8 @@ impl Engine {
             max_lead,
             counting: (setup.clock.kind == Kind::Counting).then_some((now, wall - steady)),
             lines: CachePadded::new(Lines { time: Offset::new(), lead: Offset::new() }),
-            granted_skew: AtomicI64::new((wall - steady).0),
+            granted_skew: AtomicI64::new(skew.0),
+            wanted_skew: AtomicI64::new(skew.0),
             keeper: OnceLock::new(),
             forked: AtomicBool::new(false),
             steps: events::StepWatch::new(wall - steady),
@@ -113,6 +117,8 @@ impl Engine {
         self.word.raise(self.layout.tick_from(ceiling));
         // Release: see `Engine::read`.
         self.granted_skew.store(skew.0, Ordering::Release);
+        // Relaxed: if this undoes a caller's newer wish, the next call makes it again.
+        self.wanted_skew.store(skew.0, Ordering::Relaxed);
     }
 
     /// Makes generator time at least `floor`, by an offset if the wall clock is behind it.
@@ -153,6 +159,19 @@ impl Engine {
 
     fn word_tick(&self) -> Tick {
         self.word.shape.tick_of(self.word.state())
+    }
+}
+
+#[cfg(test)]
+impl Engine {
+    /// What a restored memory image holds: the same state, from now on apart.
+    pub(crate) fn copy(&self, setup: &Setup) -> Self {
+        let copy = Self::new(setup, Start::Unleased).unwrap();
+        let word = Word::new(self.word.shape, self.word.state(), self.word.ceiling());
+        let granted_skew = self.granted_skew.load(Ordering::Relaxed).into();
+        let copy = Self { word, granted_skew, ..copy };
+        copy.inherit(copy.word_tick());
+        copy
     }
 }
 

@@ -1,8 +1,10 @@
 //! Looking at an engine without changing it.
 
+use std::sync::atomic::Ordering;
+
 use super::Engine;
 use crate::step::Bounds;
-use crate::units::{Micros, Tick};
+use crate::units::{Micros, Tick, without_jump};
 
 /// The generator's place in time, for those who make no ID and so must leave no trace.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +15,8 @@ pub(crate) struct Position {
     pub(crate) offset: Micros,
     /// The latest time reached, by the offset or by a lead; it may be in the past.
     pub(crate) reached: Micros,
+    /// Whether a call has asked for an ID since the wall clock last jumped forward.
+    pub(crate) jump_is_wanted: bool,
 }
 
 impl Engine {
@@ -42,6 +46,8 @@ impl Engine {
         let line = self.lines.time.at(steady);
         let wall = self.source.wall();
         let reached = line.max(self.layout.start_of(self.word_tick()));
-        Position { wall, steady, offset: (line - wall).max(Micros::ZERO), reached }
+        let wanted = Micros(self.wanted_skew.load(Ordering::Relaxed));
+        let jump_is_wanted = without_jump(wall, steady, wanted) == wall;
+        Position { wall, steady, offset: (line - wall).max(Micros::ZERO), reached, jump_is_wanted }
     }
 }

@@ -6,15 +6,17 @@ use super::Engine;
 use crate::clock::{Offset, Ticket};
 use crate::error::Error;
 use crate::step::{Bounds, Refusal, Run};
-use crate::units::{Micros, Tick};
+use crate::units::{LEAST_JUMP, Micros, Tick, without_jump};
 
 /// One reading of the clocks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
     ticket: Ticket,
     steady: Micros,
-    /// The wall clock, less a forward step that the lease does not cover yet.
+    /// The wall clock, less a forward step that the store has not granted yet.
     wall: Micros,
+    /// After such a step, the real wall clock less steady time.
+    jump: Option<Micros>,
     /// Generator time, and its tick.
     pub(super) now: Micros,
     tick: Tick,
@@ -65,13 +67,11 @@ impl Engine {
         // Acquire, before the ceiling is read: a granted step comes with the ceiling that covers it.
         let granted_skew = Micros(self.granted_skew.load(Ordering::Acquire));
         let (wall, steady) = self.source.read();
-        let mut wall = self.counting.map_or(wall, |(_, skew)| skew + steady);
-        if wall >= self.ceiling() {
-            self.wake_keeper();
-            wall = wall.min(granted_skew + steady);
-        }
+        let seen = self.counting.map_or(wall, |(_, skew)| skew + steady);
+        let wall = without_jump(seen, steady, granted_skew);
+        let jump = (wall != seen).then(|| seen - steady);
         let now = wall.max(self.lines.time.at(steady));
-        Reading { ticket, steady, wall, now, tick: self.layout.tick_at(now) }
+        Reading { ticket, steady, wall, jump, now, tick: self.layout.tick_at(now) }
     }
 
     pub(super) fn take_at(&self, reading: Reading, want: u64) -> Result<Run, Refusal> {
@@ -95,6 +95,13 @@ impl Engine {
 
     /// Records that IDs may carry the reading's time. A time that none can carry leaves no trace.
     fn commit(&self, reading: Reading) {
+        // Relaxed: the keeper only needs to see it soon.
+        if let Some(jump) = reading.jump
+            && jump > Micros(self.wanted_skew.load(Ordering::Relaxed)) + LEAST_JUMP
+        {
+            self.wanted_skew.store(jump.0, Ordering::Relaxed);
+            self.wake_keeper();
+        }
         if reading.tick < self.word.ceiling() && reading.tick <= self.word.shape.last_tick {
             self.lines.time.reach(reading.wall, reading.steady);
         }

@@ -15,7 +15,7 @@ use crate::clock::Clock;
 use crate::engine::{Setup, Start};
 use crate::error::Error;
 use crate::layout::{self, Layout};
-use crate::lease::{Keeper, Pool, Store};
+use crate::lease::{Keeper, Pool, Reserve, Store};
 use crate::units::{Micros, Tick};
 
 /// A store remembers borrowed ticks across a restart, so a burst may take four million IDs.
@@ -152,7 +152,14 @@ impl Builder {
         let owner = match self.store {
             Some(store) => {
                 let engine = registry::lock()?.engine(&options, Start::Unleased)?;
-                let keeper = Keeper::start(store, pool, &engine)?;
+                let reserve: Reserve = if store.has_default_namespace() && self.clock.dial.is_none()
+                {
+                    let engine = engine.clone();
+                    Box::new(move |nodes| registry::reserve(&engine, nodes))
+                } else {
+                    Box::new(|_| Some(Micros::ZERO))
+                };
+                let keeper = Keeper::start(store, pool, &engine, reserve)?;
                 options.owner(engine, Some(keeper))?
             }
             None if self.clock.dial.is_some() => {

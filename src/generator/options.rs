@@ -29,10 +29,10 @@ impl Options {
         engine: Arc<Engine>,
         keeper: Option<Keeper>,
     ) -> Result<Arc<Owner>, Error> {
-        let owner =
-            Owner { engine, shards: self.shards.map(Shards::new), max_wait: self.max_wait, keeper };
+        let (shards, max_wait) = (self.shards.map(Shards::new), self.max_wait);
+        let mut owner = Owner { engine, shards, max_wait, keeper, ticker: None };
         if self.setup.clock.kind == Kind::Cached {
-            start_ticker(owner.engine.clone())?;
+            owner.ticker = Some(start_ticker(owner.engine.clone())?);
         }
         Ok(Arc::new(owner))
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::shards::Shards;
+use crate::background::Background;
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::lease::Keeper;
@@ -15,6 +16,7 @@ pub(super) struct Owner {
     pub(super) shards: Option<Shards>,
     pub(super) max_wait: Duration,
     pub(super) keeper: Option<Keeper>,
+    pub(super) ticker: Option<Background>,
 }
 
 impl Owner {
@@ -25,6 +27,7 @@ impl Owner {
 
     pub(super) fn close(&self) -> Result<(), Error> {
         self.engine.shut();
+        self.ticker.iter().for_each(Background::join);
         self.keeper().map_or(Ok(()), |keeper| keeper.close(&self.engine))
     }
 }

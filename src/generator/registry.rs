@@ -1,5 +1,5 @@
-//! What the process knows of its generators: which nodes are in use without a store, and what
-//! a forked child must stop.
+//! What the process knows of its generators: which nodes of the default namespace they use, with
+//! a store or without, and what a forked child must stop.
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
@@ -13,24 +13,56 @@ use crate::engine::{Engine, Start};
 use crate::error::{Error, ErrorKind};
 use crate::fork;
 use crate::layout::Layout;
-use crate::units::Tick;
+use crate::units::{Micros, Tick};
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { engines: Vec::new(), uses: Vec::new() });
 
 pub(super) struct Registry {
     engines: Vec<Weak<Engine>>,
-    /// The latest storeless generator of each set of nodes, also after it has gone.
+    /// The generators of each set of nodes: the open ones, and the one that got furthest.
     uses: Vec<Use>,
 }
 
 struct Use {
     geometry: Layout,
     nodes: Range<u64>,
-    options: Options,
     engine: Arc<Engine>,
-    owner: Weak<Owner>,
+    user: User,
     /// Whether it was open when this process was forked, and so lives on in the parent.
     in_parent: bool,
+}
+
+enum User {
+    Storeless {
+        options: Options,
+        owner: Weak<Owner>,
+    },
+    /// `latest`: whether these are the nodes that its engine last set out to claim.
+    Leased {
+        latest: bool,
+    },
+}
+
+impl Use {
+    fn overlaps(&self, geometry: Layout, nodes: &Range<u64>) -> bool {
+        self.geometry == geometry && self.nodes.start < nodes.end && nodes.start < self.nodes.end
+    }
+
+    fn is_leased(&self) -> bool {
+        matches!(self.user, User::Leased { .. })
+    }
+
+    /// Whether IDs may still be made on these nodes.
+    fn is_open(&self) -> bool {
+        let has_moved_on = matches!(self.user, User::Leased { latest: false })
+            && self.engine.node() != self.nodes.start;
+        self.in_parent || !(self.engine.word.is_shut() || has_moved_on)
+    }
+
+    /// The first tick that it has not used.
+    fn end(&self) -> Tick {
+        self.engine.word.shape.tick_of(self.engine.word.state()).next()
+    }
 }
 
 /// How to come by a storeless generator.
@@ -75,9 +107,8 @@ impl Registry {
         now: Tick,
     ) -> Result<Found, Error> {
         let geometry = options.setup.layout.geometry();
-        let overlaps = |used: &&Use| used.nodes.start < nodes.end && nodes.start < used.nodes.end;
         let (mut floor, mut same) = (Tick(0), None);
-        for used in self.uses.iter().filter(|used| used.geometry == geometry).filter(overlaps) {
+        for used in self.uses.iter().filter(|used| used.overlaps(geometry, nodes)) {
             let node = used.nodes.start.max(nodes.start);
             if used.in_parent {
                 return Err(in_use(
@@ -85,14 +116,24 @@ impl Registry {
                     "the process that this one was forked from; take another node, or use a store",
                 ));
             }
-            if !used.engine.word.is_shut() && used.owner.strong_count() > 0 {
-                if used.nodes != *nodes || !used.options.act_like(options) {
+            let User::Storeless { options: theirs, owner } = &used.user else {
+                if used.is_open() {
+                    return Err(in_use(
+                        node,
+                        "a generator of this process that has leased it; clone that one, or take another node",
+                    ));
+                }
+                floor = floor.max(used.end());
+                continue;
+            };
+            if used.is_open() && owner.strong_count() > 0 {
+                if used.nodes != *nodes || !theirs.act_like(options) {
                     return Err(in_use(
                         node,
                         "a generator of this process with other options; clone that one, or take another node",
                     ));
                 }
-                if let Some(twin) = used.owner.upgrade() {
+                if let Some(twin) = owner.upgrade() {
                     return Ok(Found::Twin(twin));
                 }
             }
@@ -114,11 +155,42 @@ impl Registry {
 
     pub(super) fn record(&mut self, options: &Options, nodes: Range<u64>, owner: &Arc<Owner>) {
         let geometry = options.setup.layout.geometry();
+        // The new one starts after all that these did.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
-        let (options, engine, owner) =
-            (options.clone(), owner.engine.clone(), Arc::downgrade(owner));
-        self.uses.push(Use { geometry, nodes, options, engine, owner, in_parent: false });
+        let user = User::Storeless { options: options.clone(), owner: Arc::downgrade(owner) };
+        self.uses.push(Use {
+            geometry,
+            nodes,
+            engine: owner.engine.clone(),
+            user,
+            in_parent: false,
+        });
     }
+}
+
+/// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
+/// earlier ones reached there. `None` if one is still open.
+pub(super) fn reserve(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
+    let (geometry, uses) = (engine.layout.geometry(), &mut lock_unwatched().uses);
+    let mut floor = Micros::ZERO;
+    for used in uses.iter().filter(|used| !used.is_leased() && used.overlaps(geometry, &nodes)) {
+        if used.is_open() {
+            return None;
+        }
+        floor = floor.max(geometry.start_of(used.end()));
+    }
+    for used in uses.iter_mut().filter(|used| Arc::ptr_eq(&used.engine, engine)) {
+        used.user = User::Leased { latest: false };
+    }
+    // Of the leases that these nodes have had, only the one that got furthest still matters.
+    let is_past = |used: &Use| {
+        used.is_leased() && !used.is_open() && (used.geometry, &used.nodes) == (geometry, &nodes)
+    };
+    let past: Vec<_> = uses.extract_if(.., |used| is_past(used)).collect();
+    uses.extend(past.into_iter().max_by_key(Use::end));
+    let user = User::Leased { latest: true };
+    uses.push(Use { geometry, nodes, engine: engine.clone(), user, in_parent: false });
+    Some(floor)
 }
 
 fn in_use(node: u64, by: &str) -> Error {
@@ -146,7 +218,7 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     let Some(mut registry) = after_fork() else { return };
     for used in &mut registry.uses {
-        used.in_parent |= !used.engine.word.is_shut();
+        used.in_parent = used.is_open();
     }
     for engine in registry.engines.iter().filter_map(Weak::upgrade) {
         engine.disown();

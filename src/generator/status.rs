@@ -56,6 +56,10 @@ impl Status {
     }
 
     /// Why the latest contact with the store failed. It clears when one succeeds.
+    ///
+    /// It also reports what needs attention while IDs are still being made: clocks that disagree
+    /// or a start over a term ahead ([`ClockAhead`](crate::ErrorKind::ClockAhead)), and a second
+    /// table of leases. So use [`is_ready`](Self::is_ready) for a readiness check.
     pub fn store_error(&self) -> Option<&Error> {
         self.store_error.as_ref()
     }

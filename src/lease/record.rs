@@ -14,6 +14,9 @@ use crate::units::Micros;
 
 const FORMAT: &str = "1";
 
+/// If the host's clock and the store's are further apart than this, one of them is wrong.
+pub(crate) const LARGEST_DISAGREEMENT: Micros = Micros::secs(60);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Key {
     Layout,
@@ -37,9 +40,20 @@ impl fmt::Display for Key {
     }
 }
 
-/// Marks the records of one claim. It is random, and never used for another.
+/// Marks one write of a holder. It is random, and never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Token(pub(crate) u128);
+
+impl Token {
+    pub(crate) fn new(claim: u64, nonce: u64) -> Self {
+        Self(u128::from(claim) << 64 | u128::from(nonce))
+    }
+
+    /// The half that all writes of one claim share.
+    pub(crate) fn claim(self) -> u64 {
+        (self.0 >> 64) as u64
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Record {
@@ -139,6 +153,8 @@ pub(crate) struct Contents {
     pub(crate) alive: Option<BTreeSet<u64>>,
     /// If the store may have forgotten records: how long their holders still have to restore them.
     pub(crate) unsettled: Option<Micros>,
+    /// Something about the store that weakens the promises, though it works.
+    pub(crate) warning: Option<Error>,
 }
 
 impl Contents {
@@ -147,25 +163,39 @@ impl Contents {
         self.texts.get(&key).map_or(Ok(Record::UNUSED), |text| Record::parse(key, text))
     }
 
-    /// The time that ceilings are judged by: the store's, so that all hosts agree.
-    pub(crate) fn time(&self, wall: Micros) -> Micros {
-        self.clock.unwrap_or(wall)
+    /// Whether the store knows that another live process has the node.
+    pub(crate) fn is_locked(&self, node: u64) -> bool {
+        self.alive.as_ref().is_some_and(|alive| alive.contains(&node))
     }
 
-    pub(crate) fn is_held(&self, node: u64, record: &Record, wall: Micros) -> bool {
-        match &self.alive {
-            Some(alive) => alive.contains(&node),
-            None => record.token.is_some() && record.ceiling > self.time(wall),
+    /// How long the node stays taken unless it is renewed or released; `None` if it is free.
+    ///
+    /// Leases run out by the store's clock, so that a host that is ahead takes nobody's node. But
+    /// if that clock is far ahead of ours, a lease that fits our clock has a holder that agrees
+    /// with us, and it runs out by our clock.
+    pub(crate) fn held_for(
+        &self,
+        node: u64,
+        record: &Record,
+        wall: Micros,
+        term: Micros,
+    ) -> Option<Micros> {
+        if self.alive.is_some() {
+            return self.is_locked(node).then(|| record.ceiling - wall);
         }
+        let (store, limit) = (self.clock.unwrap_or(wall), wall + LARGEST_DISAGREEMENT);
+        let time = if store > limit && record.ceiling <= limit + term { wall } else { store };
+        (record.token.is_some() && record.ceiling > time).then(|| record.ceiling - time)
     }
 
-    /// The write that replaces `node`'s record, as read here, by the next version.
-    pub(crate) fn replace(&self, node: u64, record: Record) -> Swap {
+    /// The write that replaces `node`'s record, as read here, by the next version of `record`;
+    /// and that version.
+    pub(crate) fn replace(&self, node: u64, record: Record) -> (Swap, Record) {
         let key = Key::Node(node);
         let (version, ceiling) = (record.version.wrapping_add(1), record.ceiling.up_to_millis());
-        let holds = record.token.is_some();
-        let new = Record { version, ceiling, ..record }.to_string();
-        Swap { key, old: self.texts.get(&key).cloned(), new, holds }
+        let record = Record { version, ceiling, ..record };
+        let (old, holds) = (self.texts.get(&key).cloned(), record.token.is_some());
+        (Swap { key, old, new: record.to_string(), holds }, record)
     }
 }
 

@@ -12,6 +12,27 @@ fn leased(folder: &TempDir) -> Builder {
     Generator::builder(Layout::DEFAULT).store(Store::dir(folder.path()))
 }
 
+/// Waits for the thread that renews the lease.
+#[track_caller]
+fn eventually(mut check: impl FnMut() -> bool) {
+    let began = std::time::Instant::now();
+    while !check() {
+        assert!(began.elapsed() < 60 * SECOND);
+        thread::sleep(MS);
+    }
+}
+
+fn ceiling(folder: &TempDir) -> SystemTime {
+    Store::dir(folder.path()).leases().unwrap()[0].ceiling()
+}
+
+/// Puts a file in place of the namespace's directory, which moves to `away`.
+fn take_away(folder: &TempDir) {
+    let store = folder.path().join("default");
+    fs::rename(&store, folder.path().join("away")).unwrap();
+    fs::write(&store, "").unwrap();
+}
+
 #[test]
 fn a_floor_from_an_earlier_run_becomes_an_offset() {
     let folder = tempdir().unwrap();
@@ -20,17 +41,17 @@ fn a_floor_from_an_earlier_run_becomes_an_offset() {
     let ids = leased(&folder).clock(clock).build().unwrap();
     assert!(ids.try_next_id().unwrap() > last);
     assert_eq!(ids.status().clock_offset(), HOUR + 1001 * MS);
+    assert_eq!(ids.status().store_error().unwrap().kind(), ErrorKind::ClockAhead);
     dial.advance(5 * HOUR);
     assert_eq!(next_time(&ids), start() + 4 * HOUR);
+    eventually(|| ids.status().store_error().is_none());
 }
 
 #[test]
 fn a_step_past_the_ceiling_is_followed_once_the_store_has_granted_it() {
     let folder = tempdir().unwrap();
     let (ids, dial) = on_manual_clock(leased(&folder));
-    let (store, away) = (folder.path().join("default"), folder.path().join("away"));
-    fs::rename(&store, &away).unwrap();
-    fs::write(&store, "").unwrap();
+    take_away(&folder);
 
     dial.set_wall(start() + HOUR);
     dial.advance(3 * SECOND);
@@ -44,11 +65,98 @@ fn a_step_past_the_ceiling_is_followed_once_the_store_has_granted_it() {
     // A link, since it replaces the file in one step.
     #[cfg(unix)]
     {
-        std::os::unix::fs::symlink(&away, folder.path().join("link")).unwrap();
-        fs::rename(folder.path().join("link"), &store).unwrap();
-        assert!((0..10_000).any(|_| ids.status().is_ready() || (thread::sleep(MS), false).1));
+        std::os::unix::fs::symlink("away", folder.path().join("link")).unwrap();
+        fs::rename(folder.path().join("link"), folder.path().join("default")).unwrap();
+        eventually(|| ids.status().is_ready());
         assert_eq!(next_time(&ids), start() + HOUR + 10 * SECOND);
     }
+}
+
+#[test]
+fn a_step_inside_the_lease_does_not_use_it_up() {
+    let folder = tempdir().unwrap();
+    let (ids, dial) = on_manual_clock(leased(&folder));
+    take_away(&folder);
+    dial.set_wall(start() + 9700 * MS);
+    for _ in 0..90 {
+        dial.advance(100 * MS);
+        ids.try_next_id().unwrap();
+    }
+    assert_eq!(ids.status().lease_remaining(), Some(SECOND));
+}
+
+#[test]
+fn a_forward_glitch_without_an_id_leaves_no_trace_in_the_store() {
+    let folder = tempdir().unwrap();
+    let (ids, dial) = on_manual_clock(leased(&folder));
+    dial.set_wall(start() + 8 * HOUR);
+    dial.advance(3 * SECOND);
+    assert!(ids.status().is_ready());
+    eventually(|| ceiling(&folder) > start() + 10 * SECOND);
+    assert_eq!(ceiling(&folder), start() + 13 * SECOND);
+    dial.set_wall(start() + 3 * SECOND);
+    assert_eq!(next_time(&ids), start() + 3 * SECOND);
+}
+
+#[test]
+fn a_step_is_followed_when_an_id_is_wanted_or_when_it_lasts() {
+    let folder = tempdir().unwrap();
+    let (ids, dial) = on_manual_clock(leased(&folder));
+    dial.set_wall(start() + HOUR);
+    eventually(|| next_time(&ids) == start() + HOUR);
+
+    dial.set_wall(start() + 8 * HOUR);
+    eventually(|| {
+        dial.advance(10 * MS);
+        ceiling(&folder) > start() + 8 * HOUR && ids.status().skew_millis() == 0
+    });
+    assert!(next_time(&ids) > start() + 8 * HOUR);
+}
+
+#[cfg(unix)]
+#[test]
+fn holders_end_on_nodes_of_their_own_when_a_lock_or_the_directory_is_replaced() {
+    use std::path::Path;
+    let replace = |path: &Path| {
+        let old = path.with_extension("old");
+        fs::rename(path, &old).unwrap();
+        fs::create_dir_all(path).unwrap();
+        for name in ["layout", "layout.lock", "node-0"] {
+            fs::copy(old.join(name), path.join(name)).unwrap();
+        }
+    };
+    let faults: [fn(&Path); 3] = [
+        |path| fs::remove_file(path.join("node-0.lock")).unwrap(),
+        |path| fs::rename(path, path.with_extension("gone")).unwrap(),
+        replace,
+    ];
+    for fault in faults {
+        let folder = tempdir().unwrap();
+        let (first, first_dial) = on_manual_clock(leased(&folder));
+        fault(&folder.path().join("default"));
+        let (second, second_dial) = on_manual_clock(leased(&folder));
+        let nodes = || [first.status().node(), second.status().node()];
+        eventually(|| nodes()[0] != nodes()[1]);
+        let settled = nodes();
+        for _ in 0..5 {
+            for (ids, dial) in [(&first, &first_dial), (&second, &second_dial)] {
+                dial.advance(20 * SECOND);
+                eventually(|| ids.next_id().is_ok());
+            }
+        }
+        assert_eq!([next_time(&first), next_time(&second)], [start() + 100 * SECOND; 2]);
+        assert_eq!(nodes(), settled);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_holder_locks_its_node_again_when_the_lock_file_is_deleted() {
+    let folder = tempdir().unwrap();
+    let (ids, _) = on_manual_clock(leased(&folder));
+    fs::remove_file(folder.path().join("default/node-0.lock")).unwrap();
+    eventually(|| Store::dir(folder.path()).leases().unwrap()[0].is_held());
+    assert_eq!((ids.status().node(), next_time(&ids)), (0, start()));
 }
 
 #[test]

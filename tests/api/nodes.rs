@@ -55,6 +55,35 @@ fn an_overlap_with_other_options_is_refused_while_the_first_lives() {
 }
 
 #[test]
+fn generators_without_a_store_count_as_the_default_namespace() {
+    let (builder, folder) =
+        (Generator::builder(own_layout("default")), tempfile::tempdir().unwrap());
+    let store = Store::dir(folder.path());
+    let leasing = builder.clone().store(store.clone());
+    let _fixed = builder.clone().node(0).build().unwrap();
+    let leased = leasing.clone().build().unwrap();
+    assert_eq!(leased.status().node(), 1);
+    assert_fails(leasing.node(0).build(), ErrorKind::NodeInUse, &["without a store"]);
+    assert_fails(builder.clone().node(1).build(), ErrorKind::NodeInUse, &["node 1", "leased"]);
+
+    let apart = [(); 3].map(|()| builder.clone().store(store.clone().namespace("x")).build());
+    assert_eq!(apart.each_ref().map(|ids| ids.as_ref().unwrap().status().node()), [0, 1, 2]);
+    builder.node(2).build().unwrap();
+}
+
+#[test]
+fn a_node_passes_between_a_lease_and_no_store_above_all_that_was_borrowed() {
+    let folder = tempfile::tempdir().unwrap();
+    let fixed = Generator::builder(own_layout("default")).node(0).max_lead(HOUR);
+    let leased = fixed.clone().store(Store::dir(folder.path()));
+    let mut all = vec![Id::MIN; 4_000_000];
+    for (builder, batch) in [&fixed, &leased].iter().cycle().zip(all.chunks_mut(1_000_000)) {
+        (*builder).clone().build().unwrap().fill(batch).unwrap();
+    }
+    assert_increasing(&all);
+}
+
+#[test]
 fn a_node_that_does_not_fit_is_named_with_its_range() {
     let builder = || Generator::builder(Layout::DEFAULT);
     let store = || Store::dir("never-made");

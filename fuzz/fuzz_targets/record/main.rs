@@ -16,9 +16,33 @@ mod units;
 mod lease;
 
 use lease::pool::Pool;
-use lease::protocol::{Holder, Now, Step, Terms};
-use lease::record::{Contents, Key, Record, Token};
+use lease::protocol::{Action, Holder, Lessee, Now, Request};
+use lease::record::{Contents, Key, Record};
 use units::Micros;
+
+/// Keeps the node, floor and ceiling of the claim.
+struct Claimant(Option<(u64, Micros, Micros)>);
+
+impl Lessee for Claimant {
+    fn random(&mut self) -> Result<u64, error::Error> {
+        Ok(0x5eed)
+    }
+
+    fn reserve(&mut self, _: std::ops::Range<u64>) -> Option<Micros> {
+        Some(Micros::ZERO)
+    }
+
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), error::Error> {
+        self.0 = Some((node, floor, ceiling));
+        Ok(())
+    }
+
+    fn extended(&mut self, _: Micros, _: Micros) {}
+
+    fn lost(&mut self, _: u64) {
+        panic!("a node was lost with no other claimant");
+    }
+}
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut store = Contents::default();
@@ -30,25 +54,25 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         store.texts.insert(key, text.to_owned());
     }
     let (before, pool) = (store.clone(), Pool { first: 0, last: 1, step: 1, width: 1 });
-    let now =
-        Now { wall: Micros::secs(1_800_000_000), steady: Micros::ZERO, reached: Micros::ZERO };
-    let terms = Terms {
-        layout: layout::Layout::DEFAULT,
-        pool,
-        term: Micros::secs(10),
-        holder: String::new(),
-    };
-    let mut holder = Holder::new(terms, now);
+    let (wall, zero) = (Micros::secs(1_800_000_000), Micros::ZERO);
+    let now = Now { wall, steady: zero, reached: zero, jump_is_wanted: false };
+    let (layout, term) = (layout::Layout::DEFAULT, Micros::secs(10));
+    let mut holder = Holder::new(Request { layout, pool, term, holder: String::new() }, now);
+    let mut claimant = Claimant(None);
     for _ in 0..10 {
-        match holder.step(&store, now, &mut || Ok(Token(0x5eed))) {
-            Ok(Step::Write(swap)) => assert_eq!(store.texts.insert(swap.key, swap.new), swap.old),
-            Ok(Step::Claimed { node, floor, ceiling }) => {
-                let own = before.record(node).unwrap().token == Some(Token(0x5eed));
-                assert!(floor == before.record(node).unwrap().ceiling && (floor <= ceiling || own));
-                assert_eq!(store.record(node).unwrap().ceiling, ceiling);
+        match holder.keep(&store, now, &mut claimant) {
+            Ok(Action::Write(swap)) => {
+                holder.acknowledged(&swap);
+                assert_eq!(store.texts.insert(swap.key, swap.new), swap.old);
             }
-            Ok(Step::Done) | Err(_) => return,
-            Ok(_) => {}
+            Ok(Action::ReadAfter(_)) => {}
+            Ok(Action::Done) => {
+                let (node, floor, ceiling) = claimant.0.unwrap();
+                assert!(floor == before.record(node).unwrap().ceiling && floor <= ceiling);
+                assert_eq!(store.record(node).unwrap().ceiling, ceiling);
+                return;
+            }
+            Err(_) => return,
         }
     }
     panic!("the protocol came to no end");

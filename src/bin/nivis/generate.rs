@@ -1,8 +1,8 @@
 //! `nivis generate`.
 
 use std::io::Write;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{env, process, thread};
 
@@ -24,8 +24,13 @@ pub fn run(args: &Generate, out: &mut impl Write) -> Result<(), Failure> {
         signal_hook::flag::register_usize(number, signal.clone(), number as usize)
             .map_err(no_signals)?;
     }
+    let built = Arc::new(OnceLock::new());
+    close_on(signal, built.clone())?;
     let ids = build(args)?;
-    close_on(signal, ids.clone())?;
+    built.get_or_init(|| ids.clone());
+    if let Some(warning) = ids.status().store_error() {
+        note(warning);
+    }
     let printed = print(args, &ids, out);
     // What was printed is unique either way.
     if let Err(error) = ids.close() {
@@ -80,14 +85,14 @@ fn with_nodes(args: &Generate, layout: &Layout) -> Result<Builder, Failure> {
     })
 }
 
-/// On a thread of its own, since the main one may be blocked on a full pipe.
-fn close_on(signal: Arc<AtomicUsize>, ids: Generator) -> Result<(), Failure> {
+/// On a thread of its own, since the main one may be blocked on a claim or a full pipe.
+fn close_on(signal: Arc<AtomicUsize>, built: Arc<OnceLock<Generator>>) -> Result<(), Failure> {
     let watch = move || {
         // Relaxed: the number is all that is shared.
         while signal.load(Ordering::Relaxed) == 0 {
             thread::sleep(Duration::from_millis(20));
         }
-        if let Err(error) = ids.close() {
+        if let Some(Err(error)) = built.get().map(Generator::close) {
             note(error);
         }
         // Ends the process as the signal would have.
@@ -132,11 +137,13 @@ fn wait_for(made: u64, rate: f64, started: Instant) -> u64 {
 
 fn explain(error: &nivis::Error, ids: &Generator) -> Failure {
     match (error.kind(), ids.status().store_error()) {
-        (_, Some(cause)) => Failure::Failed(format!("the lease could not be kept: {cause}")),
         // A signal came, and its thread is about to end the process.
-        (ErrorKind::Closed, None) => loop {
+        (ErrorKind::Closed, _) => loop {
             thread::park();
         },
+        (ErrorKind::LeaseExpired, Some(cause)) => {
+            Failure::Failed(format!("the lease could not be kept: {cause}"))
+        }
         _ => error.clone().into(),
     }
 }

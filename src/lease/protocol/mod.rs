@@ -1,26 +1,32 @@
 //! The lease protocol, as a state machine with no clock, thread or I/O.
 //!
-//! It is shown what the store holds and names one step. It believes only what it is shown: a
-//! write that timed out needs no handling, since the next read says whether it landed.
+//! It is shown what the store holds, names one action, and is told how each write ended.
+//! **Only an acknowledged write grants a ceiling.** A record can be visible before it is durable,
+//! so a write with an unknown result is made again, even when a read shows that it landed.
 
-mod choice;
+mod claim;
+mod clocks;
+mod search;
 
 use std::ops::Range;
 
+use claim::{Claim, Phase};
+use clocks::ClockCheck;
+use search::Search;
+
 use super::pool::Pool;
-use super::record::{self, Contents, Key, Record, Swap, Token};
+use super::record::{self, Contents, Key, Swap};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
 use crate::units::{Micros, Tick};
 
-/// A host further ahead of the store than this is wrong, and would spoil each node it leased.
-const FURTHEST_AHEAD: Micros = Micros::secs(60);
 /// What a new holder asks for beyond a time that is already ahead of the clock. A crash loses
 /// it, so it is small; the first renewal must fit in it, so it is many round trips.
 const FIRST_HEADROOM: Micros = Micros::millis(50);
 
+/// What to lease.
 #[derive(Clone, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct Request {
     pub(crate) layout: Layout,
     pub(crate) pool: Pool,
     pub(crate) term: Micros,
@@ -34,105 +40,121 @@ pub(crate) struct Now {
     pub(crate) steady: Micros,
     /// The latest time that the generator has reached.
     pub(crate) reached: Micros,
+    /// Whether a call has asked for an ID since the wall clock last jumped forward.
+    pub(crate) jump_is_wanted: bool,
 }
 
+/// What the store is needed for next.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum Action {
+    /// Then call [`Holder::acknowledged`] or [`Holder::refused`]; or neither, if the result is unknown.
     Write(Swap),
-    /// Move to this node. The ceiling is over a tick above the floor and any earlier ceiling.
-    Claimed {
-        node: u64,
-        floor: Micros,
-        ceiling: Micros,
-    },
-    /// The node's ceiling is now this, for a wall clock `skew` ahead of steady time.
-    Extended {
-        ceiling: Micros,
-        skew: Micros,
-    },
-    /// Another holder has the node. What was granted of it stays valid.
-    Lost(u64),
-    /// Read again after this long.
-    Wait(Micros),
-    /// Nothing is left to do.
+    ReadAfter(Micros),
     Done,
 }
 
-#[derive(Debug)]
-pub(crate) struct Holder {
-    terms: Terms,
-    /// Steady time at the start.
-    born: Micros,
-    claim: Option<Claim>,
-    /// The node and ceiling that the generator was last given.
-    granted: Option<(u64, Micros)>,
-    /// The wall clock less steady time, when the store last agreed with it.
-    skew: Micros,
-    /// How far the wall clock is ahead of the store's, while that is too far.
-    ahead: Option<Micros>,
+/// The generator that the protocol works for, and the process around it.
+pub(crate) trait Lessee {
+    fn random(&mut self) -> Result<u64, Error>;
+
+    /// Keeps this process's generators without a store off `nodes`, and says what time they have
+    /// reached there. `None` if one of them is using a node.
+    fn reserve(&mut self, nodes: Range<u64>) -> Option<Micros>;
+
+    /// Move to this node. The ceiling is at least a tick above the floor and any earlier ceiling.
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error>;
+
+    /// The node's ceiling is now this, for a wall clock that is this far ahead of steady time.
+    fn extended(&mut self, ceiling: Micros, wall_minus_steady: Micros);
+
+    /// Another holder has the node. What was granted of it stays valid.
+    fn lost(&mut self, node: u64);
 }
 
 #[derive(Clone, Debug)]
-struct Claim {
-    token: Token,
-    nodes: Range<u64>,
-    floor: Micros,
-    phase: Phase,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Phase {
-    /// Writing our token over these records, in ascending order.
-    Claiming(Vec<Record>),
-    /// Another claimant took one of the nodes: giving the others back unused.
-    Yielding,
-    Holding,
+pub(crate) struct Holder {
+    request: Request,
+    /// Steady time at the start.
+    born: Micros,
+    search: Search,
+    claim: Option<Claim>,
+    /// The node and ceiling that the generator was last given.
+    granted: Option<(u64, Micros)>,
+    clocks: ClockCheck,
 }
 
 impl Holder {
-    pub(crate) fn new(terms: Terms, now: Now) -> Self {
-        let skew = now.wall - now.steady;
-        Self { terms, born: now.steady, claim: None, granted: None, skew, ahead: None }
+    pub(crate) fn new(request: Request, now: Now) -> Self {
+        let (search, clocks) = (Search::default(), ClockCheck::new(now));
+        Self { request, born: now.steady, search, claim: None, granted: None, clocks }
     }
 
-    /// The keys that the next step depends on; `None` for all.
+    /// The keys that the next action depends on; `None` for all.
     pub(crate) fn keys(&self) -> Option<Vec<Key>> {
-        let claim = self.claim.as_ref().filter(|claim| claim.phase == Phase::Holding)?;
-        Some(claim.nodes.clone().map(Key::Node).chain([Key::Layout]).collect())
+        let nodes: Vec<_> = match &self.claim {
+            Some(claim) => claim.nodes().collect(),
+            None => {
+                let blocks = self.search.blocks(self.allowed_blocks(), self.request.pool.width)?;
+                blocks.into_iter().flat_map(|start| self.request.pool.block(start)).collect()
+            }
+        };
+        Some(nodes.into_iter().map(Key::Node).chain([Key::Layout]).collect())
     }
 
-    /// The next step towards holding a node with time to spare. `contents` covers [`Self::keys`].
-    pub(crate) fn step(
+    /// The nodes that are being claimed, held or given back.
+    pub(crate) fn nodes(&self) -> Range<u64> {
+        self.claim.as_ref().map_or(0..0, Claim::nodes)
+    }
+
+    /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`].
+    pub(crate) fn keep(
         &mut self,
         contents: &Contents,
         now: Now,
-        fresh_token: &mut dyn FnMut() -> Result<Token, Error>,
-    ) -> Result<Step, Error> {
-        self.ahead = too_far(now.wall, contents);
-        let now = self.believed(now);
-        let holding = self.keys().is_some();
-        if let Some(ahead) = too_far(now.wall, contents).filter(|_| !holding) {
-            return Err(clock_ahead(ahead));
+        lessee: &mut dyn Lessee,
+    ) -> Result<Action, Error> {
+        self.clocks.check(now, contents.clock);
+        let now = self.clocks.trusted(now);
+        if self.granted.is_none() {
+            self.clocks.admit_newcomer(now)?;
         }
         if let Some(swap) = self.check_layout(contents)? {
-            return Ok(Step::Write(swap));
+            return Ok(Action::Write(swap));
         }
-        if let Some(wait) = contents.unsettled.filter(|_| !holding) {
-            return Ok(Step::Wait(wait));
+        let phase = self.claim.as_ref().map(|claim| claim.phase);
+        if let Some(wait) = contents.unsettled.filter(|_| phase != Some(Phase::Holding)) {
+            return Ok(Action::ReadAfter(wait));
         }
-        let claim = match &self.claim {
-            Some(claim) => claim.clone(),
-            None => self.claim.insert(self.choose(contents, now.wall, fresh_token()?)?).clone(),
-        };
-        match &claim.phase {
-            Phase::Claiming(before) => self.go_on_claiming(&claim, before, contents, now),
-            Phase::Yielding => self.yield_claim(contents),
-            Phase::Holding => self.hold(&claim, contents, now),
+        if phase.is_none() {
+            self.claim = self.choose(contents, now, lessee)?;
+        }
+        match self.claim.as_ref().map(|claim| claim.phase) {
+            None => Ok(Action::ReadAfter(Micros::ZERO)),
+            Some(Phase::Claiming) => self.go_on_claiming(contents, now, lessee),
+            Some(Phase::GivingBack) => self.give_back(contents),
+            Some(Phase::Holding) => self.hold(contents, now, lessee),
+        }
+    }
+
+    /// The store has made `swap`, and durably.
+    pub(crate) fn acknowledged(&mut self, swap: &Swap) {
+        if let Some(claim) = &mut self.claim {
+            claim.acknowledged(swap);
+        }
+    }
+
+    /// Another writer was first, so `swap` will never count.
+    pub(crate) fn refused(&mut self, swap: &Swap) {
+        let Some(claim) = &mut self.claim else { return };
+        claim.refused(swap);
+        if !claim.has_written() {
+            self.search = Search::after_lost_race(claim.id);
+            self.claim = None;
         }
     }
 
     fn check_layout(&self, contents: &Contents) -> Result<Option<Swap>, Error> {
-        let ours = self.terms.layout.geometry();
+        let ours = self.request.layout.geometry();
         let Some(text) = contents.texts.get(&Key::Layout) else {
             let new = record::layout_text(&ours);
             return Ok(Some(Swap { key: Key::Layout, old: None, new, holds: false }));
@@ -150,143 +172,117 @@ impl Holder {
 
     fn go_on_claiming(
         &mut self,
-        claim: &Claim,
-        before: &[Record],
         contents: &Contents,
         now: Now,
-    ) -> Result<Step, Error> {
-        let mut ceiling = Micros::MAX;
-        for (node, before) in claim.nodes.clone().zip(before) {
-            let record = contents.record(node)?;
-            if record.token == Some(claim.token) {
-                ceiling = ceiling.min(record.ceiling);
-            } else if record == *before && !contents.is_held(node, &record, now.wall) {
-                // Also after a write that timed out: of the two, only one can land.
-                let start = claim.floor.max(self.ceiling()) + self.terms.layout.tick;
-                let now = Now { reached: now.reached.max(claim.floor), ..now };
-                let ceiling = self.wanted(contents.time(now.wall), now, 10).max(start);
-                return Ok(Step::Write(contents.replace(node, self.ours(claim, ceiling, &record))));
-            } else {
-                self.claim = Some(Claim { phase: Phase::Yielding, ..claim.clone() });
-                return self.yield_claim(contents);
+        lessee: &mut dyn Lessee,
+    ) -> Result<Action, Error> {
+        let Some(claim) = &self.claim else { return Ok(Action::Done) };
+        let (first, floor) = (claim.nodes().start, claim.floor);
+        let now = Now { reached: now.reached.max(floor), ..now };
+        let above_the_past = floor.max(self.ceiling()) + self.request.layout.tick;
+        let wanted = self.wanted(now, 10).max(above_the_past);
+        let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
+        if claim.is_overtaken(contents)? {
+            claim.phase = Phase::GivingBack;
+            self.search = Search::after_lost_race(claim.id);
+            return self.give_back(contents);
+        }
+        if let Some(node) = claim.first_unconfirmed(contents, Micros::MIN)? {
+            let nonce = lessee.random()?;
+            return claim
+                .write(node, contents, wanted, nonce, &self.request.holder)
+                .map(Action::Write);
+        }
+        let ceiling = claim.ceiling();
+        claim.phase = Phase::Holding;
+        (self.granted, self.search) = (Some((first, ceiling)), Search::default());
+        self.clocks.note_start(floor, now, self.request.term);
+        lessee.claimed(first, floor, ceiling)?;
+        self.hold(contents, now, lessee)
+    }
+
+    fn give_back(&mut self, contents: &Contents) -> Result<Action, Error> {
+        Ok(match self.release(contents, Micros::MIN)? {
+            Action::Done => Action::ReadAfter(Micros::ZERO),
+            write => write,
+        })
+    }
+
+    fn hold(
+        &mut self,
+        contents: &Contents,
+        now: Now,
+        lessee: &mut dyn Lessee,
+    ) -> Result<Action, Error> {
+        let (granted, due, wanted) = (self.ceiling(), self.wanted(now, 9), self.wanted(now, 10));
+        let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
+        let first = claim.nodes().start;
+        if claim.is_lost(contents, granted)? {
+            // The generator may use all of the nodes up to `granted`, so they are left to run out.
+            if let Some(swap) = claim.restore_ceiling(contents, granted)? {
+                return Ok(Action::Write(swap));
             }
-        }
-        self.claim = Some(Claim { phase: Phase::Holding, ..claim.clone() });
-        self.granted = Some((claim.nodes.start, ceiling));
-        Ok(Step::Claimed { node: claim.nodes.start, floor: claim.floor, ceiling })
-    }
-
-    fn yield_claim(&mut self, contents: &Contents) -> Result<Step, Error> {
-        Ok(self.release(contents, Micros::MIN)?.map_or(Step::Wait(Micros::ZERO), Step::Write))
-    }
-
-    fn hold(&mut self, claim: &Claim, contents: &Contents, now: Now) -> Result<Step, Error> {
-        let (granted, store_time) = (self.ceiling(), contents.time(now.wall));
-        let records = records_of(claim, contents)?;
-        // A faithful store never shows less than it granted. This one has forgotten.
-        if let Some((node, record)) = records.iter().find(|(_, record)| record.ceiling < granted) {
-            let restored = match record.token {
-                Some(_) => Record { ceiling: granted, ..record.clone() },
-                None => self.ours(claim, granted, record),
-            };
-            return Ok(Step::Write(contents.replace(*node, restored)));
-        }
-        if records.iter().any(|(_, record)| record.token != Some(claim.token)) {
-            // The generator may still use the others up to their ceilings, so they run out.
             self.claim = None;
-            return Ok(Step::Lost(claim.nodes.start));
+            lessee.lost(first);
+            return Ok(Action::ReadAfter(Micros::ZERO));
         }
-        let due = self.wanted(store_time, now, 9);
-        if let Some((node, record)) = records.iter().find(|(_, record)| record.ceiling < due) {
-            let renewed = self.ours(claim, self.wanted(store_time, now, 10), record);
-            return Ok(Step::Write(contents.replace(*node, renewed)));
+        if let Some(node) = claim.first_unconfirmed(contents, due)? {
+            let nonce = lessee.random()?;
+            return claim
+                .write(node, contents, wanted, nonce, &self.request.holder)
+                .map(Action::Write);
         }
-        let ceiling = records.iter().map(|(_, record)| record.ceiling).fold(Micros::MAX, Ord::min);
-        let skew = now.wall - now.steady;
-        if (ceiling, skew) == (granted, self.skew) {
-            return Ok(Step::Done);
-        }
-        (self.granted, self.skew) = (Some((claim.nodes.start, ceiling)), skew);
-        Ok(Step::Extended { ceiling, skew })
+        self.granted = Some((first, claim.ceiling()));
+        lessee.extended(claim.ceiling(), now.wall - now.steady);
+        Ok(Action::Done)
     }
 
-    /// The next write that gives our nodes back, when no ID will be made at or past `used_until`.
+    /// The next action that gives our nodes back, when no ID will be made at or past `used_until`.
     pub(crate) fn release(
         &mut self,
         contents: &Contents,
         used_until: Micros,
-    ) -> Result<Option<Swap>, Error> {
-        let Some(claim) = &self.claim else { return Ok(None) };
+    ) -> Result<Action, Error> {
+        let Some(claim) = &self.claim else { return Ok(Action::Done) };
         // Never below the floor, even if no ID was made: earlier holders' IDs reach up to it.
         let ceiling = claim.floor.max(used_until);
-        for (node, record) in records_of(claim, contents)? {
-            if record.token == Some(claim.token) {
-                return Ok(Some(contents.replace(node, Record { ceiling, token: None, ..record })));
-            }
-            if claim.phase == Phase::Holding && record.ceiling < ceiling.min(self.ceiling()) {
-                return Ok(Some(contents.replace(node, Record { ceiling, ..record })));
-            }
+        let mut swap = claim.release(contents, ceiling)?;
+        if swap.is_none() && claim.phase == Phase::Holding {
+            swap = claim.restore_ceiling(contents, ceiling.min(self.ceiling()))?;
         }
-        self.claim = None;
-        Ok(None)
+        if swap.is_none() {
+            self.claim = None;
+        }
+        Ok(swap.map_or(Action::Done, Action::Write))
     }
 
-    /// Whether the store may hold a record of ours.
-    pub(crate) fn has_claim(&self) -> bool {
-        self.claim.is_some()
+    /// How long until the store is needed: for a renewal, when a fifth of the lease is used, or to
+    /// settle a question about the clocks. Zero or less if it is needed now.
+    pub(crate) fn time_to_contact(&self, now: Now) -> Micros {
+        let renewal = self.ceiling() - self.wanted(self.clocks.trusted(now), 8);
+        renewal.min(self.clocks.time_to_check(now))
     }
 
-    /// How long until a fifth of the lease is used; zero or less if it is.
-    pub(crate) fn time_to_renewal(&self, now: Now) -> Micros {
-        let now = self.believed(now);
-        self.ceiling() - self.wanted(now.wall, now, 8)
-    }
-
-    /// Why a step of the wall clock is not being followed.
-    pub(crate) fn warning(&self) -> Option<Error> {
-        self.ahead.map(clock_ahead)
-    }
-
-    /// `now`, less a forward step that the store disagrees with.
-    fn believed(&self, now: Now) -> Now {
-        let unstepped = now.wall.min(self.skew + now.steady);
-        Now { wall: if self.ahead.is_some() { unstepped } else { now.wall }, ..now }
+    /// What is wrong with the clocks, if anything.
+    pub(crate) fn warning(&self, now: Now) -> Option<Error> {
+        self.clocks.warning(now, self.request.term)
     }
 
     /// The ceiling that leaves `tenths` of a full lease.
     ///
     /// A holder that is ahead of the clock earns its headroom by staying up, so that a crash
     /// loop does not push timestamps a term further ahead with each start.
-    fn wanted(&self, store_time: Micros, now: Now, tenths: i64) -> Micros {
-        let term = self.terms.term;
+    fn wanted(&self, now: Now, tenths: i64) -> Micros {
+        let term = self.request.term;
         let headroom = term.min(FIRST_HEADROOM + (now.steady - self.born).scaled(1, 4));
-        let by_clock = now.wall.max(store_time) + term.scaled(tenths, 10);
+        let by_clock = self.clocks.lease_time(now) + term.scaled(tenths, 10);
         by_clock.max(now.reached + headroom.scaled(tenths, 10))
     }
 
     /// The time that the generator has not reached. Without a lease it waits in tick 0.
     fn ceiling(&self) -> Micros {
-        self.granted.map_or(self.terms.layout.start_of(Tick(1)), |(_, ceiling)| ceiling)
+        self.granted.map_or(self.request.layout.start_of(Tick(1)), |(_, ceiling)| ceiling)
     }
-
-    fn ours(&self, claim: &Claim, ceiling: Micros, over: &Record) -> Record {
-        let holder = self.terms.holder.clone();
-        Record { ceiling, token: Some(claim.token), version: over.version, holder }
-    }
-}
-
-fn records_of(claim: &Claim, contents: &Contents) -> Result<Vec<(u64, Record)>, Error> {
-    claim.nodes.clone().map(|node| Ok((node, contents.record(node)?))).collect()
-}
-
-fn too_far(wall: Micros, contents: &Contents) -> Option<Micros> {
-    Some(wall - contents.time(wall)).filter(|&ahead| ahead > FURTHEST_AHEAD)
-}
-
-fn clock_ahead(ahead: Micros) -> Error {
-    let secs = ahead.duration().as_secs();
-    let message = format!("this host's clock is {secs} s ahead of the store's; set the wrong one");
-    Error::new(ErrorKind::ClockAhead, message)
 }
 
 #[cfg(test)]

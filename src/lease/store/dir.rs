@@ -2,11 +2,15 @@
 //!
 //! A write goes to `KEY.new`, is synced, and is renamed over `KEY`, so a torn write never
 //! reaches a record. A record that fails its checksum was therefore damaged later, and is an
-//! error. A lock file is never removed, and is not empty once its key has had a record.
+//! error. We never remove a lock file, and it is not empty once its key has had a record.
+//!
+//! Someone else may remove or replace one. Its holder then has a lock on a file that nobody else
+//! can see, so it checks at each read, and after each write, that the file is still in its place.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -43,8 +47,8 @@ impl Place for Folder {
     }
 
     fn habits(&self) -> Habits {
-        let default_term = Duration::from_secs(10);
-        Habits { default_term, check_every: Duration::MAX, patience: Duration::ZERO }
+        // A check is a few system calls, and it is how a holder notices that files were deleted.
+        Habits { default_term: Duration::from_secs(10), check_every: Duration::from_secs(1) }
     }
 }
 
@@ -57,6 +61,39 @@ struct Dir {
 }
 
 struct Lock(File);
+
+impl Lock {
+    /// `None` if another process keeps the file locked.
+    fn acquire(file: File, path: &Path) -> Result<Option<Self>, Error> {
+        let started = Instant::now();
+        while !acquired(file.try_lock(), path)? {
+            if started.elapsed() > LOCK_PATIENCE {
+                return Ok(None);
+            }
+            thread::sleep(LOCK_PATIENCE / 10);
+        }
+        Ok(Some(Self(file)))
+    }
+
+    /// Whether `path` still leads to the locked file.
+    fn is_at(&self, path: &Path) -> Result<bool, Error> {
+        let there = if_found(fs::metadata(path)).map_err(failed("look at", path))?;
+        let ours = self.0.metadata().map_err(failed("look at", path))?;
+        Ok(there.is_some_and(|there| identity(&there) == identity(&ours)))
+    }
+}
+
+#[cfg(unix)]
+fn identity(file: &fs::Metadata) -> impl PartialEq {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+/// Elsewhere, std does not give a file's number.
+#[cfg(not(unix))]
+fn identity(file: &fs::Metadata) -> impl PartialEq {
+    file.created().ok()
+}
 
 impl Drop for Lock {
     fn drop(&mut self) {
@@ -73,6 +110,7 @@ impl Backend for Dir {
         }
         create_durably(&self.path).map_err(failed("create", &self.path))?;
         self.sync()?;
+        self.lock_replaced_files()?;
         keys.map_or_else(|| self.contents(&self.keys()?), |keys| self.contents(keys))
     }
 
@@ -90,14 +128,19 @@ impl Backend for Dir {
             self.shunned.insert(swap.key, Instant::now());
             return Ok(false);
         }
-        let swapped = match self.text(swap.key) {
-            Ok(text) if text == swap.old => self.write(swap).map(|()| true),
-            other => other.map(|_| false),
-        };
+        let mut swapped = self.compare_and_write(swap);
+        if !self.is_lock_in_place(swap.key)? {
+            // Another holder may have written meanwhile, so whatever we wrote must not count.
+            swapped = Ok(false);
+        }
         if !(if matches!(swapped, Ok(true)) { swap.holds } else { had_lock }) {
             self.locks.remove(&swap.key);
         }
         swapped
+    }
+
+    fn unlock_all_but(&mut self, nodes: Range<u64>) {
+        self.locks.retain(|key, _| matches!(key, Key::Node(node) if nodes.contains(node)));
     }
 }
 
@@ -147,6 +190,24 @@ impl Dir {
         }
     }
 
+    /// The record itself is locked meanwhile, so that two writers take turns even if the lock
+    /// file of one has been deleted. Only Unix lets others read a locked file.
+    fn compare_and_write(&mut self, swap: &Swap) -> Result<bool, Error> {
+        let path = self.file(swap.key, "");
+        let record = if_found(File::open(&path)).map_err(failed("open", &path))?;
+        let _turn = match record.filter(|_| cfg!(unix)) {
+            None => None,
+            Some(record) => match Lock::acquire(record, &path)? {
+                Some(lock) if lock.is_at(&path)? => Some(lock),
+                _ => return Ok(false),
+            },
+        };
+        if self.text(swap.key)? != swap.old {
+            return Ok(false);
+        }
+        self.write(swap).map(|()| true)
+    }
+
     fn write(&mut self, swap: &Swap) -> Result<(), Error> {
         let (path, draft) = (self.file(swap.key, ""), self.file(swap.key, ".new"));
         let written = File::create(&draft).and_then(|mut file| {
@@ -172,15 +233,23 @@ impl Dir {
     fn lock(&mut self, key: Key) -> Result<bool, Error> {
         let path = self.file(key, ".lock");
         let file = File::options().write(true).create(true).truncate(false).open(&path);
-        let (file, started) = (file.map_err(failed("open", &path))?, Instant::now());
-        while !acquired(file.try_lock(), &path)? {
-            if started.elapsed() > LOCK_PATIENCE {
-                return Ok(false);
+        let lock = Lock::acquire(file.map_err(failed("open", &path))?, &path)?;
+        Ok(lock.map(|lock| self.locks.insert(key, lock)).is_some())
+    }
+
+    fn is_lock_in_place(&self, key: Key) -> Result<bool, Error> {
+        self.locks.get(&key).map_or(Ok(false), |lock| lock.is_at(&self.file(key, ".lock")))
+    }
+
+    /// Locks each new file that stands where one of ours did. If another process was first, the
+    /// node is now its own.
+    fn lock_replaced_files(&mut self) -> Result<(), Error> {
+        for key in self.locks.keys().copied().collect::<Vec<_>>() {
+            if !self.is_lock_in_place(key)? && !self.lock(key)? {
+                self.locks.remove(&key);
             }
-            thread::sleep(LOCK_PATIENCE / 10);
         }
-        self.locks.insert(key, Lock(file));
-        Ok(true)
+        Ok(())
     }
 
     fn is_locked_by_another(&self, key: Key) -> Result<bool, Error> {

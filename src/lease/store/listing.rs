@@ -66,16 +66,17 @@ impl Store {
             let joined = spawned.map_err(|cause| Error::system("a thread", cause))?.join();
             joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
-        listed.and_then(|contents| leases_in(&contents)).map_err(|error| self.blame(&error))
+        let term = self.term.unwrap_or(self.place.habits().default_term).into();
+        listed.and_then(|contents| leases_in(&contents, term)).map_err(|error| self.blame(&error))
     }
 }
 
-fn leases_in(contents: &Contents) -> Result<Vec<Lease>, Error> {
+fn leases_in(contents: &Contents, term: Micros) -> Result<Vec<Lease>, Error> {
     let mut leases = Vec::new();
     for &key in contents.texts.keys() {
         if let Key::Node(node) = key {
             let record = contents.record(node)?;
-            let held = contents.is_held(node, &record, SystemTime::now().into());
+            let held = contents.held_for(node, &record, SystemTime::now().into(), term).is_some();
             leases.push(Lease { node, holder: record.holder, ceiling: record.ceiling, held });
         }
     }

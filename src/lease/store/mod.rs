@@ -17,6 +17,7 @@ mod url;
 mod zookeeper;
 
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -62,8 +63,6 @@ struct Habits {
     default_term: Duration,
     /// How often a holder checks its records, if a fifth of the term is too seldom.
     check_every: Duration,
-    /// How long a failing claim or release is tried again.
-    patience: Duration,
 }
 
 /// One namespace of a store. Calls block, for a bounded time.
@@ -79,7 +78,17 @@ pub(crate) trait Backend {
 
     /// Lets go of a connection that will not be needed for a while.
     fn disconnect(&mut self) {}
+
+    /// Stops showing others that we are alive on any node outside `nodes`.
+    fn unlock_all_but(&mut self, _nodes: Range<u64>) {}
+
+    /// For how long failures like the latest one are worth another try.
+    fn patience(&self) -> Duration {
+        Duration::ZERO
+    }
 }
+
+const DEFAULT_NAMESPACE: &str = "default";
 
 /// Longer than any outage worth riding out, and short enough that a dead holder's node returns.
 const LONGEST_TERM: Duration = Duration::from_secs(86_400);
@@ -133,12 +142,13 @@ impl Store {
     }
 
     fn at(place: impl Place + 'static) -> Self {
-        Self { place: Arc::new(place), namespace: "default".to_owned(), term: None }
+        Self { place: Arc::new(place), namespace: DEFAULT_NAMESPACE.to_owned(), term: None }
     }
 
     /// Keeps these leases apart from others in the same store. The default is `default`.
     ///
-    /// IDs are unique within a namespace, not across two. A name has up to 64 letters, digits,
+    /// IDs are unique within a namespace, not across two. Within one process, generators without
+    /// a store count as part of `default`. A name has up to 64 letters, digits,
     /// `-`, `_` and `.`, and does not start with `.`.
     #[must_use]
     pub fn namespace(self, name: impl Into<String>) -> Self {
@@ -182,8 +192,9 @@ impl Store {
         self.place.habits().check_every.min(term.duration() / 5)
     }
 
-    pub(super) fn patience(&self) -> Duration {
-        self.place.habits().patience
+    /// Whether it shares its IDs with generators that have no store.
+    pub(crate) fn has_default_namespace(&self) -> bool {
+        self.namespace == DEFAULT_NAMESPACE
     }
 
     /// The namespace has been checked.

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisConnectionInfo, cmd};
+use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisConnectionInfo, RedisError, cmd};
 
 use super::remote::{Client, Fallible, contents};
 use super::tls::dial;
@@ -48,6 +48,24 @@ return 1";
 pub(super) struct Redis {
     connection: MultiplexedConnection,
     hash: String,
+    /// The sentinel that named this server as the master, and the address that it gave.
+    named_by: Option<(Sentinel, Endpoint)>,
+}
+
+struct Sentinel {
+    connection: MultiplexedConnection,
+    master_name: String,
+}
+
+impl Sentinel {
+    async fn master(&mut self) -> Fallible<Endpoint> {
+        let name = &self.master_name;
+        let ask = cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(name).clone();
+        let master: Option<(String, u16)> = ask.query_async(&mut self.connection).await?;
+        let (host, port) =
+            master.ok_or_else(|| format!("the sentinel knows no master named {name}"))?;
+        Ok(Endpoint { host, port })
+    }
 }
 
 impl Client for Redis {
@@ -57,16 +75,19 @@ impl Client for Redis {
         database(url).map(drop)
     }
 
+    fn is_busy(error: &(dyn std::error::Error + 'static)) -> bool {
+        let code = error.downcast_ref().and_then(RedisError::code);
+        matches!(code, Some("LOADING" | "BUSY")) || error.to_string().contains("number of clients")
+    }
+
     async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
-        let mut endpoint = endpoint.clone();
+        let (mut endpoint, mut named_by) = (endpoint.clone(), None);
         if let Some(name) = url.parameter("sentinel") {
-            let mut sentinel =
+            let connection =
                 open(url, &endpoint, login(None, url.parameter("sentinel_password"))).await?;
-            let ask = cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(name).clone();
-            let master: Option<(String, u16)> = ask.query_async(&mut sentinel).await?;
-            let (host, port) =
-                master.ok_or_else(|| format!("the sentinel knows no master named {name}"))?;
-            endpoint = Endpoint { host, port };
+            let mut sentinel = Sentinel { connection, master_name: name.to_owned() };
+            endpoint = sentinel.master().await?;
+            named_by = Some((sentinel, endpoint.clone()));
         }
         let login = login(url.user.as_deref(), url.password.as_deref()).set_db(database(url)?);
         let hash = format!("nivis:{namespace}");
@@ -80,7 +101,7 @@ impl Client for Redis {
             let host = if host.is_empty() { endpoint.host } else { host.to_owned() };
             connection = open(url, &Endpoint { host, port: port.parse()? }, login).await?;
         }
-        Ok(Self { connection, hash })
+        Ok(Self { connection, hash, named_by })
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
@@ -105,9 +126,18 @@ impl Redis {
         script: &str,
         args: impl FnOnce(&mut Cmd) -> &mut Cmd,
     ) -> Fallible<T> {
-        Ok(args(cmd("EVAL").arg(script).arg(1).arg(&self.hash))
+        let mut command = cmd("EVAL");
+        let reply = args(command.arg(script).arg(1).arg(&self.hash))
             .query_async(&mut self.connection)
-            .await?)
+            .await?;
+        // After a planned failover the old master takes writes for ten more seconds, and then
+        // loses them. So an answer counts only if the sentinel names the same master after it.
+        if let Some((sentinel, master)) = &mut self.named_by
+            && sentinel.master().await? != *master
+        {
+            return Err(format!("{master} is no longer the master").into());
+        }
+        Ok(reply)
     }
 }
 

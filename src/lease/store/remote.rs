@@ -17,6 +17,12 @@ use crate::lease::record::{Contents, Key, Swap};
 /// short enough to try a few endpoints while a service starts.
 const CALL_LIMIT: Duration = Duration::from_secs(2);
 
+/// A store that fails is tried again for this long: enough for an election or a dropped packet.
+const PATIENCE: Duration = Duration::from_millis(1500);
+/// The same for one that is slow or says that it is busy, as it is when a whole fleet starts.
+const PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(20);
+
+/// An [`Error`] in here keeps its kind; any other means that the store is unavailable.
 pub(super) type Fallible<T> = Result<T, Box<dyn StdError + Send + Sync>>;
 
 /// A connection to one namespace on one server. [`Backend`] says what the calls mean.
@@ -25,6 +31,11 @@ pub(super) trait Client: Sized + 'static {
 
     /// Refuses a URL that could never work.
     fn check(url: &Url) -> Result<(), Error>;
+
+    /// Whether the server works, and has too much to do.
+    fn is_busy(_error: &(dyn StdError + 'static)) -> bool {
+        false
+    }
 
     async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self>;
 
@@ -52,13 +63,13 @@ impl<C> fmt::Display for Server<C> {
 
 impl<C: Client> Place for Server<C> {
     fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend> {
-        Box::new(Remote { server: self, namespace: namespace.to_owned(), endpoint: 0, link: None })
+        let namespace = namespace.to_owned();
+        Box::new(Remote { server: self, namespace, endpoint: 0, link: None, busy: false })
     }
 
     fn habits(&self) -> Habits {
-        // Five minutes rides out a failover or a restart; 1.5 s an election or a dropped packet.
-        let (default_term, patience) = (Duration::from_secs(300), Duration::from_millis(1500));
-        Habits { default_term, check_every: C::CHECK_EVERY, patience }
+        // Five minutes rides out a failover or a restart.
+        Habits { default_term: Duration::from_secs(300), check_every: C::CHECK_EVERY }
     }
 }
 
@@ -68,6 +79,8 @@ struct Remote<C: Client> {
     /// Which of the URL's endpoints is in use, or is next to be tried.
     endpoint: usize,
     link: Option<(Runtime, Option<C>)>,
+    /// Whether a server has been slow or busy since the latest read began.
+    busy: bool,
 }
 
 impl<C: Client> Remote<C> {
@@ -88,12 +101,15 @@ impl<C: Client> Remote<C> {
                 none => call(none.insert(C::connect(url, endpoint, &self.namespace).await?)).await,
             }
         };
-        let cause =
-            match runtime.block_on(async { tokio::time::timeout(CALL_LIMIT, attempt).await }) {
-                Ok(Ok(value)) => return Ok(value),
-                Ok(Err(cause)) => describe(&*cause),
-                Err(_) => format!("no answer within {CALL_LIMIT:?}"),
-            };
+        let outcome = runtime.block_on(async { tokio::time::timeout(CALL_LIMIT, attempt).await });
+        let (kind, cause, busy) = match outcome {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(cause)) => {
+                (cause.downcast_ref().map(Error::kind), describe(&*cause), C::is_busy(&*cause))
+            }
+            Err(_) => (None, format!("no answer within {CALL_LIMIT:?}"), true),
+        };
+        self.busy |= busy;
         // A server that does not know a command may quote its arguments.
         let secrets = [url.password.as_deref(), url.parameter("sentinel_password")];
         let secrets = secrets.into_iter().flatten().filter(|secret| !secret.is_empty());
@@ -101,17 +117,18 @@ impl<C: Client> Remote<C> {
         let message = if url.endpoints.len() > 1 { format!("{endpoint}: {cause}") } else { cause };
         self.endpoint = (self.endpoint + 1) % url.endpoints.len();
         self.disconnect();
-        Err(Error::new(ErrorKind::StoreUnavailable, message))
+        Err(Error::new(kind.unwrap_or(ErrorKind::StoreUnavailable), message))
     }
 
     /// A read can be repeated, so it tries every endpoint.
     fn read_any(&mut self, keys: Option<&[Key]>, prepare: bool) -> Result<Contents, Error> {
         // One more if a connection is open: it may only have gone stale.
         let mut tries = self.server.url.endpoints.len() + usize::from(self.link.is_some());
+        self.busy = false;
         loop {
             tries -= 1;
             match self.call(async |client| client.read(keys, prepare).await) {
-                Err(_) if tries > 0 => {}
+                Err(error) if tries > 0 && error.kind() == ErrorKind::StoreUnavailable => {}
                 result => return result,
             }
         }
@@ -138,9 +155,13 @@ impl<C: Client> Backend for Remote<C> {
                 // Lets the client's task say goodbye, so that the server logs no broken connection.
                 tokio::task::yield_now().await;
             });
-            // Without waiting for a name lookup that may hang.
-            runtime.shutdown_background();
+            // This ends the threads that looked names up, but does not wait for one that hangs.
+            runtime.shutdown_timeout(Duration::from_millis(100));
         }
+    }
+
+    fn patience(&self) -> Duration {
+        if self.busy { PATIENCE_WHEN_BUSY } else { PATIENCE }
     }
 }
 

@@ -60,9 +60,15 @@ impl Scheme {
         match self {
             Self::Redis => &["sentinel", "sentinel_password"],
             Self::Rediss => &["sentinel", "sentinel_password", "sslrootcert", "sslcert", "sslkey"],
-            Self::Postgres => {
-                &["sslmode", "sslrootcert", "sslcert", "sslkey", "options", "application_name"]
-            }
+            Self::Postgres => &[
+                "sslmode",
+                "sslrootcert",
+                "sslcert",
+                "sslkey",
+                "options",
+                "application_name",
+                "schema",
+            ],
             Self::Etcd => &["sslmode", "sslrootcert", "sslcert", "sslkey"],
             Self::ZooKeeper => &[],
         }

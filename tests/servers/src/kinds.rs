@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::tempdir;
+use tempfile::{TempDir, tempdir};
 
 use crate::{Certificates, Server, free_port, run};
 
@@ -52,6 +52,23 @@ impl Server {
         run(initdb.args(
             "-D data -U nivis --pwfile password -A md5 -E UTF8 --no-locale --no-sync".split(' '),
         ));
+        Self::postgres_in(port, folder, settings, tls)
+    }
+
+    /// A standby of `primary`, on `port`.
+    pub fn postgres_standby(primary: &Self, port: u16, settings: &[&str]) -> Self {
+        let folder = tempdir().unwrap();
+        let mut backup = unprivileged(postgres_program("pg_basebackup"), folder.path());
+        run(backup.args(["-D", "data", "-R", "-N", "-c", "fast", "-d", &primary.postgres_url()]));
+        Self::postgres_in(port, folder, settings, None)
+    }
+
+    fn postgres_in(
+        port: u16,
+        folder: TempDir,
+        settings: &[&str],
+        tls: Option<&Certificates>,
+    ) -> Self {
         let mut command = unprivileged(postgres_program("postgres"), folder.path());
         command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
@@ -63,7 +80,7 @@ impl Server {
             }
             command.args(["-c", "ssl=on"]);
         }
-        let mut server = Self::new(port, folder, command, "ready to accept connections");
+        let mut server = Self::new(port, folder, command, "ready to accept");
         server.fatal = "QUIT";
         server.started()
     }
@@ -74,22 +91,21 @@ impl Server {
 
     /// Runs SQL on PostgreSQL.
     pub fn psql(&self, sql: &str) -> String {
-        run(Command::new(postgres_program("psql")).args([
-            "-XAtq",
-            "-v",
-            "ON_ERROR_STOP=1",
-            &self.postgres_url(),
-            "-c",
-            sql,
-        ]))
+        run(&mut self.psql_command(sql))
     }
 
-    /// PgBouncer, which gives each transaction any of two connections and resets it afterwards.
-    pub fn pgbouncer(postgres: &Self) -> Self {
+    pub fn psql_command(&self, sql: &str) -> Command {
+        let mut command = Command::new(postgres_program("psql"));
+        command.args(["-XAtq", "-v", "ON_ERROR_STOP=1", &self.postgres_url(), "-c", sql]);
+        command
+    }
+
+    /// PgBouncer, which gives each transaction any connection of its pool and resets it afterwards.
+    pub fn pgbouncer(postgres: &Self, pool_size: u32) -> Self {
         let (port, folder) = (free_port(), tempdir().unwrap());
         let config = format!(
             "[databases]\npostgres = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n\
-             unix_socket_dir =\nauth_type = md5\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 2\n\
+             unix_socket_dir =\nauth_type = md5\nauth_file = users\npool_mode = transaction\ndefault_pool_size = {pool_size}\n\
              server_reset_query_always = 1\n",
             postgres.port
         );

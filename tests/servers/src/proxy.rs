@@ -29,6 +29,8 @@ struct Shared {
     fault: Mutex<Fault>,
     random: Mutex<fastrand::Rng>,
     round_trips: AtomicU64,
+    connections: AtomicU64,
+    open: AtomicU64,
     dropped: AtomicBool,
 }
 
@@ -38,13 +40,21 @@ impl Proxy {
         let port = crate::free_port();
         let listener = TcpListener::bind(("127.0.0.1", port)).unwrap();
         let (fault, random) = (Mutex::new(Fault::None), Mutex::new(fastrand::Rng::with_seed(seed)));
-        let shared =
-            Arc::new(Shared { fault, random, round_trips: 0.into(), dropped: false.into() });
+        let shared = Arc::new(Shared {
+            fault,
+            random,
+            round_trips: 0.into(),
+            connections: 0.into(),
+            open: 0.into(),
+            dropped: false.into(),
+        });
         let proxy = Self { port, shared: shared.clone() };
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| !shared.dropped.load(SeqCst))
             {
                 let Ok(server) = TcpStream::connect(("127.0.0.1", target)) else { continue };
+                shared.connections.fetch_add(1, SeqCst);
+                shared.open.fetch_add(1, SeqCst);
                 let answered = Arc::new(AtomicBool::new(true));
                 for (from, to, is_reply) in [(&client, &server, false), (&server, &client, true)] {
                     let (from, to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
@@ -58,6 +68,11 @@ impl Proxy {
 
     pub fn set(&self, fault: Fault) {
         *self.shared.fault.lock().unwrap() = fault;
+    }
+
+    /// How many connections there have been, and how many are still open.
+    pub fn connections(&self) -> (u64, u64) {
+        (self.shared.connections.load(SeqCst), self.shared.open.load(SeqCst))
     }
 
     /// How often a client has spoken anew after an answer.
@@ -88,6 +103,7 @@ impl Shared {
                 break;
             }
         }
+        self.open.fetch_sub(u64::from(!is_reply), SeqCst);
         let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
     }
 }

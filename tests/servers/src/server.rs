@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{eventually, missing, signal};
+use crate::{FakeClock, eventually, missing, signal};
 
 pub struct Server {
     /// On 127.0.0.1.
@@ -51,6 +51,13 @@ impl Server {
         self.await_ready();
     }
 
+    /// Starts it again, with a wall clock that the test can step.
+    pub fn restart_on(&mut self, clock: &FakeClock) {
+        self.kill();
+        clock.apply(&mut self.command);
+        self.start();
+    }
+
     pub(crate) fn started(mut self) -> Self {
         self.start();
         self
@@ -78,7 +85,8 @@ impl Server {
         });
     }
 
-    fn ask(&self, question: &str) -> Option<String> {
+    /// Sends `question` on a new connection, and reads until the server closes it.
+    pub fn ask(&self, question: &str) -> Option<String> {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).ok()?;
         stream.set_read_timeout(Some(Duration::from_secs(2))).ok()?;
         stream.write_all(question.as_bytes()).ok()?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::thread;
-use std::time::Instant;
 
 use nivis::Clock;
 
@@ -19,6 +18,7 @@ for_every_store!(
     namespaces_are_apart_and_each_has_one_layout,
     a_restart_with_the_clock_an_hour_behind_goes_on_above,
     crash_loops_and_bursts_do_not_run_far_ahead,
+    a_counting_clock_goes_through_renewals_and_an_expiry,
     pools_and_several_nodes,
     format_1_opens_and_anything_else_is_an_error,
     it_works_inside_a_tokio_runtime,
@@ -28,7 +28,7 @@ fn twenty_processes_get_twenty_nodes(place: Place) {
     let mut processes: Vec<_> =
         (0..20).map(|_| Generating::start(&place.url(), "--rate 5", None)).collect();
     let nodes: BTreeSet<_> = processes.iter_mut().map(|process| node_of(process.next())).collect();
-    assert_eq!(nodes, (0..20).collect());
+    assert_eq!(nodes.len(), 20);
     let listing = servers::run(&mut nivis(&format!("nodes --store {}", place.url())));
     assert_eq!(listing.lines().filter(|line| line.ends_with("held")).count(), 20);
 }
@@ -174,8 +174,9 @@ fn a_restart_with_the_clock_an_hour_behind_goes_on_above(place: Place) {
         sleep(SECOND);
     }
     let generate = |count| {
-        let out =
-            servers::run(behind.apply(&mut nivis(&format!("generate --store {url} -n {count}"))));
+        let out = servers::run(
+            behind.apply(&mut nivis(&format!("generate --store {url} --node 0 -n {count}"))),
+        );
         out.lines().map(|line| line.parse().unwrap()).collect::<Vec<Id>>()
     };
     // Also after a claim that made no ID.
@@ -201,6 +202,34 @@ fn crash_loops_and_bursts_do_not_run_far_ahead(place: Place) {
     }
 }
 
+fn a_counting_clock_goes_through_renewals_and_an_expiry(mut place: Place) {
+    let ids = leasing(place.store().term(2 * SECOND)).clock(Clock::counting()).build().unwrap();
+    let ceiling = |place: &Place| place.store().leases().unwrap()[0].ceiling();
+    let (first_id, first_ceiling) = (ids.next_id().unwrap(), ceiling(&place));
+    eventually("renewals", || (ceiling(&place) > first_ceiling + SECOND).then_some(()));
+    // Renewals go by real time, and leave the timestamp where it was.
+    assert_eq!(ids.next_id().unwrap().as_u64(), first_id.as_u64() + 1);
+
+    place.crash();
+    eventually("the lease to run out", || {
+        (ids.status().lease_remaining() == Some(Duration::ZERO)).then_some(())
+    });
+    // The ticks that it saved are still its own.
+    let mut batch = vec![Id::MIN; 4096];
+    let mut last = first_id;
+    let error = loop {
+        match ids.fill(&mut batch) {
+            Ok(()) => last = batch[4095],
+            Err(error) => break error,
+        }
+    };
+    assert_eq!(error.kind(), ErrorKind::LeaseExpired);
+    let reached = Layout::DEFAULT.decode(last).unwrap().time();
+    assert!(reached > first_ceiling && !ids.status().is_ready());
+    place.restart();
+    assert!(eventually("recovery", || ids.next_id().ok()) > last);
+}
+
 fn pools_and_several_nodes(place: Place) {
     let builder = || leasing(place.store());
     let builders = [
@@ -215,6 +244,7 @@ fn pools_and_several_nodes(place: Place) {
     let all = builders.map(|builder| builder.build().unwrap());
     assert_eq!(all.each_ref().map(|ids| ids.status().node()), [96, 97, 1, 33, 16, 112, 256]);
     refused(builder().node(31), ErrorKind::PoolFull, &["node 31"]);
+    refused(builder().nodes(96..128).node_count(16), ErrorKind::PoolFull, &["multiple of 16"]);
     let mut batch = vec![Id::MIN; 200_000];
     all[4].fill(&mut batch).unwrap();
     assert_eq!(batch.into_iter().map(node_of).collect::<BTreeSet<_>>(), (16..32).collect());

@@ -3,22 +3,89 @@
 //! `DRILL_SEED` picks the faults. `DRILL_IDS` makes each store's drill go on until it has made
 //! that many IDs.
 
-use std::collections::HashMap;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::process::Process;
+use crate::replicated::Replicated;
 use crate::*;
 
 for_every_store!(no_two_processes_use_one_node_in_one_tick);
+
+#[test]
+fn with_postgres_failovers() {
+    drill("PostgreSQL with a standby", Replicated::new(Kind::Postgres));
+}
+
+#[test]
+fn with_sentinel_failovers() {
+    drill("Redis with Sentinel", Replicated::new(Kind::Redis));
+}
+
+#[test]
+fn with_etcd_losing_its_leader() {
+    drill("etcd with three members", Replicated::new(Kind::Etcd));
+}
+
+#[test]
+fn with_zookeeper_losing_its_leader() {
+    drill("ZooKeeper with three members", Replicated::new(Kind::ZooKeeper));
+}
+
+fn no_two_processes_use_one_node_in_one_tick(place: Place) {
+    drill(&format!("{:?}", place.kind), place);
+}
+
+/// A store that the drill can break.
+trait Target {
+    /// A proxy before each server, and the URL that leads through them.
+    fn connect(&self, seed: u64) -> (Vec<Proxy>, String);
+
+    /// Has it fail, stay away for about `outage`, and come back.
+    fn fail(&mut self, outage: Duration);
+
+    /// Whether it keeps every write that it acknowledged. If not, clocks must be right.
+    fn is_durable(&self) -> bool {
+        true
+    }
+}
+
+impl Target for Place {
+    fn connect(&self, seed: u64) -> (Vec<Proxy>, String) {
+        let (proxy, url) = self.proxied(seed);
+        (Vec::from_iter(proxy), url)
+    }
+
+    fn fail(&mut self, outage: Duration) {
+        self.crash();
+        sleep(outage);
+        self.restart();
+    }
+}
+
+impl Target for Replicated {
+    fn connect(&self, seed: u64) -> (Vec<Proxy>, String) {
+        let proxies: Vec<_> = self.ports().into_iter().map(|port| Proxy::to(port, seed)).collect();
+        let url = self.url_at(proxies.iter().map(|proxy| proxy.port));
+        (proxies, url)
+    }
+
+    fn fail(&mut self, outage: Duration) {
+        self.fail_over(outage);
+    }
+
+    fn is_durable(&self) -> bool {
+        self.kind != Kind::Redis
+    }
+}
 
 const TERM: Duration = Duration::from_millis(1500);
 
 /// Where one process after another runs.
 struct Host {
     process: Option<Process>,
-    proxy: Option<Proxy>,
+    proxies: Vec<Proxy>,
     url: String,
     clock: FakeClock,
     /// One for each process so far.
@@ -27,9 +94,9 @@ struct Host {
 
 impl Host {
     /// Kills the process, which must not have ended by itself, and starts another.
-    fn respawn(&mut self, place: &Place, number: usize) {
+    fn respawn(&mut self, folder: &Path, number: usize) {
         self.stop();
-        self.logs.push(place.folder.path().join(format!("host-{number}-{}", self.logs.len())));
+        self.logs.push(folder.join(format!("host-{number}-{}", self.logs.len())));
         let mut command = Command::new(env!("CARGO_BIN_EXE_holder"));
         command
             .args([&self.url, &TERM.as_millis().to_string(), "4"])
@@ -48,7 +115,7 @@ impl Host {
     }
 
     fn set(&self, fault: Fault) {
-        self.proxy.iter().for_each(|proxy| proxy.set(fault));
+        self.proxies.iter().for_each(|proxy| proxy.set(fault));
     }
 
     /// How many IDs each of its processes has made.
@@ -63,26 +130,27 @@ fn setting(name: &str) -> u64 {
     std::env::var(name).map_or(0, |value| value.parse().unwrap())
 }
 
-fn no_two_processes_use_one_node_in_one_tick(mut place: Place) {
+fn drill(name: &str, mut store: impl Target) {
     let mut random = fastrand::Rng::with_seed(setting("DRILL_SEED"));
+    let folder = tempfile::tempdir().unwrap();
     let mut hosts = [(); 8].map(|()| {
-        let (proxy, url) = place.proxied(random.u64(..));
+        let (proxies, url) = store.connect(random.u64(..));
         Host {
             process: None,
-            proxy,
+            proxies,
             url,
-            clock: FakeClock::ahead_by(random.i64(-1..=1)),
+            clock: FakeClock::ahead_by(if store.is_durable() { random.i64(-1..=1) } else { 0 }),
             logs: Vec::new(),
         }
     });
     for (number, host) in hosts.iter_mut().enumerate() {
-        host.respawn(&place, number);
+        host.respawn(folder.path(), number);
         host.set(Fault::Flaky);
     }
     let made = |hosts: &[Host]| hosts.iter().flat_map(Host::made).sum::<u64>();
     let mut rounds = 0;
     while rounds < 2 || made(&hosts) < setting("DRILL_IDS") {
-        round_of_faults(&mut hosts, &mut place, &mut random);
+        round_of_faults(&mut hosts, &mut store, folder.path(), &mut random);
         rounds += 1;
     }
 
@@ -98,16 +166,20 @@ fn no_two_processes_use_one_node_in_one_tick(mut place: Place) {
     let (ticks, moves) = check(&hosts);
     let processes: usize = hosts.iter().map(|host| host.logs.len()).sum();
     println!(
-        "{:?}: {} IDs, {ticks} node-ticks, {processes} processes, {rounds} rounds, {moves} node changes",
-        place.kind,
+        "{name}: {} IDs, {ticks} node-ticks, {processes} processes, {rounds} rounds, {moves} node changes",
         made(&hosts)
     );
 }
 
 /// Every fault once, in random order. Each strikes a host that is making IDs, and lasts long
 /// enough for another to take its node.
-fn round_of_faults(hosts: &mut [Host], place: &mut Place, random: &mut fastrand::Rng) {
-    let mut faults = ["kill", "stop", "cut", "step", "leap", "restart"];
+fn round_of_faults(
+    hosts: &mut [Host],
+    store: &mut impl Target,
+    folder: &Path,
+    random: &mut fastrand::Rng,
+) {
+    let mut faults = ["kill", "stop", "cut", "step", "leap", "store"];
     random.shuffle(&mut faults);
     for fault in faults {
         let sizes = |hosts: &[Host]| {
@@ -127,7 +199,7 @@ fn round_of_faults(hosts: &mut [Host], place: &mut Place, random: &mut fastrand:
         });
         let host = &mut hosts[number];
         match fault {
-            "kill" => host.respawn(place, number),
+            "kill" => host.respawn(folder, number),
             "stop" => {
                 host.signal("STOP");
                 sleep(2 * TERM);
@@ -138,17 +210,14 @@ fn round_of_faults(hosts: &mut [Host], place: &mut Place, random: &mut fastrand:
                 sleep(2 * TERM);
                 host.set(Fault::Flaky);
             }
+            "step" | "leap" if !store.is_durable() => {}
             "step" => host.clock.set(random.i64(-3..=3)),
             "leap" => {
                 host.clock.set(if random.bool() { 3600 } else { -3600 });
                 sleep(TERM);
                 host.clock.set(0);
             }
-            _ => {
-                place.crash();
-                sleep(TERM.mul_f64(random.f64() * 1.5));
-                place.restart();
-            }
+            _ => store.fail(TERM.mul_f64(random.f64() * 1.5)),
         }
         sleep(TERM / 3);
     }

@@ -1,23 +1,29 @@
 //! nivis against real servers, real kills and stepped clocks. Run it with `scripts/test`, which
 //! installs the servers and builds the command line.
 
+mod clocks;
 mod conformance;
 mod databases;
 mod drill;
 mod place;
+mod postgres;
 mod process;
 mod redis;
+mod replicated;
 mod sql;
 mod stores;
+mod upgrade;
 
+use std::collections::HashMap;
 use std::thread::sleep;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use nivis::{Builder, ErrorKind, Generator, Id, Layout, Store};
-use place::{Kind, Place};
+use place::{Kind, Place, for_every_store};
 use servers::{FakeClock, Fault, PASSWORD, Proxy, Server, eventually};
 
 const SECOND: Duration = Duration::from_secs(1);
+const SERVERS: [Kind; 4] = [Kind::Redis, Kind::Postgres, Kind::Etcd, Kind::ZooKeeper];
 
 fn leasing(store: Store) -> Builder {
     Generator::builder(Layout::DEFAULT).store(store)
@@ -49,6 +55,39 @@ fn assert_unique(mut ids: Vec<Id>) {
     assert_increasing(&ids);
 }
 
+/// Checks that no two of the generators, which made these IDs, used one node in one tick.
+#[track_caller]
+fn assert_no_overlap(generators: &[Vec<Id>]) {
+    let mut users = HashMap::new();
+    for (user, ids) in generators.iter().enumerate() {
+        assert_increasing(ids);
+        for id in ids {
+            let first = *users.entry(id.as_u64() >> 12).or_insert(user);
+            assert_eq!(first, user, "both used the node and tick of {id}");
+        }
+    }
+}
+
+/// Asks each generator for an ID in nearly every tick, for this long.
+fn draw_for<const N: usize>(generators: [&Generator; N], time: Duration) -> [Vec<Id>; N] {
+    let (began, mut drawn) = (Instant::now(), [const { Vec::new() }; N]);
+    while began.elapsed() < time {
+        for (ids, drawn) in generators.iter().zip(&mut drawn) {
+            drawn.extend(ids.try_next_id());
+        }
+        sleep(SECOND / 2000);
+    }
+    drawn
+}
+
+/// Builds, and releases: both kinds of call work.
+#[track_caller]
+fn works(url: &str) {
+    let ids = at(url).build().unwrap();
+    ids.next_id().unwrap();
+    ids.close().unwrap();
+}
+
 /// Checks that building fails with these words and without the password.
 #[track_caller]
 fn refused(builder: Builder, kind: ErrorKind, words: &[&str]) -> nivis::Error {
@@ -62,23 +101,3 @@ fn refused(builder: Builder, kind: ErrorKind, words: &[&str]) -> nivis::Error {
     );
     error
 }
-
-/// Runs each of `module`'s functions as a test for each store.
-macro_rules! for_every_store {
-    ($($case:ident),* $(,)?) => {
-        for_every_store!(@ directory Directory $($case)*);
-        for_every_store!(@ redis Redis $($case)*);
-        for_every_store!(@ postgres Postgres $($case)*);
-        for_every_store!(@ etcd Etcd $($case)*);
-        for_every_store!(@ zookeeper ZooKeeper $($case)*);
-    };
-    (@ $module:ident $kind:ident $($case:ident)*) => {
-        mod $module {
-            $(#[test]
-            fn $case() {
-                super::$case(crate::Place::new(crate::Kind::$kind));
-            })*
-        }
-    };
-}
-use for_every_store;

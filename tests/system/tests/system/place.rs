@@ -5,10 +5,10 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use nivis::Store;
+use servers::{PASSWORD, Proxy, Server};
 use tempfile::TempDir;
 use zookeeper_client::{Acls, Client, CreateMode};
-
-use crate::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -153,7 +153,7 @@ impl Place {
     }
 }
 
-pub fn etcd_call(port: u16, call: &str, json: &str) {
+pub fn etcd_call(port: u16, call: &str, json: &str) -> String {
     let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
     write!(
         stream,
@@ -163,4 +163,25 @@ pub fn etcd_call(port: u16, call: &str, json: &str) {
     .unwrap();
     stream.read_to_string(&mut reply).unwrap();
     assert!(reply.contains("200 OK"), "{reply}");
+    reply
 }
+
+/// Runs each of these functions as a test for each store.
+macro_rules! for_every_store {
+    ($($case:ident),* $(,)?) => {
+        for_every_store!(@ directory Directory $($case)*);
+        for_every_store!(@ redis Redis $($case)*);
+        for_every_store!(@ postgres Postgres $($case)*);
+        for_every_store!(@ etcd Etcd $($case)*);
+        for_every_store!(@ zookeeper ZooKeeper $($case)*);
+    };
+    (@ $module:ident $kind:ident $($case:ident)*) => {
+        mod $module {
+            $(#[test]
+            fn $case() {
+                super::$case(crate::Place::new(crate::Kind::$kind));
+            })*
+        }
+    };
+}
+pub(crate) use for_every_store;

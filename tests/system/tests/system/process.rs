@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::LazyLock;
 
 use crate::*;
 
@@ -12,9 +13,22 @@ pub fn nivis(args: &str) -> Command {
         path.exists(),
         "build the command line first, as `cargo test --workspace --all-features` does"
     );
+    command_at(&path, args)
+}
+
+fn command_at(path: &Path, args: &str) -> Command {
     let mut command = Command::new(path);
     command.env_clear().args(args.split_whitespace());
     command
+}
+
+/// The command line of the last release.
+pub fn released_nivis(args: &str) -> Command {
+    static PATH: LazyLock<String> = LazyLock::new(|| {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/build-release");
+        servers::run(&mut Command::new(script))
+    });
+    command_at(Path::new(&*PATH), args)
 }
 
 /// A process that is killed when dropped.
@@ -42,13 +56,21 @@ impl Generating {
         if let Some(clock) = clock {
             clock.apply(&mut command);
         }
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        Self::spawn(command)
+    }
+
+    pub fn spawn(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(child.stdout.take().unwrap()).lines();
         Self { process: Process(child), lines, seen: Vec::new() }
     }
 
     pub fn next(&mut self) -> Id {
-        let id = self.lines.next().expect("the process ended").unwrap().parse().unwrap();
+        let Some(line) = self.lines.next() else {
+            let notes = std::io::read_to_string(self.process.0.stderr.take().unwrap());
+            panic!("the process ended: {notes:?}");
+        };
+        let id = line.unwrap().parse().unwrap();
         self.seen.push(id);
         id
     }
@@ -84,4 +106,17 @@ fn a_real_process_absorbs_a_step_back_repays_it_and_follows_a_step_forward() {
     clock.set(0);
     // With an hour to repay, a stall would hang here, and a repeat fail the check of order.
     assert!(lead_of(process.kill_after(2000).pop().unwrap()) > 3500.0);
+}
+
+#[test]
+fn ctrl_c_ends_the_command_while_it_claims() {
+    use std::os::unix::process::ExitStatusExt;
+    let place = Place::new(Kind::Redis);
+    let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
+    proxy.set(Fault::Silent);
+    let mut process = Process(nivis(&format!("generate --store {url}")).spawn().unwrap());
+    eventually("the claim to begin", || (proxy.connections().0 > 0).then_some(()));
+    servers::signal(process.0.id(), "INT");
+    // By the signal, and not with the store's error when the claim has given up.
+    assert_eq!(process.0.wait().unwrap().signal(), Some(2));
 }

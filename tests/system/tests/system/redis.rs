@@ -1,7 +1,11 @@
 //! Redis's ways to connect, and its ways to forget.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
 use servers::Certificates;
 
+use crate::replicated::{Replicated, is_replica};
 use crate::*;
 
 fn url(server: &Server) -> String {
@@ -69,12 +73,66 @@ fn a_sentinel_failover_to_a_stale_replica_repeats_no_id() {
     assert!(replica.redis_cli(&["ROLE"]).starts_with("master"));
 }
 
-#[test]
-fn a_cluster_is_reached_through_any_of_its_servers() {
-    let member = |_| {
-        Server::redis(&format!("--cluster-enabled yes --cluster-port {}", servers::free_port()))
+/// Twelve generators start, a quarter of a second apart, and `fail_over` comes after the second.
+/// All make IDs until the old master has become a replica.
+fn survives_a_planned_failover(url: &str, old_master: &Server, fail_over: impl FnOnce()) {
+    drop(at(url).build().unwrap());
+    let done = AtomicBool::new(false);
+    let work = || {
+        let (ids, mut drawn) = (at(url).build().unwrap(), Vec::new());
+        while drawn.len() < 500 || !done.load(Ordering::SeqCst) {
+            drawn.push(ids.try_next_id().unwrap());
+            sleep(SECOND / 1000);
+        }
+        drawn
     };
-    let members = [0, 1, 2].map(member);
+    let drawn = thread::scope(|scope| {
+        let start = |_| (scope.spawn(work), sleep(SECOND / 4)).0;
+        let mut running: Vec<_> = (0..2).map(start).collect();
+        fail_over();
+        running.extend((2..12).map(start));
+        eventually("the old master to step down", || is_replica(old_master).then_some(()));
+        done.store(true, Ordering::SeqCst);
+        running.into_iter().map(|thread| thread.join().unwrap()).collect::<Vec<_>>()
+    });
+    assert_no_overlap(&drawn);
+}
+
+#[test]
+fn a_planned_sentinel_failover_fails_nobody_and_repeats_no_id() {
+    let store = Replicated::new(Kind::Redis);
+    survives_a_planned_failover(&store.url(), &store.members[0], || store.ask_for_failover());
+}
+
+#[test]
+fn a_planned_cluster_failover_fails_nobody_and_repeats_no_id() {
+    let members = cluster();
+    drop(at(&url(&members[0])).build().unwrap());
+    let master = members.iter().find(|member| member.redis_cli(&["DBSIZE"]) == "1").unwrap();
+    let replica = cluster_member();
+    let [new, known] = [&replica, master].map(|server| format!("127.0.0.1:{}", server.port));
+    let id = master.redis_cli(&["CLUSTER", "MYID"]);
+    let join = format!("--cluster add-node {new} {known} --cluster-slave --cluster-master-id {id}");
+    master.redis_cli(&join.split(' ').collect::<Vec<_>>());
+    let knows_replica =
+        |member: &Server| member.redis_cli(&["CLUSTER", "REPLICAS", &id]).contains(&new);
+    eventually("the replica", || {
+        (replica.redis_cli(&["DBSIZE"]) == "1" && members.iter().all(knows_replica)).then_some(())
+    });
+    survives_a_planned_failover(&url(master), master, || {
+        assert_eq!(replica.redis_cli(&["CLUSTER", "FAILOVER"]), "OK");
+    });
+}
+
+fn cluster_member() -> Server {
+    let port = servers::free_port();
+    Server::redis(&format!(
+        "--cluster-enabled yes --cluster-port {port} --repl-diskless-sync-delay 0"
+    ))
+}
+
+fn cluster() -> [Server; 3] {
+    let members = [(); 3].map(|()| cluster_member());
     let addresses = members.each_ref().map(|member| format!("127.0.0.1:{}", member.port));
     members[0].redis_cli(&[
         "--cluster",
@@ -87,6 +145,12 @@ fn a_cluster_is_reached_through_any_of_its_servers() {
     let is_up =
         |member: &Server| member.redis_cli(&["CLUSTER", "INFO"]).contains("cluster_state:ok");
     eventually("the cluster", || members.iter().all(is_up).then_some(()));
+    members
+}
+
+#[test]
+fn a_cluster_is_reached_through_any_of_its_servers() {
+    let members = cluster();
     let all = members.each_ref().map(|member| at(&url(member)).build().unwrap());
     assert_eq!(all.map(|ids| ids.status().node()), [0, 1, 2]);
 }

@@ -1,4 +1,5 @@
-//! What only server stores do, and what only one of them does. Redis has a file of its own.
+//! What only server stores do, and what only one of them does. Redis and PostgreSQL have
+//! files of their own.
 
 use std::sync::{Arc, Mutex};
 
@@ -7,8 +8,6 @@ use servers::Certificates;
 
 use crate::place::etcd_call;
 use crate::*;
-
-const SERVERS: [Kind; 4] = [Kind::Redis, Kind::Postgres, Kind::Etcd, Kind::ZooKeeper];
 
 #[test]
 fn a_claim_with_1023_nodes_taken_needs_a_handful_of_round_trips() {
@@ -32,87 +31,25 @@ fn a_claim_with_1023_nodes_taken_needs_a_handful_of_round_trips() {
 }
 
 #[test]
-fn a_host_far_ahead_of_the_store_is_refused_and_a_holder_does_not_follow_such_a_step() {
+fn a_silent_store_gets_one_connection_at_a_time_and_few_of_them() {
     for kind in SERVERS {
         let place = Place::new(kind);
-        let in_an_hour = SystemTime::now() + 3600 * SECOND;
-        refused(
-            leasing(place.store()).clock(Clock::manual(in_an_hour).0),
-            ErrorKind::ClockAhead,
-            &["ahead of the store"],
-        );
-
-        let (clock, dial) = Clock::manual(SystemTime::now());
-        let ids = leasing(place.store()).clock(clock).build().unwrap();
-        dial.set_wall(in_an_hour);
-        eventually("the warning", || {
-            ids.status()
-                .store_error()
-                .filter(|error| error.kind() == ErrorKind::ClockAhead)
-                .map(drop)
-        });
-        assert!(lead_of(ids.try_next_id().unwrap()) < 1.0);
+        let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
+        let ids = leasing(Store::open(&url).unwrap().term(3 * SECOND)).build().unwrap();
+        for fault in [Fault::Silent, Fault::Cut] {
+            proxy.set(fault);
+            let (began, before) = (Instant::now(), proxy.connections().0);
+            while began.elapsed() < 4 * SECOND {
+                // Callers that find the lease expired must not add to the retries.
+                let _ = ids.try_next_id();
+                // The second is one that the proxy has not yet seen closed.
+                assert!(proxy.connections().1 <= 2, "{kind:?}");
+                sleep(SECOND / 1000);
+            }
+            let each_second = (proxy.connections().0 - before) / began.elapsed().as_secs();
+            assert!(each_second <= 4, "{kind:?}, {fault:?}: {each_second}");
+        }
     }
-}
-
-/// Builds, and releases: both kinds of call work.
-#[track_caller]
-fn works(url: &str) {
-    let ids = at(url).build().unwrap();
-    ids.next_id().unwrap();
-    ids.close().unwrap();
-}
-
-#[test]
-fn postgres_takes_each_sslmode_and_checks_passwords_and_certificates() {
-    let (tls, stranger) = (Certificates::generate(), Certificates::generate());
-    let (secure, plain) = (Server::postgres(&[], Some(&tls)), Server::postgres(&[], None));
-    std::fs::write(secure.folder().join("data/pg_hba.conf"), "hostssl all all 127.0.0.1/32 md5\n")
-        .unwrap();
-    secure.psql("SELECT pg_reload_conf(), pg_sleep(0.5)");
-    let url = secure.postgres_url();
-    for query in [
-        String::new(),
-        "sslmode=require".into(),
-        format!("sslmode=verify-full&sslrootcert={}", tls.path("ca.crt")),
-    ] {
-        works(&format!("{url}?{query}"));
-    }
-    for (url, word) in [
-        (format!("{url}?sslmode=disable"), "no encryption"),
-        (format!("{url}?sslmode=verify-full"), "certificate"),
-        (format!("{url}?sslmode=require&sslrootcert={}", stranger.path("ca.crt")), "certificate"),
-        (format!("{}?sslmode=require", plain.postgres_url()), "TLS"),
-        (url.replace(PASSWORD, &format!("{PASSWORD}x")), "authentication failed"),
-    ] {
-        refused(at(&url), ErrorKind::StoreUnavailable, &[word]);
-    }
-}
-
-#[test]
-fn postgres_works_through_a_transaction_pooler_and_with_few_rights() {
-    let postgres = Server::postgres(&[], None);
-    let pooler = Server::pgbouncer(&postgres);
-    let all: Vec<_> = (0..6).map(|_| at(&pooler.postgres_url()).build().unwrap()).collect();
-    assert_eq!(all[5].status().node(), 5);
-    all.iter().for_each(|ids| ids.close().unwrap());
-
-    postgres.psql(&format!(
-        "CREATE USER app PASSWORD '{PASSWORD}'; GRANT SELECT, INSERT, UPDATE ON nivis_leases TO app"
-    ));
-    works(&postgres.postgres_url().replace("//nivis", "//app"));
-}
-
-#[test]
-fn postgres_keeps_a_claim_through_a_crash_even_with_asynchronous_commit() {
-    let mut postgres = Server::postgres(&["synchronous_commit=off", "wal_writer_delay=10s"], None);
-    let first = at(&postgres.postgres_url()).build().unwrap();
-    postgres.kill();
-    postgres.start();
-    assert_eq!(
-        (first.status().node(), at(&postgres.postgres_url()).build().unwrap().status().node()),
-        (0, 1)
-    );
 }
 
 #[test]

@@ -1,0 +1,51 @@
+//! A thread that works for a generator, and that `close` waits for. A program may unload the
+//! library right after `close`, so none of its code may still be running.
+
+use std::mem;
+use std::sync::{Mutex, PoisonError};
+use std::thread::{self, JoinHandle, Thread};
+
+use crate::error::Error;
+
+#[derive(Debug)]
+pub(crate) struct Background {
+    handle: Thread,
+    joiner: Mutex<Option<JoinHandle<()>>>,
+    /// The process that has the thread. A forked child has only this handle on it.
+    process: u32,
+}
+
+impl Background {
+    pub(crate) fn start(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self, Error> {
+        let spawned = thread::Builder::new().name(name.to_owned()).spawn(work);
+        let joiner =
+            spawned.map_err(|cause| Error::system(&format!("the thread {name}"), cause))?;
+        let (handle, process) = (joiner.thread().clone(), std::process::id());
+        Ok(Self { handle, joiner: Mutex::new(Some(joiner)), process })
+    }
+
+    pub(crate) fn handle(&self) -> &Thread {
+        &self.handle
+    }
+
+    /// Wakes the thread, which has been told to end, and waits until it has.
+    pub(crate) fn join(&self) {
+        if self.process != std::process::id() {
+            return;
+        }
+        self.handle.unpark();
+        // The lock is held meanwhile, so that a second caller waits too.
+        let mut joiner = self.joiner.lock().unwrap_or_else(PoisonError::into_inner);
+        // A panic of the thread has already been printed.
+        let _ = joiner.take().map(JoinHandle::join);
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        if self.process != std::process::id() {
+            // Dropping it would detach a thread that this process does not have.
+            mem::forget(self.joiner.get_mut().unwrap_or_else(PoisonError::into_inner).take());
+        }
+    }
+}

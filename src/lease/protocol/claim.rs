@@ -1,0 +1,208 @@
+//! One claim on a block of nodes, and what it has written.
+//!
+//! **One holder, one identity.** Each write has a new random token, and a holder accepts only
+//! records that it wrote itself. Two copies of one holder share the past but not their next
+//! tokens, so the one that renews second finds a stranger's record.
+
+use std::ops::Range;
+
+use crate::error::Error;
+use crate::lease::record::{Contents, Key, Record, Swap, Token};
+use crate::units::Micros;
+
+/// Older writes with an unknown result are forgotten. If one of them still lands, it looks like
+/// a stranger's and the node is lost, which is safe.
+const MOST_UNSURE_WRITES: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(super) struct Claim {
+    /// Random, and the upper half of each of this claim's tokens.
+    pub(super) id: u64,
+    /// No earlier ID of these nodes reached this time.
+    pub(super) floor: Micros,
+    pub(super) phase: Phase,
+    /// Ascending, and at least one.
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Phase {
+    Claiming,
+    /// Another claimant took one of the nodes, so the others go back unused.
+    GivingBack,
+    Holding,
+}
+
+#[derive(Clone, Debug)]
+struct Node {
+    number: u64,
+    /// The record that showed the node to be free.
+    before: Record,
+    acknowledged: Option<Record>,
+    /// Written since then, with an unknown result.
+    unsure: Vec<Record>,
+}
+
+impl Node {
+    fn wrote(&self, record: &Record) -> bool {
+        self.acknowledged.as_ref() == Some(record) || self.unsure.contains(record)
+    }
+
+    fn ceiling(&self) -> Micros {
+        self.acknowledged.as_ref().map_or(Micros::MIN, |record| record.ceiling)
+    }
+
+    fn version(&self) -> u64 {
+        self.acknowledged.as_ref().map_or(0, |record| record.version)
+    }
+}
+
+impl Claim {
+    /// A claim on the nodes from `first` on, whose records were `before`.
+    pub(super) fn new(id: u64, first: u64, before: Vec<Record>, floor: Micros) -> Self {
+        let node = |(number, before)| Node { number, before, acknowledged: None, unsure: vec![] };
+        Self { id, floor, phase: Phase::Claiming, nodes: (first..).zip(before).map(node).collect() }
+    }
+
+    pub(super) fn nodes(&self) -> Range<u64> {
+        self.nodes[0].number..self.nodes[0].number + self.nodes.len() as u64
+    }
+
+    /// What the store has acknowledged for every node.
+    pub(super) fn ceiling(&self) -> Micros {
+        self.nodes.iter().map(Node::ceiling).fold(Micros::MAX, Ord::min)
+    }
+
+    /// Whether the store may hold a record of this claim.
+    pub(super) fn has_written(&self) -> bool {
+        self.nodes.iter().any(|node| node.acknowledged.is_some() || !node.unsure.is_empty())
+    }
+
+    /// Whether another claimant has got to one of the nodes first.
+    pub(super) fn is_overtaken(&self, contents: &Contents) -> Result<bool, Error> {
+        self.has_stranger(contents, |node, record| *record == node.before)
+    }
+
+    /// Whether another holder has one of the nodes, or has had it since.
+    pub(super) fn is_lost(&self, contents: &Contents, granted: Micros) -> Result<bool, Error> {
+        // A store that keeps its writes shows neither of these. One that forgot them is told again.
+        self.has_stranger(contents, |node, record| match record.token {
+            None => record.ceiling < granted,
+            Some(token) => token.claim() == self.id && record.version < node.version(),
+        })
+    }
+
+    fn has_stranger(
+        &self,
+        contents: &Contents,
+        is_from_the_past: impl Fn(&Node, &Record) -> bool,
+    ) -> Result<bool, Error> {
+        let is_strangers = |node: &Node, record: &Record| {
+            contents.is_locked(node.number)
+                || !(node.wrote(record) || is_from_the_past(node, record))
+        };
+        Ok(self.find(contents, is_strangers)?.is_some())
+    }
+
+    /// The first node whose record is not an acknowledged one with a ceiling of at least `due`.
+    pub(super) fn first_unconfirmed(
+        &self,
+        contents: &Contents,
+        due: Micros,
+    ) -> Result<Option<u64>, Error> {
+        let found = self.find(contents, |node, record| {
+            node.acknowledged.as_ref() != Some(record) || record.ceiling < due
+        })?;
+        Ok(found.map(|(number, _)| number))
+    }
+
+    /// The write that makes a node ours up to `ceiling`, or further if it already is.
+    pub(super) fn write(
+        &mut self,
+        number: u64,
+        contents: &Contents,
+        ceiling: Micros,
+        nonce: u64,
+        holder: &str,
+    ) -> Result<Swap, Error> {
+        let (old, index) = (contents.record(number)?, number - self.nodes().start);
+        let node = &mut self.nodes[index as usize];
+        let new = Record {
+            ceiling: ceiling.max(old.ceiling).max(node.ceiling()),
+            token: Some(Token::new(self.id, nonce)),
+            version: old.version.max(node.version()),
+            holder: holder.to_owned(),
+        };
+        let (swap, new) = contents.replace(number, new);
+        if node.unsure.len() == MOST_UNSURE_WRITES {
+            node.unsure.remove(0);
+        }
+        node.unsure.push(new);
+        Ok(swap)
+    }
+
+    pub(super) fn acknowledged(&mut self, swap: &Swap) {
+        if let Some(node) = self.awaiting(swap) {
+            // The earlier ones expect a text that the record will not have again.
+            node.acknowledged = node.unsure.drain(..).next_back();
+        }
+    }
+
+    pub(super) fn refused(&mut self, swap: &Swap) {
+        if let Some(node) = self.awaiting(swap) {
+            node.unsure.pop();
+        }
+    }
+
+    /// The node whose latest write is `swap`.
+    fn awaiting(&mut self, swap: &Swap) -> Option<&mut Node> {
+        let node = self.nodes.iter_mut().find(|node| Key::Node(node.number) == swap.key)?;
+        (node.unsure.last()?.to_string() == swap.new).then_some(node)
+    }
+
+    /// The next write that frees a node of ours from `ceiling` on.
+    pub(super) fn release(
+        &self,
+        contents: &Contents,
+        ceiling: Micros,
+    ) -> Result<Option<Swap>, Error> {
+        self.rewrite(contents, Node::wrote, |record| Record { ceiling, token: None, ..record })
+    }
+
+    /// The next write that puts `ceiling` back into a stranger's record, where the store forgot it.
+    pub(super) fn restore_ceiling(
+        &self,
+        contents: &Contents,
+        ceiling: Micros,
+    ) -> Result<Option<Swap>, Error> {
+        let is_too_low = |_: &Node, record: &Record| record.ceiling < ceiling;
+        self.rewrite(contents, is_too_low, |record| Record { ceiling, ..record })
+    }
+
+    /// A write that grants nothing, for the first node that `needs_it` and that we may write to.
+    fn rewrite(
+        &self,
+        contents: &Contents,
+        needs_it: impl Fn(&Node, &Record) -> bool,
+        change: impl FnOnce(Record) -> Record,
+    ) -> Result<Option<Swap>, Error> {
+        let found = self.find(contents, |node, record| {
+            !contents.is_locked(node.number) && needs_it(node, record)
+        })?;
+        Ok(found.map(|(number, record)| contents.replace(number, change(record)).0))
+    }
+
+    fn find(
+        &self,
+        contents: &Contents,
+        matches: impl Fn(&Node, &Record) -> bool,
+    ) -> Result<Option<(u64, Record)>, Error> {
+        for node in &self.nodes {
+            let record = contents.record(node.number)?;
+            if matches(node, &record) {
+                return Ok(Some((node.number, record)));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,153 @@
+//! Which clock to believe. **One wrong clock spoils nothing for the others.**
+//!
+//! There are three: the host's wall clock, the store's, and the host's steady clock, which shows
+//! which of the other two has jumped. A ceiling stays in the store long after a wrong clock is
+//! corrected, so none is written by a clock that the others contradict.
+
+use super::Now;
+use crate::error::{Error, ErrorKind};
+use crate::lease::record::LARGEST_DISAGREEMENT;
+use crate::units::{LEAST_JUMP, Micros, without_jump};
+
+/// How much further ahead of the store a jump may put the host. It covers a store whose own
+/// clock was corrected a little differently.
+const JUMP_SLACK: Micros = Micros::millis(500);
+/// Without a store's clock to ask, a jump that no ID needs is followed after this long. A wrong
+/// time source is usually corrected sooner, and a suspend is never taken back.
+const LASTING_JUMP: Micros = Micros::secs(10);
+/// A disagreement is checked again after this long, and then each time that its age has doubled.
+const FIRST_RECHECK: Micros = Micros::secs(1);
+
+#[derive(Clone, Debug)]
+pub(super) struct ClockCheck {
+    /// The wall clock minus steady time, as the generator may follow it.
+    followed: Micros,
+    /// The clocks at the latest check; the store's too, if it has one.
+    checked: (Now, Option<Micros>),
+    /// The store's clock minus steady time, when it was last believed.
+    believed_store: Option<Micros>,
+    /// How far the host was ahead of the store before any jump.
+    usual_lead: Micros,
+    /// Steady time when the clocks began to disagree, or a jump began to wait.
+    doubt_since: Option<Micros>,
+    /// Whether the node's floor was over a term ahead of the clock.
+    started_ahead: bool,
+}
+
+impl ClockCheck {
+    pub(super) fn new(now: Now) -> Self {
+        Self {
+            followed: now.wall - now.steady,
+            checked: (now, None),
+            believed_store: None,
+            usual_lead: Micros::ZERO,
+            doubt_since: None,
+            started_ahead: false,
+        }
+    }
+
+    /// Compares the host's clocks with the store's, and follows a jump that deserves it.
+    pub(super) fn check(&mut self, now: Now, store: Option<Micros>) {
+        self.checked = (now, store);
+        let since = self.doubt_since.unwrap_or(now.steady);
+        let follow = match store {
+            Some(store) if self.has_jumped(now) => now.wall - store <= self.usual_lead + JUMP_SLACK,
+            Some(store) => {
+                self.usual_lead = (now.wall - store).clamp(Micros::ZERO, LARGEST_DISAGREEMENT);
+                true
+            }
+            None => {
+                !self.has_jumped(now) || now.jump_is_wanted || now.steady - since >= LASTING_JUMP
+            }
+        };
+        if follow {
+            self.followed = now.wall - now.steady;
+        }
+        if let Some(store) = self.credible_store_time(self.trusted(now)) {
+            self.believed_store = Some(store - self.checked.0.steady);
+        }
+        self.doubt_since = (!follow || self.disagreement().is_some()).then_some(since);
+    }
+
+    /// `now`, without a forward jump that has not been followed.
+    pub(super) fn trusted(&self, now: Now) -> Now {
+        Now { wall: without_jump(now.wall, now.steady, self.followed), ..now }
+    }
+
+    fn has_jumped(&self, now: Now) -> bool {
+        self.trusted(now).wall != now.wall
+    }
+
+    /// The time that a lease is counted from: the later clock, so that it looks held by both.
+    pub(super) fn lease_time(&self, now: Now) -> Micros {
+        self.credible_store_time(now).map_or(now.wall, |store| store.max(now.wall))
+    }
+
+    /// The store's time at `now`, unless it is far ahead of the generator and of its own past.
+    fn credible_store_time(&self, now: Now) -> Option<Micros> {
+        let store = self.checked.1? + (now.steady - self.checked.0.steady);
+        let expected = self.believed_store.map_or(Micros::MIN, |store| store + now.steady);
+        (store <= now.wall.max(now.reached).max(expected) + LARGEST_DISAGREEMENT).then_some(store)
+    }
+
+    /// A newcomer has no past to show which clock is wrong. If it is the host's, and ahead, each
+    /// node that it leased would be of no use to others for as long.
+    pub(super) fn admit_newcomer(&self, now: Now) -> Result<(), Error> {
+        match self.checked.1.map(|store| now.wall - store) {
+            Some(lead) if lead > LARGEST_DISAGREEMENT => Err(disagreement_error(lead)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn note_start(&mut self, floor: Micros, now: Now, term: Micros) {
+        self.started_ahead = floor - now.wall > term;
+    }
+
+    /// How long until the clocks should be compared again.
+    pub(super) fn time_to_check(&self, now: Now) -> Micros {
+        let (last, store) = self.checked;
+        let jump = (now.wall - now.steady) - (last.wall - last.steady);
+        if jump.0.saturating_abs() > LEAST_JUMP.0 {
+            return Micros::ZERO;
+        }
+        match self.doubt_since {
+            None => Micros::MAX,
+            Some(_) if store.is_none() && now.jump_is_wanted => Micros::ZERO,
+            Some(since) => last.steady + FIRST_RECHECK.max(last.steady - since) - now.steady,
+        }
+    }
+
+    /// How far the host was ahead of the store at the latest check, if that is a fault.
+    fn disagreement(&self) -> Option<Micros> {
+        let (now, store) = self.checked;
+        let lead = now.wall - store?;
+        (self.has_jumped(now) || lead.0.saturating_abs() > LARGEST_DISAGREEMENT.0).then_some(lead)
+    }
+
+    pub(super) fn warning(&self, now: Now, term: Micros) -> Option<Error> {
+        let ahead = now.reached - now.wall;
+        let started_ahead = (self.started_ahead && ahead > term).then(|| {
+            let message = format!(
+                "timestamps are {} s ahead of this host's clock, because an earlier holder of the \
+                 node got that far; IDs stay unique, and the gap closes by a quarter of a second \
+                 each second. Check that this host's clock is right",
+                ahead.duration().as_secs()
+            );
+            Error::new(ErrorKind::ClockAhead, message)
+        });
+        self.disagreement().map(disagreement_error).or(started_ahead)
+    }
+}
+
+fn disagreement_error(host_lead: Micros) -> Error {
+    let secs = host_lead.0.unsigned_abs().div_ceil(1_000) / 1_000;
+    let (ahead, behind) = if host_lead > Micros::ZERO {
+        ("this host", "the store")
+    } else {
+        ("the store", "this host")
+    };
+    let message = format!(
+        "{ahead}'s clock is {secs} s ahead of {behind}'s; correct whichever clock is wrong"
+    );
+    Error::new(ErrorKind::ClockAhead, message)
+}

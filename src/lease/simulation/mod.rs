@@ -1,0 +1,325 @@
+//! Real engines and the real protocol against a simulated store, under a seeded scheduler. It
+//! steps clocks; crashes, pauses and copies holders; loses replies; and has writes land late, or
+//! be visible and then vanish. `scripts/sabotage` shows that it catches a broken protocol.
+
+mod oracle;
+mod store;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use oracle::Oracle;
+use store::{Kind, Store};
+
+use super::grants::LeasedEngine;
+use super::pool::Pool;
+use super::protocol::{Action, Holder, Now, Request};
+use super::record::{Contents, Swap};
+use crate::clock::{Clock, Dial};
+use crate::engine::{Engine, Setup, Start};
+use crate::layout::Layout;
+use crate::units::Micros;
+
+const START: Micros = Micros::secs(1_800_000_000);
+const NODES: u64 = 6;
+const PROCESSES: usize = 5;
+const LONGEST_TERM: Micros = Micros::millis(200);
+/// How far ahead leads and the floors of crashed holders can put a timestamp here. The wrong
+/// clocks are wrong by far more.
+const FURTHEST_AHEAD: Micros = Micros::secs(2);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum WrongClocks {
+    None,
+    TheStores,
+    OneHosts,
+    /// Only uniqueness and order are promised.
+    All,
+}
+
+struct Process {
+    name: u64,
+    setup: Setup,
+    dial: Dial,
+    holder: Holder,
+    lessee: LeasedEngine,
+    /// What it has read and not yet acted on.
+    view: Option<(Contents, Now)>,
+    closing: bool,
+    last_id: u64,
+}
+
+/// How often each thing happened.
+type Tally = BTreeMap<&'static str, u64>;
+
+struct World<'a> {
+    random: Rng,
+    layout: Layout,
+    wrong: WrongClocks,
+    time: Micros,
+    store: Store,
+    in_flight: Vec<Swap>,
+    oracle: Oracle,
+    tally: &'a mut Tally,
+}
+
+impl World<'_> {
+    fn count(&mut self, what: &'static str, happened: bool) {
+        *self.tally.entry(what).or_default() += u64::from(happened);
+    }
+
+    fn has_right_clock(&self, host: usize) -> bool {
+        self.wrong != WrongClocks::All && (self.wrong != WrongClocks::OneHosts || host != 0)
+    }
+
+    fn clock_error(&mut self) -> Micros {
+        if self.wrong != WrongClocks::All {
+            return Micros::secs(self.random.choice([0, 0, 0, 28_800, 31_536_000, -3600]).unwrap());
+        }
+        let reach = self.random.choice([0, 5, 500, 100_000]).unwrap();
+        Micros::millis(self.random.i64(-reach..=reach))
+    }
+
+    fn some_wall(&mut self, host: usize) -> Micros {
+        self.time + if self.has_right_clock(host) { Micros::ZERO } else { self.clock_error() }
+    }
+
+    fn spawn(&mut self, host: usize) -> Process {
+        let (clock, dial) = Clock::manual(self.some_wall(host).system_time());
+        let (layout, width) =
+            (self.layout, self.random.u64(1..=self.layout.max_node_count().min(2)));
+        let max_lead = Micros::millis(self.random.i64(0..60));
+        let setup = Setup { layout, node_count: width, clock, max_lead };
+        let pool = Pool { first: 0, last: NODES - width, step: width, width };
+        let term = Micros(self.random.i64(40_000..LONGEST_TERM.0));
+        let lessee = self.lessee(Engine::new(&setup, Start::Unleased).unwrap());
+        let holder =
+            Holder::new(Request { layout, pool, term, holder: String::new() }, lessee.now());
+        let name = self.random.u64(..);
+        self.oracle.started(name);
+        Process { name, setup, dial, holder, lessee, view: None, closing: false, last_id: 0 }
+    }
+
+    fn lessee(&mut self, engine: Engine) -> LeasedEngine {
+        let mut random = self.random.fork();
+        LeasedEngine {
+            engine: Arc::new(engine),
+            namespace: String::new(),
+            random: Box::new(move || Ok(random.u64(..))),
+            reserve: Box::new(|_| Some(Micros::ZERO)),
+        }
+    }
+
+    fn end(&mut self, process: &Process) {
+        self.oracle.ended(process.name);
+        self.store.unlock_all_but(process.name, 0..0);
+    }
+
+    fn restart(&mut self, process: &mut Process, host: usize) {
+        self.end(process);
+        *process = self.spawn(host);
+    }
+
+    /// A second instance of a process's memory. The two may overlap in what is already granted.
+    fn copy(&mut self, of: &Process) -> Process {
+        let then = of.lessee.now();
+        let (clock, dial) = Clock::manual(START.system_time());
+        dial.advance(then.steady.duration());
+        dial.set_wall(then.wall.system_time());
+        let setup = Setup { clock, ..of.setup.clone() };
+        let lessee = self.lessee(of.lessee.engine.copy(&setup));
+        for node in of.holder.nodes() {
+            self.oracle.shared(node, self.store.durable.record(node).unwrap().ceiling);
+        }
+        let (name, holder) = (self.random.u64(..), of.holder.clone());
+        self.oracle.started(name);
+        self.count("copies", true);
+        Process {
+            name,
+            setup,
+            dial,
+            holder,
+            lessee,
+            view: None,
+            closing: false,
+            last_id: of.last_id,
+        }
+    }
+
+    fn generate(&mut self, process: &mut Process, host: usize) {
+        let engine = &process.lessee.engine;
+        // A process that was never given a node is still inside `build`.
+        for _ in 0..self.random.u32(1..20) * u32::from(engine.word.ceiling().0 > 0) {
+            let Ok(run) = engine.take(self.random.u64(1..40)) else { return };
+            assert!(run.first > process.last_id, "a process's IDs fell");
+            let block = |id| self.layout.node_of(id) / process.setup.node_count;
+            let moved = process.last_id > 0 && block(process.last_id) != block(run.first);
+            process.last_id = run.last;
+            let time = self.layout.start_of(engine.word.shape.tick_of(run.first));
+            for node in self.layout.node_of(run.first)..=self.layout.node_of(run.last) {
+                self.oracle.used(process.name, node, time, &self.store.durable);
+            }
+            let truthful = self.time - self.layout.tick..self.time + FURTHEST_AHEAD;
+            assert!(!self.has_right_clock(host) || truthful.contains(&time), "an untrue timestamp");
+            self.count("runs", true);
+            self.count("moves", moved);
+        }
+    }
+
+    /// One read, or one write that has bad luck `misfortune` times in ten. Says whether it is done.
+    fn talk(&mut self, process: &mut Process, misfortune: u32) -> bool {
+        let Some((mut view, now)) = process.view.take() else {
+            self.store.unlock_all_but(process.name, process.holder.nodes());
+            let view = self.store.read(process.holder.keys(), process.name, self.time);
+            process.view = Some((view, process.lessee.now()));
+            return false;
+        };
+        let action = match process.closing {
+            true => process.holder.release(&view, process.lessee.engine.shut()),
+            false => process.holder.keep(&view, now, &mut process.lessee),
+        };
+        let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };
+        let unlucky = self.random.u32(0..10) < misfortune;
+        if unlucky && self.store.kind != Kind::Directory && self.random.bool() {
+            self.in_flight.push(swap);
+        } else if !self.store.write(&swap, process.name) {
+            process.holder.refused(&swap);
+        } else if !unlucky {
+            self.store.make_durable();
+            process.holder.acknowledged(&swap);
+            view.texts.insert(swap.key, swap.new);
+            process.view = Some((view, now));
+        }
+        false
+    }
+
+    fn pass(&mut self, time: Duration, processes: &[Process]) {
+        self.time = self.time + time.into();
+        processes.iter().for_each(|process| process.dial.advance(time));
+    }
+
+    /// The store loses acknowledged writes, and newcomers wait while each holder checks its
+    /// records. What nobody holds any more is not restored, so the wait must outlast it.
+    fn forget(&mut self, processes: &mut [Process]) {
+        self.in_flight.clear();
+        self.store.forget();
+        self.pass(FURTHEST_AHEAD.duration(), processes);
+        for process in processes {
+            process.view = None;
+            (0..20).any(|_| self.talk(process, 0));
+        }
+        self.store.unsettled = false;
+        self.count("forgettings", true);
+    }
+
+    fn run_one_event(&mut self, processes: &mut [Process], host: usize) {
+        let (kind, process) = (self.store.kind, &mut processes[host]);
+        match self.random.u32(0..400) {
+            0 | 1 => self.restart(process, host),
+            2 | 3 => process.closing = true,
+            4..8 => process.dial.set_wall(self.some_wall(host).system_time()),
+            8 if matches!(self.wrong, WrongClocks::TheStores | WrongClocks::All) => {
+                self.store.clock_error = self.clock_error();
+                self.count("jumps of the store's clock", kind != Kind::Directory);
+            }
+            9 if kind == Kind::Server && self.can_be_copied(process, host) => {
+                let (copy, other) = (self.copy(process), host % (PROCESSES - 1) + 1);
+                self.end(&std::mem::replace(&mut processes[other], copy));
+            }
+            9 if kind == Kind::Directory => {
+                let broken = self.store.break_lock(self.random.u64(0..NODES));
+                self.count("broken locks", broken);
+            }
+            9 if kind == Kind::Forgetful && self.random.bool() => self.forget(processes),
+            10 => self.store.back_up(),
+            11..20 if kind != Kind::Directory => {
+                let vanished = self.store.fail_over();
+                self.count("vanished writes", vanished);
+            }
+            20..28 if !self.in_flight.is_empty() => {
+                let swap = self.in_flight.swap_remove(self.random.usize(..self.in_flight.len()));
+                let landed = self.store.write(&swap, 0);
+                self.count("late writes", landed);
+            }
+            28..80 => {
+                let time = Duration::from_micros(self.random.u64(0..20_000));
+                self.pass(time, processes);
+            }
+            80..180 => self.generate(process, host),
+            _ if self.talk(process, 3) && process.closing => self.restart(process, host),
+            _ => {}
+        }
+    }
+
+    /// A snapshot is taken of a process that holds its node, on a host that is like the others.
+    fn can_be_copied(&mut self, process: &mut Process, host: usize) -> bool {
+        process.view = None;
+        host != 0 && !process.closing && (0..20).any(|_| self.talk(process, 0))
+    }
+
+    /// A term and a minute after the last holder has died, a newcomer can have any node.
+    fn check_that_every_node_frees(&mut self, processes: &[Process]) {
+        processes.iter().for_each(|process| self.end(process));
+        self.store.clock_error = Micros::ZERO;
+        let later = self.time + LONGEST_TERM + Micros::secs(60);
+        let contents = self.store.read(None, 0, later);
+        for node in 0..NODES {
+            let record = contents.record(node).unwrap();
+            let held = contents.held_for(node, &record, later, LONGEST_TERM).is_some();
+            assert!(!held && record.ceiling <= later, "node {node} never frees");
+        }
+    }
+}
+
+fn simulate(seed: u64, tally: &mut Tally) {
+    use WrongClocks::{All, None, OneHosts, TheStores};
+    let mut random = Rng::with_seed(seed);
+    let layouts = [
+        "time:41,node:4,seq:4",
+        "time:41,node:4,seq:4",
+        "time:39,seq:4,node:4,tick:10ms",
+        "node:4,time:41,seq:4",
+    ];
+    let layout = random.choice(layouts).unwrap().parse().unwrap();
+    // A directory's users share one clock, and a store that forgets needs right ones.
+    let settings = [
+        (Kind::Directory, None),
+        (Kind::Directory, All),
+        (Kind::Server, None),
+        (Kind::Server, TheStores),
+        (Kind::Server, OneHosts),
+        (Kind::Server, All),
+        (Kind::Forgetful, None),
+    ];
+    let (kind, wrong) = settings[seed as usize % settings.len()];
+    let (store, in_flight, oracle) = (Store::new(kind), Vec::new(), Oracle::default());
+    let mut world = World { random, layout, wrong, time: START, store, in_flight, oracle, tally };
+    let mut processes: Vec<_> = (0..PROCESSES).map(|host| world.spawn(host)).collect();
+    let mut paused = 0;
+    for _ in 0..4000 {
+        let host = (paused + world.random.usize(1..PROCESSES)) % PROCESSES;
+        if world.random.u32(0..100) == 0 {
+            paused = host;
+        } else {
+            world.run_one_event(&mut processes, host);
+        }
+    }
+    if wrong != All {
+        world.check_that_every_node_frees(&processes);
+    }
+}
+
+#[test]
+fn the_promises_hold_under_every_fault() {
+    let seeds = std::env::var("SIMULATION_SEEDS").map_or(280, |seeds| seeds.parse().unwrap());
+    let mut tally = Tally::new();
+    for seed in 0..seeds {
+        println!("seed {seed}");
+        simulate(seed, &mut tally);
+    }
+    // The faults did happen, and IDs were made in spite of them.
+    assert!(tally.len() == 8 && tally.values().all(|&count| count > 100), "{tally:?}");
+    assert!(tally["runs"] > 100_000, "{tally:?}");
+}

@@ -1,0 +1,97 @@
+//! The simulated store, in three kinds.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::lease::record::{Contents, Key, Swap};
+use crate::units::Micros;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// It knows who is alive, and has no clock.
+    Directory,
+    /// It shows writes before they are durable, and a failover takes those back.
+    Server,
+    /// It can also lose writes that it acknowledged, and then has newcomers wait.
+    Forgetful,
+}
+
+pub(super) struct Store {
+    pub(super) kind: Kind,
+    visible: Contents,
+    /// What a failover goes back to.
+    pub(super) durable: Contents,
+    /// What forgetting goes back to.
+    backup: Contents,
+    /// The process that has each node's lock.
+    locks: BTreeMap<u64, u64>,
+    /// How far its clock is ahead of the true time.
+    pub(super) clock_error: Micros,
+    pub(super) unsettled: bool,
+}
+
+impl Store {
+    pub(super) fn new(kind: Kind) -> Self {
+        let (visible, durable, backup, locks) = Default::default();
+        Self { kind, visible, durable, backup, locks, clock_error: Micros::ZERO, unsettled: false }
+    }
+
+    /// Only what was asked for, so that a holder that relies on more goes wrong.
+    pub(super) fn read(&self, keys: Option<Vec<Key>>, reader: u64, time: Micros) -> Contents {
+        let mut contents = self.visible.clone();
+        contents.texts.retain(|key, _| keys.as_ref().is_none_or(|keys| keys.contains(key)));
+        if self.kind == Kind::Directory {
+            let others = self.locks.iter().filter(|&(_, &holder)| holder != reader);
+            contents.alive = Some(others.map(|(&node, _)| node).collect());
+        } else {
+            contents.clock = Some(time + self.clock_error);
+        }
+        contents.unsettled = self.unsettled.then_some(Micros(1));
+        contents
+    }
+
+    /// Makes the write visible, unless another was first.
+    pub(super) fn write(&mut self, swap: &Swap, writer: u64) -> bool {
+        if self.visible.texts.get(&swap.key) != swap.old.as_ref() {
+            return false;
+        }
+        if let (Kind::Directory, Key::Node(node)) = (self.kind, swap.key) {
+            if *self.locks.entry(node).or_insert(writer) != writer {
+                return false;
+            }
+            if !swap.holds {
+                self.locks.remove(&node);
+            }
+        }
+        self.visible.texts.insert(swap.key, swap.new.clone());
+        true
+    }
+
+    /// As in a log, a write is durable only after all earlier ones.
+    pub(super) fn make_durable(&mut self) {
+        self.durable = self.visible.clone();
+    }
+
+    /// Says whether a write vanished.
+    pub(super) fn fail_over(&mut self) -> bool {
+        std::mem::replace(&mut self.visible, self.durable.clone()).texts != self.durable.texts
+    }
+
+    pub(super) fn back_up(&mut self) {
+        self.backup = self.durable.clone();
+    }
+
+    pub(super) fn forget(&mut self) {
+        (self.visible, self.durable) = (self.backup.clone(), self.backup.clone());
+        self.unsettled = true;
+    }
+
+    pub(super) fn unlock_all_but(&mut self, process: u64, kept: Range<u64>) {
+        self.locks.retain(|node, holder| *holder != process || kept.contains(node));
+    }
+
+    /// As when someone deletes a lock file.
+    pub(super) fn break_lock(&mut self, node: u64) -> bool {
+        self.locks.remove(&node).is_some()
+    }
+}
