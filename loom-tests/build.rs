@@ -1,4 +1,4 @@
-//! Turns `src/sync.rs` over to loom, for this package only.
+//! Turns `src/lockfree/sync.rs` over to loom, for this package only.
 
 fn main() {
     println!("cargo::rustc-cfg=nivis_loom");

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::calendar::Rfc3339;
-use crate::units::Micros;
+use crate::time::Micros;
+use crate::time::Rfc3339;
 
 /// Why a call failed. The message names the cause and the remedy.
 ///

@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use crate::error::Error;
-use crate::units::Micros;
+use crate::time::Micros;
 
 macro_rules! report {
     ($level:ident, $($fields:tt)*) => {
@@ -33,23 +33,23 @@ pub(crate) fn warned(namespace: &str, warning: &Error) {
     report!(warn, namespace, %warning, "the lease works, but something needs attention");
 }
 
-/// Notices steps of the wall clock, by its distance from the steady one.
+/// Notices jumps of the wall clock, by its distance from the steady one.
 #[derive(Debug)]
-pub(crate) struct StepWatch(AtomicI64);
+pub(crate) struct JumpWatch(AtomicI64);
 
 /// Above what NTP's slewing, or a delay between reading the two clocks, normally amounts to.
-const LEAST_STEP: Micros = Micros::millis(100);
+const LEAST_REPORTED_JUMP: Micros = Micros::millis(100);
 
-impl StepWatch {
-    pub(crate) fn new(skew: Micros) -> Self {
-        Self(AtomicI64::new(skew.0))
+impl JumpWatch {
+    pub(crate) fn new(wall_minus_steady: Micros) -> Self {
+        Self(AtomicI64::new(wall_minus_steady.0))
     }
 
-    pub(crate) fn observe(&self, skew: Micros) {
-        // Relaxed: the swap alone makes sure that one observer reports each step.
-        let step = skew - Micros(self.0.swap(skew.0, Ordering::Relaxed));
-        if step.0.saturating_abs() >= LEAST_STEP.0 {
-            report!(warn, step_ms = step.as_millis(), "the wall clock was stepped");
+    pub(crate) fn observe(&self, wall_minus_steady: Micros) {
+        // Relaxed: the swap alone makes sure that one observer reports each jump.
+        let jump = wall_minus_steady - Micros(self.0.swap(wall_minus_steady.0, Ordering::Relaxed));
+        if jump.0.saturating_abs() >= LEAST_REPORTED_JUMP.0 {
+            report!(warn, step_ms = jump.as_millis(), "the wall clock was stepped");
         }
     }
 }

@@ -1,51 +1,39 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-// Each group imports only from itself and those above it.
+// The map of the source. Each module imports only from those above it.
 
-// Values.
-mod alphabet;
-mod calendar;
-mod encoding;
+mod time; // Units, the calendar, and one reading of the clocks.
+
 mod error;
-mod id;
-mod layout;
-#[cfg(feature = "public-id")]
-mod public_id;
-mod units;
 
-// The rule, and the lock-free state that it advances.
-mod hand;
-mod shard;
-mod step;
-mod sync;
-mod word;
+mod id; // The ID, its text forms, and public numbers.
+mod layout; // Which bits mean what.
 
-// Time.
-mod background;
-mod clock;
-mod engine;
-mod events;
+mod lockfree; // The rule for the next ID, the atomic word and its CAS loop, shards and local runs.
 
-// Node ids.
-mod lease;
+mod clock; // Where time comes from, and the offset that absorbs a clock rollback.
+mod events; // What the `tracing` feature reports.
 
-// What users call.
-mod fork;
-mod generator;
-mod integrations;
+mod engine; // The word and the clock together. `engine/next.rs` makes an ID.
+
+mod store; // A folder or file for each store. Its first lines say how to add one.
+
+mod lease; // The protocol that leases a node from a store, and the thread that runs it.
+
+mod generator; // What users call.
+mod integrations; // serde, tokio and the database crates.
 
 pub use clock::{Clock, Dial};
-pub use encoding::{Encoded, Format};
 pub use error::{Error, ErrorKind};
 pub use generator::{Builder, Generator, Installed, Local, Status, install, next_id};
-pub use id::Id;
+pub use id::{Encoded, Format, Id};
+#[cfg(feature = "public-id")]
+pub use id::{Keyring, PublicId};
 #[cfg(feature = "serde")]
 pub use integrations::serde::ExactNumber;
 pub use layout::{Field, Layout, Parts};
-pub use lease::{Lease, Store};
-#[cfg(feature = "public-id")]
-pub use public_id::{Keyring, PublicId};
+pub use store::{Lease, Store};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

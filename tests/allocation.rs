@@ -52,30 +52,42 @@ fn making_waiting_refusing_and_encoding_allocate_nothing() {
     {
         let builder = Generator::builder(Layout::DEFAULT)
             .store(Store::dir(folder.path()))
-            .max_lead(Duration::ZERO);
-        let ids = shards
-            .into_iter()
-            .fold(builder, nivis::Builder::shards)
-            .clock(clock.clone())
-            .build()
-            .unwrap();
+            .max_lead(Duration::ZERO)
+            .max_wait(Duration::from_secs(60));
+        let builder = if let Some(count) = shards { builder.shards(count) } else { builder };
+        let ids = builder.clock(clock.clone()).build().unwrap();
+        // How many of its calls succeeded, and how many allocations it made.
         let use_it = || {
-            let mut local = ids.local();
-            for _ in 0..200 {
-                let mut batch = [Id::MIN; 500];
-                let results =
-                    [ids.next_id(), ids.try_next_id(), local.next_id(), local.try_next_id()];
-                let _ = ids.fill(&mut batch);
-                for id in results.into_iter().flatten() {
-                    assert_eq!(
-                        Id::parse(&id.encode(Format::Base62), Format::Base62).ok(),
-                        Some(id)
-                    );
+            let mut made = 0;
+            let work = || {
+                let mut local = ids.local();
+                for _ in 0..200 {
+                    let mut batch = [Id::MIN; 500];
+                    let filled = ids.fill(&mut batch).map(|()| batch[499]);
+                    // These two may find the tick full.
+                    let _ = (ids.try_next_id(), local.try_next_id());
+                    for id in [filled, ids.next_id(), local.next_id()].into_iter().flatten() {
+                        let text = id.encode(Format::Base62);
+                        made += u32::from(Id::parse(&text, Format::Base62).ok() == Some(id));
+                    }
                 }
-            }
+            };
+            let count = allocations(work);
+            (made, count)
         };
-        assert_eq!(allocations(use_it), 0);
+        assert_eq!(use_it(), (600, 0));
         ids.close().unwrap();
-        assert_eq!(allocations(use_it), 0);
+        assert_eq!(use_it(), (0, 0));
     }
+}
+
+#[test]
+fn ten_thousand_threads_on_two_shards_allocate_nothing_and_repeat_nothing() {
+    let ids = Generator::builder(Layout::DEFAULT).node(900).shards(2).build().unwrap();
+    let mut all = vec![Id::MIN; 50_000];
+    for own in all.chunks_mut(5) {
+        assert_eq!(allocations(|| own.fill_with(|| ids.next_id().unwrap())), 0);
+    }
+    all.sort();
+    assert!(all.is_sorted_by(|a, b| a < b));
 }

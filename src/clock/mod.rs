@@ -1,16 +1,16 @@
-//! Where time comes from.
+//! Where time comes from. The rule for a clock rollback is in `offset.rs`.
 
-mod gate;
 mod manual;
+mod mode;
 mod offset;
+mod source;
 
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
-pub(crate) use gate::{Gate, Ticket};
 pub use manual::Dial;
+pub(crate) use mode::Mode;
 pub(crate) use offset::Offset;
-
-use crate::units::Micros;
+pub(crate) use source::Source;
 
 /// How a generator reads the time. The default is [`Clock::precise`].
 ///
@@ -26,23 +26,13 @@ use crate::units::Micros;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
-    pub(crate) kind: Kind,
+    pub(crate) mode: Mode,
     pub(crate) dial: Option<Dial>,
 }
 
-/// How a call learns that the current tick is not over.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Kind {
-    #[default]
-    Precise,
-    Cached,
-    Os,
-    Counting,
-}
-
 impl Clock {
-    /// Reads the processor's cycle counter on each call, and the operating system's clocks
-    /// once a millisecond. It starts no thread.
+    /// Reads the processor's cycle counter on each call, and the wall clock at most once a
+    /// millisecond. It starts no thread.
     ///
     /// The first such generator of a process calibrates the counter, for 200 ms at most.
     pub fn precise() -> Self {
@@ -55,12 +45,12 @@ impl Clock {
     /// A late thread makes timestamps stale but never stalls a call. The thread ends with the
     /// generator's last clone.
     pub fn cached() -> Self {
-        Self { kind: Kind::Cached, dial: None }
+        Self { mode: Mode::Cached, dial: None }
     }
 
     /// Reads the operating system's clocks on every call, for machines with a bad counter.
     pub fn os() -> Self {
-        Self { kind: Kind::Os, dial: None }
+        Self { mode: Mode::Os, dial: None }
     }
 
     /// Takes the time once, when the generator is built, and then only counts.
@@ -69,7 +59,7 @@ impl Clock {
     /// a burst can use all that was saved. It never runs ahead of the elapsed time plus
     /// [`max_lead`](crate::Builder::max_lead), and leases go by real time.
     pub fn counting() -> Self {
-        Self { kind: Kind::Counting, dial: None }
+        Self { mode: Mode::Counting, dial: None }
     }
 
     /// A clock for tests, which stands at `start` until its [`Dial`] is turned.
@@ -78,39 +68,6 @@ impl Clock {
     /// other generators.
     pub fn manual(start: SystemTime) -> (Self, Dial) {
         let dial = Dial::new(start);
-        (Self { kind: Kind::Os, dial: Some(dial.clone()) }, dial)
-    }
-}
-
-/// The wall clock, which can be stepped, and a steady clock, which cannot.
-#[derive(Debug)]
-pub(crate) enum Source {
-    System { origin: Instant },
-    Manual(Dial),
-}
-
-impl Source {
-    pub(crate) fn new(clock: &Clock) -> Self {
-        clock.dial.clone().map_or_else(|| Self::System { origin: Instant::now() }, Self::Manual)
-    }
-
-    pub(crate) fn wall(&self) -> Micros {
-        match self {
-            Self::System { .. } => SystemTime::now().into(),
-            Self::Manual(dial) => dial.wall(),
-        }
-    }
-
-    pub(crate) fn steady(&self) -> Micros {
-        match self {
-            Self::System { origin } => origin.elapsed().into(),
-            Self::Manual(dial) => dial.steady(),
-        }
-    }
-
-    /// The wall clock and then the steady one: the order that [`Offset::reach`] needs.
-    pub(crate) fn read(&self) -> (Micros, Micros) {
-        let wall = self.wall();
-        (wall, self.steady())
+        (Self { mode: Mode::Os, dial: Some(dial.clone()) }, dial)
     }
 }

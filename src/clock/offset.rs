@@ -1,16 +1,16 @@
-//! The offset that absorbs a step of the wall clock backwards, and repays itself.
+//! The offset that absorbs a clock rollback, and repays itself.
 //!
 //! It is a line that passes through the latest time reached and climbs at three quarters of
 //! steady time. Generator time is the later of this line and the wall clock. A healthy wall
-//! clock is always above the line; one that steps back finds the line waiting, and gains a
+//! clock is always above the line; one that jumps back finds the line waiting, and gains a
 //! quarter of a second on it each second.
 //!
-//! Nothing detects a step, so threads cannot race to add one twice. `Relaxed` suffices: the
-//! value stands alone, and a stale one only delays a caller, since the word keeps IDs unique.
+//! The line is only ever lifted to a time, so threads cannot race to add a rollback twice.
+//! `Relaxed` suffices: the value stands alone, and a stale one only delays a caller, since the
+//! word keeps IDs unique.
 
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-
-use crate::units::Micros;
+use crate::lockfree::sync::{AtomicI64, Ordering::Relaxed};
+use crate::time::Micros;
 
 #[derive(Debug)]
 pub(crate) struct Offset {
@@ -45,7 +45,7 @@ fn slowed(steady: Micros) -> Micros {
     steady.scaled(3, 4)
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(nivis_loom)))]
 mod tests {
     use super::*;
 

@@ -1,24 +1,29 @@
 //! The word and the clock together: everything that making an ID touches.
+//!
+//! `next.rs` makes IDs, `now.rs` reads the clocks, `grants.rs` receives a lease, and `status.rs`
+//! looks on.
 
-mod report;
-mod take;
+mod background;
+mod grants;
+mod next;
+mod now;
+mod status;
 mod ticker;
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::thread::Thread;
 
+pub(crate) use background::Background;
 use crossbeam_utils::CachePadded;
-
 pub(crate) use ticker::start_ticker;
 
-use crate::clock::{Clock, Gate, Kind, Offset, Source};
+use crate::clock::{Clock, Mode, Offset, Source};
 use crate::error::Error;
-use crate::events;
+use crate::events::JumpWatch;
 use crate::layout::Layout;
-use crate::step::Shape;
-use crate::units::{Micros, Tick};
-use crate::word::Word;
+use crate::lockfree::sync::{AtomicBool, AtomicI64, Ordering};
+use crate::lockfree::{CurrentTick, Masks, Word};
+use crate::time::{Micros, Now, Tick};
 
 /// What decides an engine's IDs, apart from its node.
 #[derive(Clone, Debug)]
@@ -32,7 +37,7 @@ pub(crate) struct Setup {
 /// Where a new engine goes on from.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Start {
-    /// On a node that the user vouches for, in this tick or later.
+    /// On a node that the user has given, in this tick or later.
     Fixed { node: u64, floor: Tick },
     /// Right after the last value of an engine with the same nodes.
     After(u64),
@@ -40,140 +45,142 @@ pub(crate) enum Start {
     Unleased,
 }
 
+/// The fields are in the order of use. A call reads the first two cache lines that are in use, one
+/// that opens a tick reads a third, and the rest is for when something is unusual.
 #[derive(Debug)]
+#[repr(C)]
 pub(crate) struct Engine {
-    pub(crate) word: Word,
-    pub(crate) gate: Gate,
-    pub(crate) layout: Layout,
-    pub(crate) source: Source,
-    max_lead: Micros,
-    /// With a counting clock: its first tick, and the wall clock less steady time back then.
-    counting: Option<(Tick, Micros)>,
-    /// Written about once a tick, so kept off the lines that every call reads.
-    lines: CachePadded<Lines>,
-    /// The wall clock less steady time, as the store last granted it. Without a lease, no limit.
-    granted_skew: AtomicI64,
-    /// The same as the latest call saw it, if that was more.
-    wanted_skew: AtomicI64,
-    /// The thread that renews the lease.
-    pub(crate) keeper: OnceLock<Thread>,
-    forked: AtomicBool,
-    pub(crate) steps: events::StepWatch,
-}
-
-#[derive(Debug)]
-struct Lines {
+    word: CachePadded<Word>,
+    current_tick: CurrentTick,
+    layout: Layout,
+    source: Source,
     /// Generator time while the wall clock is behind it.
-    time: Offset,
-    /// The same for borrowed ticks. Without it, a step back during a lead would stall callers
-    /// until generator time had caught up with the word.
+    offset: CachePadded<Offset>,
+    /// The same for borrowed ticks. It tells a lead from a rollback, and lets a burst go on
+    /// borrowing after one.
     lead: Offset,
+    max_lead: Micros,
+    mode: Mode,
+    built: Now,
+    /// The wall clock minus steady time, as the lease allows it. Without a lease, no limit.
+    granted_jump: AtomicI64,
+    /// The same as the latest call saw it, if that was more.
+    wanted_jump: AtomicI64,
+    /// The thread that renews the lease.
+    keeper: OnceLock<Thread>,
+    /// The word knows this too, but reading it would take its cache line from the callers.
+    ticker_may_end: AtomicBool,
+    forked: AtomicBool,
+    jumps: JumpWatch,
 }
 
 impl Engine {
     pub(crate) fn new(setup: &Setup, start: Start) -> Result<Self, Error> {
-        let Setup { layout, max_lead, .. } = *setup;
-        let (gate, source) = (Gate::new(setup.clock.kind), Source::new(&setup.clock));
-        let (wall, steady) = source.read();
-        let now = layout.checked_tick_at(wall)?;
-        let shape = Shape::new(&layout, setup.node_count);
-        let (last, ceiling) = match start {
+        let Setup { layout, max_lead, clock: Clock { mode, .. }, .. } = *setup;
+        let (source, offset) = (Source::new(&setup.clock), Offset::new());
+        let built = now::read_clocks(&source, &offset);
+        let tick = layout.checked_tick_at(built.wall)?;
+        let masks = Masks::new(&layout, setup.node_count);
+        let (last, ceiling, jump) = match start {
             Start::Fixed { node, floor } => {
-                (shape.fresh(layout.place_node(node), floor, now), Tick::MAX)
+                (masks.fresh(layout.place_node(node), floor, tick), Tick::MAX, Micros::MAX)
             }
-            Start::After(last) => (Ok(last), Tick::MAX),
-            Start::Unleased => (shape.fresh(0, Tick(0), now), Tick(0)),
+            Start::After(last) => (Ok(last), Tick::MAX, Micros::MAX),
+            Start::Unleased => (masks.fresh(0, Tick(0), tick), Tick(0), built.wall_minus_steady()),
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
-        let skew = if matches!(start, Start::Unleased) { wall - steady } else { Micros::MAX };
         let engine = Self {
-            word: Word::new(shape, last, ceiling),
-            gate,
+            word: CachePadded::new(Word::new(&layout, masks, last, ceiling)),
+            current_tick: mode.current_tick(tick, layout.tick),
             layout,
             source,
+            offset: CachePadded::new(offset),
+            lead: Offset::new(),
             max_lead,
-            counting: (setup.clock.kind == Kind::Counting).then_some((now, wall - steady)),
-            lines: CachePadded::new(Lines { time: Offset::new(), lead: Offset::new() }),
-            granted_skew: AtomicI64::new(skew.0),
-            wanted_skew: AtomicI64::new(skew.0),
+            mode,
+            built,
+            granted_jump: AtomicI64::new(jump.0),
+            wanted_jump: AtomicI64::new(jump.0),
             keeper: OnceLock::new(),
+            ticker_may_end: AtomicBool::new(false),
             forked: AtomicBool::new(false),
-            steps: events::StepWatch::new(wall - steady),
+            jumps: JumpWatch::new(built.wall_minus_steady()),
         };
-        engine.inherit(shape.tick_of(last));
+        engine.inherit(masks.tick_of(last));
         Ok(engine)
-    }
-
-    /// Goes on with another node, leased for `floor..ceiling`.
-    pub(crate) fn move_to(&self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
-        let [floor, ceiling] = [floor, ceiling].map(|time| self.layout.tick_from(time));
-        let moved = self.word.move_to(self.layout.place_node(node), floor, ceiling);
-        self.inherit(moved.map_err(|refusal| self.explain(refusal, self.read()))?);
-        Ok(())
-    }
-
-    /// Publishes a longer lease, granted for a wall clock that is `skew` ahead of steady time.
-    pub(crate) fn extend(&self, ceiling: Micros, skew: Micros) {
-        self.word.raise(self.layout.tick_from(ceiling));
-        // Release: see `Engine::read`.
-        self.granted_skew.store(skew.0, Ordering::Release);
-        // Relaxed: if this undoes a caller's newer wish, the next call makes it again.
-        self.wanted_skew.store(skew.0, Ordering::Relaxed);
     }
 
     /// Makes generator time at least `floor`, by an offset if the wall clock is behind it.
     fn inherit(&self, floor: Tick) {
-        self.lines.time.reach(self.layout.start_of(floor), self.source.steady());
+        self.offset.reach(self.layout.start_of(floor), self.source.steady());
     }
 
-    /// Stops the engine, and returns the end of the last tick that it used.
-    pub(crate) fn shut(&self) -> Micros {
-        self.layout.start_of(self.word.shape.tick_of(self.word.shut()).next())
+    /// Stops the engine for good, and returns the end of the last tick that it used.
+    pub(crate) fn close(&self) -> Micros {
+        let last = self.word.close();
+        // Relaxed: the ticker is woken after this, and waking orders the two.
+        self.ticker_may_end.store(true, Ordering::Relaxed);
+        self.layout.start_of(self.masks().tick_of(last).next())
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.word.is_closed()
     }
 
     /// Stops an engine that a forked child has inherited.
-    pub(crate) fn disown(&self) {
+    pub(crate) fn close_in_child(&self) {
         // Relaxed, here and in `is_forked`: the child has one thread at this point.
         self.forked.store(true, Ordering::Relaxed);
-        self.word.shut();
+        self.close();
     }
 
     pub(crate) fn is_forked(&self) -> bool {
         self.forked.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn wake_keeper(&self) {
-        if let Some(keeper) = self.keeper.get().filter(|_| !self.is_forked()) {
-            keeper.unpark();
-        }
+    /// Stops the engine, and says how another one with the same nodes goes on after it.
+    pub(crate) fn hand_over(&self) -> Start {
+        self.close();
+        Start::After(self.word.close())
     }
 
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    #[inline]
+    pub(crate) fn masks(&self) -> &Masks {
+        self.word.masks()
+    }
+
+    /// The first of its nodes.
     pub(crate) fn node(&self) -> u64 {
-        self.layout.node_of(self.word.shape.node_bits(self.word.state()))
+        self.layout.node_of(self.masks().node_bits(self.word.last()))
     }
 
-    /// The end of the lease; the end of all time without one.
-    fn ceiling(&self) -> Micros {
-        self.layout.start_of(self.word.ceiling())
-    }
-
-    fn word_tick(&self) -> Tick {
-        self.word.shape.tick_of(self.word.state())
+    pub(crate) fn first_unused_tick(&self) -> Tick {
+        self.word.tick().next()
     }
 }
 
+#[cfg(all(test, not(nivis_loom)))]
+mod tests;
+
+/// For the tests of other modules, and loom's.
 #[cfg(test)]
 impl Engine {
+    pub(crate) fn with_counter(self, counter: quanta::Clock) -> Self {
+        Self { current_tick: CurrentTick::with_counter(counter, self.layout.tick), ..self }
+    }
+
+    pub(crate) fn word(&self) -> &Word {
+        &self.word
+    }
+
     /// What a restored memory image holds: the same state, from now on apart.
     pub(crate) fn copy(&self, setup: &Setup) -> Self {
-        let copy = Self::new(setup, Start::Unleased).unwrap();
-        let word = Word::new(self.word.shape, self.word.state(), self.word.ceiling());
-        let granted_skew = self.granted_skew.load(Ordering::Relaxed).into();
-        let copy = Self { word, granted_skew, ..copy };
-        copy.inherit(copy.word_tick());
-        copy
+        let word = Word::new(&self.layout, *self.masks(), self.word.last(), self.word.ceiling());
+        let granted_jump = AtomicI64::new(self.granted_jump.load(Ordering::Relaxed));
+        Self { word: word.into(), granted_jump, ..Self::new(setup, Start::Unleased).unwrap() }
     }
 }
-
-#[cfg(test)]
-mod tests;

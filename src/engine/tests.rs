@@ -1,62 +1,218 @@
-//! The faults that need a hand inside a call: a parked thread, a bad counter, a late ticker.
+//! The faults that need a way inside a call: a parked thread, a bad counter, a late ticker.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::*;
 use crate::clock::Dial;
+use crate::error::ErrorKind;
+use crate::lockfree::{Batch, Known, OneId};
 
 const MS: Duration = Duration::from_millis(1);
 
-fn engine(kind: Kind) -> (Engine, Dial) {
+const FIXED: Start = Start::Fixed { node: 1, floor: Tick(0) };
+
+fn engine_of(layout: &str, mode: Mode, start: Start) -> (Engine, Dial) {
     let (clock, dial) = Clock::manual(Layout::DEFAULT.epoch() + 1000 * MS);
-    let setup = Setup {
-        layout: Layout::DEFAULT,
-        node_count: 1,
-        clock: Clock { kind, ..clock },
-        max_lead: Micros::ZERO,
-    };
-    (Engine::new(&setup, Start::Fixed { node: 1, floor: Tick(0) }).unwrap(), dial)
+    let (layout, clock) = (layout.parse().unwrap(), Clock { mode, ..clock });
+    let setup = Setup { layout, node_count: 1, clock, max_lead: Micros::ZERO };
+    (Engine::new(&setup, start).unwrap(), dial)
+}
+
+fn engine(mode: Mode) -> (Engine, Dial) {
+    engine_of("default", mode, FIXED)
+}
+
+/// The word is in the current tick, as after a build.
+fn with_counter(engine: Engine) -> (Engine, Arc<quanta::Mock>) {
+    let _ = engine.try_next(OneId);
+    let (counter, mock) = quanta::Clock::mock();
+    mock.increment(Duration::from_secs(10));
+    (engine.with_counter(counter), mock)
 }
 
 fn engine_with_counter() -> (Engine, Dial, Arc<quanta::Mock>) {
-    let ((engine, dial), (counter, mock)) = (engine(Kind::Os), quanta::Clock::mock());
-    mock.increment(Duration::from_secs(10));
-    (Engine { gate: Gate::with_counter(counter), ..engine }, dial, mock)
+    let (engine, dial) = engine(Mode::Os);
+    let (engine, counter) = with_counter(engine);
+    (engine, dial, counter)
+}
+
+fn pass(dial: &Dial, counter: &quanta::Mock, time: Duration) {
+    dial.advance(time);
+    counter.increment(time);
+}
+
+fn dial_time(engine: &Engine) -> Micros {
+    engine.source.wall()
 }
 
 /// Takes an ID, checks that it is above `last`, and says how many ticks it is behind the clock.
 fn staleness(engine: &Engine, last: &mut u64) -> u64 {
-    let id = engine.take(1).unwrap().first;
+    let id = engine.try_next(OneId).unwrap();
     assert!(id > std::mem::replace(last, id));
-    engine.layout.tick_at(engine.source.wall()).0 - engine.word.shape.tick_of(id).0
+    engine.layout().tick_at(engine.source.wall()).0 - engine.masks().tick_of(id).0
 }
 
 #[test]
 fn a_thread_parked_after_reading_the_clock_gets_an_id_and_no_offset() {
-    let (engine, dial) = engine(Kind::Os);
-    let (parked, mut last) = (engine.read(), 0);
+    let (engine, dial) = engine(Mode::Os);
+    let (parked, mut last) = (engine.now(), 0);
     for _ in 0..50 {
         dial.advance(MS);
         staleness(&engine, &mut last);
     }
-    assert_eq!(engine.take_at(parked, 1).unwrap().first, last + 1);
-    assert_eq!(engine.position().offset, Micros::ZERO);
+    assert_eq!(engine.next_at(&mut OneId, parked, None).unwrap(), last + 1);
+    assert_eq!(engine.now().time(), engine.now().wall);
     // Nor does it earn a lead.
-    engine.take(4096).unwrap();
-    assert!(engine.take(1).is_err());
+    engine.try_next(Batch(4096)).unwrap();
+    assert!(engine.try_next(OneId).is_err());
 }
 
 #[test]
 fn the_counter_spares_the_clock_only_until_the_tick_is_over() {
-    let (engine, dial, counter) = engine_with_counter();
-    assert!(!engine.gate.is_open());
-    dial.advance(MS / 4);
-    engine.take(1).unwrap();
-    counter.increment(749_999);
-    assert!(engine.take_quickly(1).is_some());
+    // The first by the wall clock alone; the second, after a jump, by both clocks.
+    for jump in [Duration::ZERO, 1000 * MS] {
+        let (engine, dial, counter) = engine_with_counter();
+        let is_known = || matches!(engine.current_tick.get(), Known::AtLeast(_));
+        assert!(!is_known());
+        dial.advance(jump + MS / 4);
+        assert_eq!(engine.next_quickly(OneId).is_ok(), jump.is_zero());
+        engine.try_next(OneId).unwrap();
+        counter.increment(749_999);
+        assert!(is_known());
+        counter.increment(1);
+        assert!(!is_known());
+    }
+}
+
+#[test]
+fn with_a_long_tick_the_counter_is_trusted_for_a_millisecond() {
+    let (engine, dial) = engine_of("time:41,node:10,seq:12,tick:100ms", Mode::Os, FIXED);
+    let (engine, counter) = with_counter(engine);
+    for _ in 0..30 {
+        pass(&dial, &counter, 7 * MS);
+        let id = engine.next_quickly(OneId).ok().unwrap();
+        assert_eq!(engine.masks().tick_of(id), engine.layout.tick_at(dial_time(&engine)));
+    }
+    counter.increment(999_999);
+    assert!(matches!(engine.current_tick.get(), Known::AtLeast(_)));
     counter.increment(1);
-    assert!(engine.take_quickly(1).is_none());
+    assert!(matches!(engine.current_tick.get(), Known::Overdue(_)));
+}
+
+#[test]
+fn a_tick_is_opened_by_the_wall_clock_alone_only_while_the_counter_agrees() {
+    for (wall, counted, quickly) in
+        [(511, 500, true), (512, 500, false), (489, 500, true), (488, 500, false)]
+    {
+        let (engine, dial, counter) = engine_with_counter();
+        dial.advance(wall * MS);
+        counter.increment(counted * MS);
+        assert_eq!(engine.next_quickly(OneId).is_ok(), quickly, "{wall}");
+    }
+}
+
+#[test]
+fn a_rollback_after_quickly_opened_ticks_is_no_stall_and_is_repaid() {
+    for (mode, rollback) in [(Mode::Precise, 3), (Mode::Precise, 5000), (Mode::Cached, 5000)] {
+        let (engine, dial) = engine(if mode == Mode::Cached { mode } else { Mode::Os });
+        let (engine, counter) = match mode {
+            Mode::Cached => (engine, quanta::Clock::mock().1),
+            _ => with_counter(engine),
+        };
+        let (announced, mut last) = (std::cell::Cell::new(Micros::MIN), 0);
+        let pass = |time| {
+            pass(&dial, &counter, time);
+            if mode == Mode::Cached {
+                announced.set(engine.announce_tick(announced.get()));
+            }
+        };
+        pass(60_000 * MS);
+        let before = engine.masks().tick_of(engine.next_quickly(OneId).ok().unwrap());
+        dial.set_wall(dial_time(&engine).system_time() - rollback * MS);
+        assert_eq!(engine.clock_offset(engine.now()), (rollback * MS).into());
+        pass(Duration::ZERO);
+        counter.increment(MS);
+        engine.try_next(OneId).unwrap();
+        for ticks in [3, 6, 9] {
+            pass(4 * MS);
+            let id = engine.try_next(OneId).unwrap();
+            // A quarter slow; or, within the counter's tolerance, as soon as the wall clock allows.
+            let expected = if rollback == 3 { ticks / 3 * 4 - 3 } else { ticks };
+            assert_eq!(engine.masks().tick_of(id).0 - before.0, expected);
+        }
+        pass(4 * rollback * MS);
+        assert_eq!(staleness(&engine, &mut last), 0);
+    }
+}
+
+#[test]
+fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
+    for mode in [Mode::Os, Mode::Cached] {
+        let (engine, dial) = engine_of("default", mode, Start::Unleased);
+        let engine = if mode == Mode::Os { with_counter(engine).0 } else { engine };
+        let (start, mut last) = (dial_time(&engine), 0);
+        engine.move_to(1, start, start + Micros::secs(10)).unwrap();
+        dial.set_wall(start.system_time() + 5000 * MS);
+        engine.announce_tick(Micros::MIN);
+        assert!(!engine.now().jump_is_wanted);
+        assert_eq!(staleness(&engine, &mut last), 5000);
+        let now = engine.now();
+        assert!(now.jump_is_wanted && engine.can_go_on(now));
+        assert_eq!(engine.timestamp_error(now), Micros::secs(-5));
+        assert_eq!(engine.lease_remaining(now), Micros::secs(10));
+
+        engine.extend(start + Micros::secs(15), now.wall_minus_steady());
+        engine.announce_tick(Micros::MIN);
+        assert_eq!(engine.timestamp_error(now), Micros::ZERO);
+        assert_eq!(engine.masks().tick_of(engine.next_by_clocks(&mut OneId).unwrap()), Tick(6000));
+    }
+}
+
+#[test]
+fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_keeper() {
+    for (jump, passed) in [(5000, 0), (0, 10_000)] {
+        let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
+        let start = dial_time(&engine);
+        engine.move_to(1, start, start + Micros::secs(10)).unwrap();
+        let (sender, woken) = std::sync::mpsc::channel();
+        let keeper = std::thread::spawn(move || (std::thread::park(), sender.send(())));
+        engine.set_keeper(keeper.thread());
+        dial.set_wall(start.system_time() + jump * MS);
+        dial.advance(passed * MS);
+        let result = engine.try_next(OneId).map_err(|error| error.kind());
+        assert_eq!(result.err(), (passed > 0).then_some(ErrorKind::LeaseExpired));
+        woken.recv_timeout(20_000 * MS).unwrap();
+    }
+}
+
+#[test]
+fn a_time_past_the_ceiling_leaves_no_trace() {
+    let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
+    let start = dial_time(&engine);
+    engine.move_to(1, start, start + Micros::secs(10)).unwrap();
+    dial.advance(10_000 * MS);
+    assert!(engine.try_next(OneId).is_err() && !engine.can_go_on(engine.now()));
+    dial.set_wall(start.system_time() + 8000 * MS);
+    assert_eq!(engine.now().time(), start + Micros::secs(8));
+}
+
+#[test]
+fn the_ticker_announces_a_glitch_and_takes_it_back_without_a_trace() {
+    let ((engine, dial), mut last) = (engine(Mode::Cached), 0);
+    let start = dial_time(&engine);
+    dial.set_wall(start.system_time() + 3_600_000 * MS);
+    let glitch = engine.announce_tick(start);
+    dial.set_wall(start.system_time());
+    assert_eq!(engine.announce_tick(glitch), start);
+    assert_eq!(staleness(&engine, &mut last), 0);
+}
+
+#[test]
+fn a_forked_engine_says_so() {
+    let (engine, _) = engine(Mode::Os);
+    engine.close_in_child();
+    assert_eq!(engine.try_next(OneId).unwrap_err().kind(), ErrorKind::Forked);
 }
 
 #[test]
@@ -99,24 +255,16 @@ fn a_suspend_that_stops_the_counter_is_noticed_within_a_millisecond() {
 
 #[test]
 fn a_late_ticker_makes_timestamps_stale_and_never_stalls_a_call() {
-    let ((engine, dial), mut last) = (engine(Kind::Cached), 0);
+    let ((engine, dial), mut last) = (engine(Mode::Cached), 0);
+    engine.announce_tick(Micros::MIN);
     staleness(&engine, &mut last);
     dial.advance(50 * MS);
     assert_eq!(staleness(&engine, &mut last), 50);
-    engine.take(4096).unwrap();
+    engine.try_next(Batch(4096)).unwrap();
     assert_eq!(staleness(&engine, &mut last), 0);
     dial.advance(3_600_000 * MS);
-    engine.gate.close(1);
+    engine.announce_tick(Micros::MIN);
     assert_eq!(staleness(&engine, &mut last), 0);
-}
-
-#[test]
-fn a_reading_from_before_a_beat_does_not_open_the_gate() {
-    let (engine, _) = engine(Kind::Cached);
-    let parked = engine.read();
-    engine.gate.close(1);
-    engine.take_at(parked, 1).unwrap();
-    assert!(!engine.gate.is_open());
 }
 
 #[test]
@@ -130,17 +278,17 @@ fn the_first_id_after_an_idle_hour_carries_the_time_with_the_precise_clock() {
 
 #[test]
 fn a_counting_clock_wastes_no_value_and_never_outruns_elapsed_time() {
-    let (engine, dial) = engine(Kind::Counting);
-    engine.take(4096).unwrap();
+    let (engine, dial) = engine(Mode::Counting);
+    engine.try_next(Batch(4096)).unwrap();
     dial.set_wall(Layout::DEFAULT.epoch() + 3_600_000 * MS);
-    assert!(engine.take(1).is_err());
+    assert!(engine.try_next(OneId).is_err());
     dial.advance(3 * MS);
     for tick in 1001..=1003 {
-        let run = engine.take(9999).unwrap();
+        let run = engine.try_next(Batch(9999)).unwrap();
         assert_eq!(
-            (engine.word.shape.tick_of(run.first), engine.word.shape.len_of(run)),
+            (engine.masks().tick_of(run.first), engine.masks().len_of(run)),
             (Tick(tick), 4096)
         );
     }
-    assert!(engine.take(1).is_err());
+    assert!(engine.try_next(OneId).is_err());
 }

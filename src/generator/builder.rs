@@ -9,14 +9,15 @@ use std::time::{Duration, SystemTime};
 use super::Generator;
 use super::nodes::Nodes;
 use super::options::Options;
-use super::owner::Owner;
 use super::registry::{self, Found};
+use super::shared::SharedState;
 use crate::clock::Clock;
 use crate::engine::{Setup, Start};
 use crate::error::Error;
 use crate::layout::{self, Layout};
-use crate::lease::{Keeper, Pool, Reserve, Store};
-use crate::units::{Micros, Tick};
+use crate::lease::{Keeper, Pool, Reserve};
+use crate::store::Store;
+use crate::time::{Micros, Tick};
 
 /// A store remembers borrowed ticks across a restart, so a burst may take four million IDs.
 const DEFAULT_LEAD_WITH_STORE: Duration = Duration::from_secs(1);
@@ -118,7 +119,8 @@ impl Builder {
     /// they do not contend for one cache line. It takes no bits from the layout.
     ///
     /// IDs then increase on each thread, and across threads only from tick to tick. An async
-    /// task that changes thread gets only the latter.
+    /// task that changes thread gets only the latter. Each thread holds a short run of IDs in
+    /// thread-local memory, so a sharded generator must not be called from a signal handler.
     pub fn shards(self, count: usize) -> Self {
         Self { shards: Some(count), ..self }
     }
@@ -149,7 +151,7 @@ impl Builder {
     pub fn build(self) -> Result<Generator, Error> {
         let pool = self.nodes.pool(&self.layout, self.store.is_some())?;
         let options = self.options(pool.width)?;
-        let owner = match self.store {
+        let shared = match self.store {
             Some(store) => {
                 let engine = registry::lock()?.engine(&options, Start::Unleased)?;
                 let reserve: Reserve = if store.has_default_namespace() && self.clock.dial.is_none()
@@ -160,15 +162,15 @@ impl Builder {
                     Box::new(|_| Some(Micros::ZERO))
                 };
                 let keeper = Keeper::start(store, pool, &engine, reserve)?;
-                options.owner(engine, Some(keeper))?
+                options.share(engine, Some(keeper))?
             }
             None if self.clock.dial.is_some() => {
                 let start = Start::Fixed { node: pool.first, floor: Tick(0) };
-                options.owner(registry::lock()?.engine(&options, start)?, None)?
+                options.share(registry::lock()?.engine(&options, start)?, None)?
             }
             None => storeless(&options, pool)?,
         };
-        Ok(Generator::of(owner))
+        Ok(Generator::of(shared))
     }
 
     fn options(&self, node_count: u64) -> Result<Options, Error> {
@@ -194,24 +196,24 @@ impl Builder {
     }
 }
 
-fn storeless(options: &Options, pool: Pool) -> Result<Arc<Owner>, Error> {
+fn storeless(options: &Options, pool: Pool) -> Result<Arc<SharedState>, Error> {
     let (layout, nodes) = (options.setup.layout, pool.block(pool.first));
     let wall = || Micros::from(SystemTime::now());
     let (first_tick, mut waited) = (layout.checked_tick_at(wall())?, false);
     loop {
         let mut registry = registry::lock()?;
         match registry.find(options, &nodes, first_tick)? {
-            Found::Twin(owner) => return Ok(owner),
+            Found::Open(shared) => return Ok(shared),
             // Waiting out the skipped tick here spares the first ID an offset.
-            Found::Vacant(Start::Fixed { floor, .. }) if !waited => {
+            Found::New(Start::Fixed { floor, .. }) if !waited => {
                 drop(registry);
                 thread::sleep((layout.start_of(floor) - wall()).min(layout.tick).duration());
                 waited = true;
             }
-            Found::Vacant(start) => {
-                let owner = options.owner(registry.engine(options, start)?, None)?;
-                registry.record(options, nodes, &owner);
-                return Ok(owner);
+            Found::New(start) => {
+                let shared = options.share(registry.engine(options, start)?, None)?;
+                registry.record(options, nodes, &shared);
+                return Ok(shared);
             }
         }
     }

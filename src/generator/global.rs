@@ -1,15 +1,11 @@
 //! The process-wide generator.
 
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering};
-
 use super::Generator;
 use crate::error::{Error, ErrorKind};
 use crate::id::Id;
+use crate::lockfree::Published;
 
-/// Null, or a generator that is never freed: a caller may be inside it at any time, and knowing
-/// otherwise would cost each call a lock or a count. Written with `Release`, read with `Acquire`.
-static INSTALLED: AtomicPtr<Generator> = AtomicPtr::new(ptr::null_mut());
+static INSTALLED: Published<Generator> = Published::empty();
 
 /// Closes the process-wide generator when dropped. From [`install`].
 #[derive(Debug)]
@@ -38,11 +34,11 @@ impl Drop for Installed {
 /// If an open generator is installed.
 pub fn install(generator: Generator) -> Result<Installed, Error> {
     let _one_at_a_time = super::registry::lock()?;
-    if installed().is_some_and(|present| !present.engine.word.is_shut()) {
+    if INSTALLED.get().is_some_and(|present| !present.engine.is_closed()) {
         let message = "a process-wide generator is already installed; drop its guard first";
         return Err(Error::new(ErrorKind::AlreadyInstalled, message));
     }
-    INSTALLED.store(Box::into_raw(Box::new(generator.clone())), Ordering::Release);
+    INSTALLED.set(generator.clone());
     Ok(Installed(generator))
 }
 
@@ -52,13 +48,5 @@ pub fn install(generator: Generator) -> Result<Installed, Error> {
 /// If none is installed; otherwise as [`Generator::next_id`].
 #[inline]
 pub fn next_id() -> Result<Id, Error> {
-    installed().map_or(Err(Error::NOT_INSTALLED), Generator::next_id)
-}
-
-#[inline]
-#[allow(unsafe_code)]
-fn installed() -> Option<&'static Generator> {
-    // SAFETY: the pointer is null or from a `Box` that is never freed or written again, and
-    // `Acquire` makes its contents visible. A `OnceLock` could not be replaced after a fork.
-    unsafe { INSTALLED.load(Ordering::Acquire).as_ref() }
+    INSTALLED.get().map_or(Err(Error::NOT_INSTALLED), Generator::next_id)
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::Generator;
 use crate::error::Error;
-use crate::hand::Hand;
 use crate::id::Id;
+use crate::lockfree::LocalRun;
 
 /// One thread's or task's handle on a [`Generator`]: the fastest way to make IDs one at a time.
 ///
@@ -20,13 +20,13 @@ use crate::id::Id;
 /// # Ok::<(), nivis::Error>(())
 /// ```
 pub struct Local {
-    hand: Hand,
+    run: LocalRun,
     generator: Generator,
 }
 
 impl Local {
     pub(super) fn new(generator: Generator) -> Self {
-        Self { hand: Hand::default(), generator }
+        Self { run: LocalRun::EMPTY, generator }
     }
 
     /// The next ID. If this tick is full, it sleeps until the next one.
@@ -35,7 +35,7 @@ impl Local {
     /// As [`Generator::next_id`].
     #[inline(always)]
     pub fn next_id(&mut self) -> Result<Id, Error> {
-        self.take_quickly().map_or_else(|| self.take_waiting(), Ok)
+        self.generator.next_from(&mut self.run).map(Id::from_bits)
     }
 
     /// The next ID, without waiting.
@@ -44,29 +44,7 @@ impl Local {
     /// As [`Generator::try_next_id`].
     #[inline(always)]
     pub fn try_next_id(&mut self) -> Result<Id, Error> {
-        self.take_quickly().map_or_else(|| self.take_slowly(), Ok)
-    }
-
-    #[inline(always)]
-    fn take_quickly(&mut self) -> Option<Id> {
-        let engine = &*self.generator.engine;
-        if engine.gate.is_open() { self.hand.take(&engine.word).map(Id::from_bits) } else { None }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn take_slowly(&mut self) -> Result<Id, Error> {
-        let engine = &*self.generator.engine;
-        let on_time = engine.is_on_time();
-        let held = on_time.then(|| self.hand.take(&engine.word)).flatten();
-        held.map_or_else(|| self.hand.refill(&engine.word, on_time, |len| engine.take(len)), Ok)
-            .map(Id::from_bits)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn take_waiting(&mut self) -> Result<Id, Error> {
-        self.generator.patience().retry(|| self.take_slowly())
+        self.generator.engine.try_next(&mut self.run).map(Id::from_bits)
     }
 }
 

@@ -1,13 +1,13 @@
 //! The generator, and the ways to call it.
 
 mod builder;
+mod fork;
 mod global;
 mod local;
 mod nodes;
 mod options;
-mod owner;
 mod registry;
-mod shards;
+mod shared;
 mod status;
 mod wait;
 
@@ -17,16 +17,15 @@ use std::sync::Arc;
 pub use builder::Builder;
 pub use global::{Installed, install, next_id};
 pub use local::Local;
-use owner::Owner;
-use shards::Shards;
+use shared::SharedState;
 pub use status::Status;
-pub(crate) use wait::Patience;
+pub(crate) use wait::WaitLimit;
 
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::id::Id;
 use crate::layout::Layout;
-use crate::step::Run;
+use crate::lockfree::{Batch, IdSource, OneId, Run, Shards};
 
 /// Makes unique, increasing IDs, without a lock. Clones share one state, on any thread.
 ///
@@ -43,16 +42,16 @@ use crate::step::Run;
 /// Dropping the last clone [closes](Generator::close) it.
 #[derive(Clone)]
 pub struct Generator {
-    // The owner has these two as well; here they are one load nearer.
+    // The shared state has these two as well; here they are one load nearer.
     engine: Arc<Engine>,
     shards: Option<Shards>,
-    owner: Arc<Owner>,
+    shared: Arc<SharedState>,
 }
 
 impl Generator {
     /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, without a store.
     ///
-    /// You vouch that no other process uses the node, and that the clock has passed the last
+    /// You must ensure that no other process uses the node, and that the clock has passed the last
     /// timestamp of the previous run. With a [`Store`](crate::Store), you need not.
     ///
     /// Within a process it may be called any number of times: the results share one state.
@@ -68,8 +67,8 @@ impl Generator {
         Builder::new(layout)
     }
 
-    fn of(owner: Arc<Owner>) -> Self {
-        Self { engine: owner.engine.clone(), shards: owner.shards.clone(), owner }
+    fn of(shared: Arc<SharedState>) -> Self {
+        Self { engine: shared.engine.clone(), shards: shared.shards.clone(), shared }
     }
 
     /// The next ID. If this tick is full, it sleeps until the next one.
@@ -79,7 +78,11 @@ impl Generator {
     /// inherited through `fork`; or if the layout has ended.
     #[inline(always)]
     pub fn next_id(&self) -> Result<Id, Error> {
-        self.take_quickly().map_or_else(|| self.take_waiting(), Ok)
+        let bits = match &self.shards {
+            None => self.next_from(OneId),
+            Some(shards) => self.next_from(shards),
+        };
+        bits.map(Id::from_bits)
     }
 
     /// The next ID, without waiting. It takes no lock, allocates nothing and does no I/O.
@@ -89,7 +92,11 @@ impl Generator {
     /// again, and has an example.
     #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, Error> {
-        self.take_quickly().map_or_else(|| self.take_slowly(), Ok)
+        let bits = match &self.shards {
+            None => self.engine.try_next(OneId),
+            Some(shards) => self.engine.try_next(shards),
+        };
+        bits.map(Id::from_bits)
     }
 
     /// Fills `ids` with increasing IDs, at one atomic write per tick.
@@ -105,14 +112,14 @@ impl Generator {
     /// As [`next_id`](Self::next_id), where `max_wait` applies to each wait. After an error,
     /// use nothing that is in `ids`.
     pub fn fill(&self, mut ids: &mut [Id]) -> Result<(), Error> {
-        let shape = &self.engine.word.shape;
+        let masks = self.engine.masks();
         while !ids.is_empty() {
-            let run = self.patience().retry(|| self.engine.take(ids.len() as u64))?;
+            let run = self.next_from(Batch(ids.len() as u64))?;
             if let Some(shards) = &self.shards {
-                shards.mine().skip_to(run.last);
+                shards.skip_to(run.last);
             }
-            let (filled, rest) = ids.split_at_mut(shape.len_of(run) as usize);
-            write_run(filled, run, shape.stride);
+            let (filled, rest) = ids.split_at_mut(masks.len_of(run) as usize);
+            write_run(filled, run, masks.stride);
             ids = rest;
         }
         Ok(())
@@ -125,12 +132,12 @@ impl Generator {
 
     /// The layout of this generator's IDs.
     pub fn layout(&self) -> Layout {
-        self.engine.layout
+        self.engine.layout()
     }
 
     /// The node, the lease and the clock at this moment; see [`Status`]. It calls no store.
     pub fn status(&self) -> Status {
-        Status::of(&self.owner)
+        Status::of(&self.shared)
     }
 
     /// Stops all clones and handles, and gives the lease back so that the node is free at once.
@@ -148,43 +155,22 @@ impl Generator {
     /// If the store could not be told. The generator is closed all the same, and the node frees
     /// when its lease runs out.
     pub fn close(&self) -> Result<(), Error> {
-        self.owner.close()
+        self.shared.close()
     }
 
-    pub(crate) fn patience(&self) -> Patience {
-        Patience::new(self.owner.max_wait)
+    pub(crate) fn wait_limit(&self) -> WaitLimit {
+        WaitLimit::new(self.shared.max_wait)
     }
 
     #[inline(always)]
-    fn take_quickly(&self) -> Option<Id> {
-        let bits = match &self.shards {
-            None => self.engine.take_quickly(1)?.first,
-            Some(shards) if self.engine.gate.is_open() => shards.mine().take(&self.engine.word)?,
-            Some(_) => return None,
-        };
-        Some(Id::from_bits(bits))
+    fn next_from<S: IdSource>(&self, source: S) -> Result<S::Ids, Error> {
+        self.engine.next_quickly(source).or_else(|source| self.wait_for(source))
     }
 
     #[cold]
     #[inline(never)]
-    fn take_slowly(&self) -> Result<Id, Error> {
-        let engine = &*self.engine;
-        let Some(shard) = self.shards.as_ref().map(Shards::mine) else {
-            return engine.take_by_clock(1).map(|run| Id::from_bits(run.first));
-        };
-        let on_time = engine.is_on_time();
-        let refill = || shard.refill(&engine.word, on_time, |len| engine.take(len));
-        on_time
-            .then(|| shard.take(&engine.word))
-            .flatten()
-            .map_or_else(refill, Ok)
-            .map(Id::from_bits)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn take_waiting(&self) -> Result<Id, Error> {
-        self.patience().retry(|| self.take_slowly())
+    fn wait_for<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
+        self.wait_limit().retry(|| self.engine.next_by_clocks(&mut source))
     }
 }
 
@@ -199,7 +185,7 @@ fn write_run(ids: &mut [Id], run: Run, stride: u64) {
 impl fmt::Debug for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Generator")
-            .field("layout", &self.engine.layout)
+            .field("layout", &self.engine.layout())
             .field("node", &self.engine.node())
             .finish_non_exhaustive()
     }

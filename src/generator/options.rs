@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::owner::Owner;
-use super::shards::Shards;
-use crate::clock::Kind;
+use super::shared::SharedState;
 use crate::engine::{Engine, Setup, start_ticker};
 use crate::error::Error;
 use crate::lease::Keeper;
+use crate::lockfree::Shards;
 
 #[derive(Clone, Debug)]
 pub(super) struct Options {
@@ -19,21 +18,21 @@ pub(super) struct Options {
 
 impl Options {
     /// Whether a generator built with `other` could stand in for one built with these.
-    pub(super) fn act_like(&self, other: &Self) -> bool {
-        let essence = |of: &Self| (of.setup.clock.kind, of.setup.max_lead, of.shards, of.max_wait);
+    pub(super) fn behave_like(&self, other: &Self) -> bool {
+        let essence = |of: &Self| (of.setup.clock.mode, of.setup.max_lead, of.shards, of.max_wait);
         essence(self) == essence(other)
     }
 
-    pub(super) fn owner(
+    pub(super) fn share(
         &self,
         engine: Arc<Engine>,
         keeper: Option<Keeper>,
-    ) -> Result<Arc<Owner>, Error> {
+    ) -> Result<Arc<SharedState>, Error> {
         let (shards, max_wait) = (self.shards.map(Shards::new), self.max_wait);
-        let mut owner = Owner { engine, shards, max_wait, keeper, ticker: None };
-        if self.setup.clock.kind == Kind::Cached {
-            owner.ticker = Some(start_ticker(owner.engine.clone())?);
+        let mut shared = SharedState { engine, shards, max_wait, keeper, ticker: None };
+        if self.setup.clock.mode.needs_ticker() {
+            shared.ticker = Some(start_ticker(shared.engine.clone())?);
         }
-        Ok(Arc::new(owner))
+        Ok(Arc::new(shared))
     }
 }

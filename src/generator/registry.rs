@@ -7,13 +7,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use super::fork;
 use super::options::Options;
-use super::owner::Owner;
+use super::shared::SharedState;
 use crate::engine::{Engine, Start};
 use crate::error::{Error, ErrorKind};
-use crate::fork;
 use crate::layout::Layout;
-use crate::units::{Micros, Tick};
+use crate::time::{Micros, Tick};
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { engines: Vec::new(), uses: Vec::new() });
 
@@ -35,7 +35,7 @@ struct Use {
 enum User {
     Storeless {
         options: Options,
-        owner: Weak<Owner>,
+        shared: Weak<SharedState>,
     },
     /// `latest`: whether these are the nodes that its engine last set out to claim.
     Leased {
@@ -56,19 +56,18 @@ impl Use {
     fn is_open(&self) -> bool {
         let has_moved_on = matches!(self.user, User::Leased { latest: false })
             && self.engine.node() != self.nodes.start;
-        self.in_parent || !(self.engine.word.is_shut() || has_moved_on)
+        self.in_parent || !(self.engine.is_closed() || has_moved_on)
     }
 
-    /// The first tick that it has not used.
     fn end(&self) -> Tick {
-        self.engine.word.shape.tick_of(self.engine.word.state()).next()
+        self.engine.first_unused_tick()
     }
 }
 
 /// How to come by a storeless generator.
 pub(super) enum Found {
-    Twin(Arc<Owner>),
-    Vacant(Start),
+    Open(Arc<SharedState>),
+    New(Start),
 }
 
 /// Locks the registry, having made sure that no fork can leave it locked.
@@ -116,7 +115,7 @@ impl Registry {
                     "the process that this one was forked from; take another node, or use a store",
                 ));
             }
-            let User::Storeless { options: theirs, owner } = &used.user else {
+            let User::Storeless { options: theirs, shared } = &used.user else {
                 if used.is_open() {
                     return Err(in_use(
                         node,
@@ -126,42 +125,46 @@ impl Registry {
                 floor = floor.max(used.end());
                 continue;
             };
-            if used.is_open() && owner.strong_count() > 0 {
-                if used.nodes != *nodes || !theirs.act_like(options) {
+            if used.is_open() && shared.strong_count() > 0 {
+                if used.nodes != *nodes || !theirs.behave_like(options) {
                     return Err(in_use(
                         node,
                         "a generator of this process with other options; clone that one, or take another node",
                     ));
                 }
-                if let Some(twin) = owner.upgrade() {
-                    return Ok(Found::Twin(twin));
+                if let Some(twin) = shared.upgrade() {
+                    return Ok(Found::Open(twin));
                 }
             }
             // Its last clone may be in the middle of being dropped.
-            let last = used.engine.word.shut();
-            let tick = used.engine.word.shape.tick_of(last);
+            let after = used.engine.hand_over();
             if used.nodes == *nodes {
-                same = Some((last, tick));
+                same = Some((after, used.end()));
             } else {
-                floor = floor.max(tick.next());
+                floor = floor.max(used.end());
             }
         }
-        Ok(Found::Vacant(match same {
-            Some((last, tick)) if tick >= floor => Start::After(last),
+        Ok(Found::New(match same {
+            Some((after, end)) if end > floor => after,
             // An earlier process may have used this very tick.
             _ => Start::Fixed { node: nodes.start, floor: floor.max(now.next()) },
         }))
     }
 
-    pub(super) fn record(&mut self, options: &Options, nodes: Range<u64>, owner: &Arc<Owner>) {
+    pub(super) fn record(
+        &mut self,
+        options: &Options,
+        nodes: Range<u64>,
+        shared: &Arc<SharedState>,
+    ) {
         let geometry = options.setup.layout.geometry();
         // The new one starts after all that these did.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
-        let user = User::Storeless { options: options.clone(), owner: Arc::downgrade(owner) };
+        let user = User::Storeless { options: options.clone(), shared: Arc::downgrade(shared) };
         self.uses.push(Use {
             geometry,
             nodes,
-            engine: owner.engine.clone(),
+            engine: shared.engine.clone(),
             user,
             in_parent: false,
         });
@@ -171,7 +174,7 @@ impl Registry {
 /// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
 /// earlier ones reached there. `None` if one is still open.
 pub(super) fn reserve(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
-    let (geometry, uses) = (engine.layout.geometry(), &mut lock_unwatched().uses);
+    let (geometry, uses) = (engine.layout().geometry(), &mut lock_unwatched().uses);
     let mut floor = Micros::ZERO;
     for used in uses.iter().filter(|used| !used.is_leased() && used.overlaps(geometry, &nodes)) {
         if used.is_open() {
@@ -221,6 +224,6 @@ extern "C" fn in_child() {
         used.in_parent = used.is_open();
     }
     for engine in registry.engines.iter().filter_map(Weak::upgrade) {
-        engine.disown();
+        engine.close_in_child();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::owner::Owner;
+use super::shared::SharedState;
 use crate::error::Error;
 use crate::lease::Keeper;
 
@@ -25,17 +25,20 @@ pub struct Status {
 }
 
 impl Status {
-    pub(super) fn of(owner: &Owner) -> Self {
-        let engine = &owner.engine;
-        let position = engine.position();
-        engine.steps.observe(position.wall - position.steady);
+    pub(super) fn of(shared: &SharedState) -> Self {
+        let engine = &shared.engine;
+        let now = engine.now();
+        engine.report_jump(now);
         Self {
-            ready: engine.can_go_on(),
+            ready: engine.can_go_on(now),
             node: engine.node(),
-            lease_remaining: owner.keeper.is_some().then(|| engine.lease_remaining().duration()),
-            store_error: owner.keeper().and_then(Keeper::last_error),
-            clock_offset: position.offset.duration(),
-            skew_millis: engine.skew().as_millis(),
+            lease_remaining: shared
+                .keeper
+                .is_some()
+                .then(|| engine.lease_remaining(now).duration()),
+            store_error: shared.keeper().and_then(Keeper::last_error),
+            clock_offset: engine.clock_offset(now).duration(),
+            skew_millis: engine.timestamp_error(now).as_millis(),
         }
     }
 
@@ -69,7 +72,7 @@ impl Status {
         self.clock_offset
     }
 
-    /// The next ID's timestamp less the wall clock, in whole ticks, as milliseconds.
+    /// The next ID's timestamp minus the wall clock, in whole ticks, as milliseconds.
     ///
     /// Positive under a lead or an offset. Negative with a [counting](crate::Clock::counting)
     /// clock, or while a step forward waits for the store.

@@ -14,13 +14,13 @@ const NAP_GROWTH: Duration = Duration::from_micros(20);
 
 /// One call's waiting, measured on real time whatever the generator's clock.
 #[derive(Debug)]
-pub(crate) struct Patience {
+pub(crate) struct WaitLimit {
     limit: Duration,
     since: Option<Instant>,
     shortest_nap: Duration,
 }
 
-impl Patience {
+impl WaitLimit {
     pub(super) fn new(limit: Duration) -> Self {
         Self { limit, since: None, shortest_nap: Duration::ZERO }
     }

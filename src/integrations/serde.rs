@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::encoding::Format;
+use crate::id::Format;
 use crate::id::Id;
 
 /// JavaScript's `Number.MAX_SAFE_INTEGER`: any larger number may have been rounded on its way.
@@ -96,14 +96,14 @@ impl Visitor<'_> for IdVisitor {
 
 /// Its 14 characters, in every format.
 #[cfg(feature = "public-id")]
-impl Serialize for crate::public_id::PublicId {
+impl Serialize for crate::id::PublicId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
 
 #[cfg(feature = "public-id")]
-impl<'de> Deserialize<'de> for crate::public_id::PublicId {
+impl<'de> Deserialize<'de> for crate::id::PublicId {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
     }

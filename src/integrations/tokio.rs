@@ -23,11 +23,11 @@ impl Generator {
     /// # Panics
     /// As any tokio timer does, if it has to wait outside a runtime with time enabled.
     pub async fn next_id_async(&self) -> Result<Id, Error> {
-        let mut patience = self.patience();
+        let mut limit = self.wait_limit();
         loop {
             match self.try_next_id() {
                 Ok(id) => return Ok(id),
-                Err(error) => tokio::time::sleep(patience.nap_after(error)?).await,
+                Err(error) => tokio::time::sleep(limit.nap_after(error)?).await,
             }
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::{Layout, invalid};
 use crate::error::{Error, ErrorKind};
 use crate::id::Id;
-use crate::units::{Micros, Tick};
+use crate::time::{Micros, Tick};
 
 /// What an ID says, from [`Layout::decode`].
 ///

@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 
 pub use decode::Parts;
 
-use crate::calendar::{END_OF_TIME, Rfc3339};
 use crate::error::{Error, ErrorKind};
-use crate::units::{Micros, Tick};
+use crate::time::{END_OF_TIME, Rfc3339};
+use crate::time::{Micros, Tick};
 
 /// The fields of an ID, the length of a tick, and the epoch.
 ///
@@ -155,7 +155,20 @@ impl Layout {
 
     /// The tick that holds `time`; tick 0 for a time before the epoch.
     pub(crate) fn tick_at(&self, time: Micros) -> Tick {
-        Tick((time - self.epoch).0.max(0).unsigned_abs() / self.tick.0.unsigned_abs())
+        self.tick_and_rest_at(time).0
+    }
+
+    /// The tick that holds `time`, and how much of it is left.
+    #[inline(always)]
+    pub(crate) fn tick_and_rest_at(&self, time: Micros) -> (Tick, Micros) {
+        let since = (time - self.epoch).0.max(0).unsigned_abs();
+        // The compiler turns a division by a constant into a much faster multiplication.
+        // `black_box` keeps it from merging the two arms into one division again.
+        let tick = match self.tick.0.unsigned_abs() {
+            1_000 => since / 1_000,
+            length => since / std::hint::black_box(length),
+        };
+        (Tick(tick), Micros(self.tick.0 - (since.cast_signed() - tick.cast_signed() * self.tick.0)))
     }
 
     /// The first tick that starts at or after `time`.

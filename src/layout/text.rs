@@ -4,9 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Layout, Span, invalid, presets};
-use crate::calendar::{self, END_OF_TIME, Rfc3339};
 use crate::error::{Error, quoted};
-use crate::units::Micros;
+use crate::time::Micros;
+use crate::time::{END_OF_TIME, Rfc3339, calendar};
 
 const FIELDS: [&str; 5] = ["time", "node", "datacenter", "worker", "seq"];
 const TICK_UNITS: [(&str, i64); 3] = [("s", 1_000_000), ("ms", 1_000), ("us", 1)];

@@ -3,14 +3,13 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::grants::{LeasedEngine, Reserve};
+use super::lessee::{LeasedEngine, Reserve};
 use super::pool::Pool;
 use super::protocol::Request;
 use super::renewal::Renewal;
-use super::store::Store;
-use crate::background::Background;
-use crate::engine::Engine;
+use crate::engine::{Background, Engine};
 use crate::error::{Error, ErrorKind};
+use crate::store::Store;
 
 /// How long `build` waits at most. A claim gives up sooner by itself; this is for a hung disk.
 const CLAIM_LIMIT: Duration = Duration::from_secs(30);
@@ -60,7 +59,7 @@ impl Keeper {
         engine: &Arc<Engine>,
         reserve: Reserve,
     ) -> Result<Self, Error> {
-        let layout = engine.layout;
+        let layout = engine.layout();
         let request =
             Request { layout, pool, term: store.term_for(&layout)?, holder: holder_name() };
         let lessee = LeasedEngine {
@@ -76,7 +75,7 @@ impl Keeper {
                 Renewal::new(request, lessee, store, mailbox).run()
             })?
         };
-        engine.keeper.get_or_init(|| thread.handle().clone());
+        engine.set_keeper(thread.handle());
         let keeper = Self { mailbox, store, thread };
         match keeper.wait(CLAIM_LIMIT, "claimed", |results| &results.claimed) {
             Ok(()) => Ok(keeper),
@@ -88,9 +87,9 @@ impl Keeper {
         }
     }
 
-    /// Shuts `engine`, and waits for its lease to be released and the thread to end.
+    /// Closes `engine`, and waits for its lease to be released and the thread to end.
     pub(crate) fn close(&self, engine: &Engine) -> Result<(), Error> {
-        engine.shut();
+        engine.close();
         engine.wake_keeper();
         let released = self.wait(RELEASE_LIMIT, "released", |results| &results.released);
         if self.mailbox.lock().released.is_some() {
@@ -116,7 +115,7 @@ impl Keeper {
         let (mut results, _) = waited.unwrap_or_else(PoisonError::into_inner);
         result(&results).clone().unwrap_or_else(|| {
             let message = format!("the lease was not {what} within {limit:?}");
-            let late = self.store.blame(&Error::new(ErrorKind::StoreUnavailable, message));
+            let late = self.store.named_in(&Error::new(ErrorKind::StoreUnavailable, message));
             Err(results.too_late.get_or_insert(late).clone())
         })
     }
@@ -124,9 +123,8 @@ impl Keeper {
 
 /// `host:pid`, for people who list the nodes. Nothing relies on it.
 fn holder_name() -> String {
-    let host = std::fs::read_to_string("/proc/sys/kernel/hostname").ok();
-    let host = host
-        .or_else(|| ["HOSTNAME", "COMPUTERNAME"].iter().find_map(|name| std::env::var(name).ok()));
-    let host = host.as_deref().unwrap_or("unknown").chars().filter(char::is_ascii_graphic);
+    let host = hostname::get().unwrap_or_else(|_| "unknown".into());
+    let host = host.to_string_lossy();
+    let host = host.chars().filter(char::is_ascii_graphic);
     format!("{}:{}", host.take(64).collect::<String>(), std::process::id())
 }

@@ -1,16 +1,16 @@
 //! Leases: a node id and a window of timestamps, from a store.
+//!
+//! `protocol` decides, `renewal` is the thread that runs it, and `keeper` is the generator's handle
+//! on that thread.
 
-mod grants;
 mod keeper;
+mod lessee;
 mod pool;
 mod protocol;
-mod record;
 mod renewal;
 #[cfg(test)]
 mod simulation;
-mod store;
 
-pub(crate) use grants::Reserve;
 pub(crate) use keeper::Keeper;
+pub(crate) use lessee::Reserve;
 pub(crate) use pool::Pool;
-pub use store::{Lease, Store};

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::grants::LeasedEngine;
 use super::keeper::Mailbox;
+use super::lessee::LeasedEngine;
 use super::protocol::{Action, Holder, Lessee, Request};
-use super::store::{Backend, Store};
 use crate::error::{Error, ErrorKind};
 use crate::events;
+use crate::store::{Backend, Store};
 
 /// The first pause after a failure. It doubles with each further one.
 const FIRST_RETRY: Duration = Duration::from_millis(25);
@@ -21,7 +21,7 @@ const LONGEST_URGENT_RETRY: Duration = Duration::from_secs(1);
 /// The longest pause between tries while much of the lease is left.
 const LONGEST_RETRY: Duration = Duration::from_secs(10);
 /// A release is tried again for this long at most, so that it ends before `close` gives up.
-const RELEASE_PATIENCE: Duration = Duration::from_millis(2500);
+const RELEASE_RETRY_TIME: Duration = Duration::from_millis(2500);
 /// The clocks are looked at at least this often.
 const LONGEST_NAP: Duration = Duration::from_secs(1);
 /// Callers wake the thread for as long as the lease is too short; this keeps it from spinning.
@@ -56,7 +56,7 @@ impl Renewal {
     ) -> Self {
         Self {
             check_every: store.check_every(request.term),
-            holder: Holder::new(request, lessee.now()),
+            holder: Holder::new(request, lessee.engine.now()),
             backend: store.backend(),
             lessee,
             store,
@@ -71,7 +71,7 @@ impl Renewal {
         let claimed = self.persist(Goal::Keep);
         if claimed.is_ok() {
             self.mailbox.post(|results| results.claimed = Some(Ok(())));
-            self.renew_until_shut();
+            self.renew_until_closed();
         }
         let held = !self.holder.nodes().is_empty();
         let released = if held { self.persist(Goal::Release) } else { Ok(()) };
@@ -85,11 +85,11 @@ impl Renewal {
         });
     }
 
-    fn renew_until_shut(&mut self) {
+    fn renew_until_closed(&mut self) {
         let (mut contacted, mut retry) = (Instant::now(), None::<Duration>);
-        while !self.lessee.engine.word.is_shut() {
-            let now = self.lessee.now();
-            self.lessee.engine.steps.observe(now.wall - now.steady);
+        while !self.lessee.engine.is_closed() {
+            let now = self.lessee.engine.now();
+            self.lessee.engine.report_jump(now);
             let needed_in = self.holder.time_to_contact(now).duration();
             let pause = match retry {
                 Some(retry) => retry.saturating_sub(contacted.elapsed()),
@@ -97,7 +97,7 @@ impl Renewal {
             };
             if pause.is_zero() {
                 retry = self.contact(Goal::Keep).unwrap_or_else(|_| {
-                    let spare = self.lessee.engine.lease_remaining().duration() / 8;
+                    let spare = self.lessee.engine.lease_remaining(now).duration() / 8;
                     let longest = spare.clamp(LONGEST_URGENT_RETRY, LONGEST_RETRY);
                     Some(self.retry_pause(
                         FIRST_RETRY,
@@ -113,7 +113,7 @@ impl Renewal {
             }
             let parked = Instant::now();
             thread::park_timeout(pause.min(LONGEST_NAP));
-            if !self.lessee.engine.word.is_shut() {
+            if !self.lessee.engine.is_closed() {
                 thread::sleep(SHORTEST_NAP.min(pause).saturating_sub(parked.elapsed()));
             }
         }
@@ -131,10 +131,10 @@ impl Renewal {
                     pause
                 }
                 Err(error) => {
-                    let limit = if goal == Goal::Keep { Duration::MAX } else { RELEASE_PATIENCE };
+                    let limit = if goal == Goal::Keep { Duration::MAX } else { RELEASE_RETRY_TIME };
                     let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
                     if error.kind() != ErrorKind::StoreUnavailable
-                        || failing_for >= self.backend.patience().min(limit)
+                        || failing_for >= self.backend.retry_time().min(limit)
                     {
                         return Err(error);
                     }
@@ -147,7 +147,7 @@ impl Renewal {
 
     /// One read and the writes that follow from it. Says when to come back, if the goal needs more.
     fn contact(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
-        let result = self.read_and_write(goal).map_err(|error| self.store.blame(&error));
+        let result = self.read_and_write(goal).map_err(|error| self.store.named_in(&error));
         self.failures = if result.is_ok() { 0 } else { self.failures.saturating_add(1) };
         if let Err(error) = &result {
             events::failed(&self.lessee.namespace, error);
@@ -161,14 +161,14 @@ impl Renewal {
     }
 
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
-        let now = self.lessee.now();
+        let now = self.lessee.engine.now();
         self.backend.unlock_all_but(self.holder.nodes());
         let mut contents = self.backend.read(self.holder.keys().as_deref())?;
         loop {
             let action = match goal {
-                // Shut first, and only then offer back the timestamps that it has not used.
-                Goal::Release => self.holder.release(&contents, self.lessee.engine.shut())?,
-                Goal::Keep if self.lessee.engine.word.is_shut() => Action::Done,
+                // Close first, and only then offer back the timestamps that it has not used.
+                Goal::Release => self.holder.release(&contents, self.lessee.engine.close())?,
+                Goal::Keep if self.lessee.engine.is_closed() => Action::Done,
                 Goal::Keep => self.holder.keep(&contents, now, &mut self.lessee)?,
             };
             match action {
@@ -189,7 +189,7 @@ impl Renewal {
                 Action::ReadAfter(pause) => return Ok(Some(pause.duration().min(LONGEST_NAP))),
                 Action::Done => {
                     self.lost_races = 0;
-                    self.warn(self.holder.warning(self.lessee.now()).or(contents.warning));
+                    self.warn(self.holder.warning(self.lessee.engine.now()).or(contents.warning));
                     return Ok(None);
                 }
             }
@@ -197,7 +197,7 @@ impl Renewal {
     }
 
     fn warn(&mut self, warning: Option<Error>) {
-        let warning = warning.map(|warning| self.store.blame(&warning));
+        let warning = warning.map(|warning| self.store.named_in(&warning));
         let kind = |warning: &Option<Error>| warning.as_ref().map(Error::kind);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {
             events::warned(&self.lessee.namespace, new);

@@ -49,13 +49,28 @@ fn a_swinging_clock_does_not_pile_up_offset() {
     assert!(ids.status().clock_offset() > 99 * MS);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_step_back_while_a_call_waits_costs_it_at_most_two_ticks() {
+    // How often the thread has gone to sleep of its own will.
+    let sleeps = |thread: &std::path::Path| -> u64 {
+        let status = std::fs::read_to_string(thread.join("status")).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"));
+        line.unwrap().trim().parse().unwrap()
+    };
     for lead in [Duration::ZERO, 20 * MS] {
         let (ids, dial) = on_manual_clock(node_7().max_lead(lead).max_wait(60 * SECOND));
-        let last = *drain(&ids).last().unwrap();
+        let (last, (sender, receiver)) = (*drain(&ids).last().unwrap(), std::sync::mpsc::channel());
         let id = thread::scope(|scope| {
-            let waiting = scope.spawn(|| ids.next_id());
+            let waiting = scope.spawn(|| {
+                sender.send(std::fs::canonicalize("/proc/thread-self").unwrap()).unwrap();
+                ids.next_id()
+            });
+            let thread = receiver.recv().unwrap();
+            let before = sleeps(&thread);
+            while sleeps(&thread) < before + 5 {
+                thread::sleep(MS);
+            }
             dial.set_wall(start() - HOUR);
             dial.advance(2 * MS);
             waiting.join().unwrap().unwrap()
@@ -179,9 +194,10 @@ fn the_first_id_carries_the_current_time_with_each_real_clock() {
 
 #[test]
 fn timestamps_follow_real_time_in_every_mode() {
-    for (clock, mode) in [Clock::precise(), Clock::cached(), Clock::os()]
-        .iter()
-        .flat_map(|clock| MODES.map(|mode| (clock, mode)))
+    // Only the cached clock may lag, for as long as its thread is late.
+    let clocks = [(Clock::precise(), 1), (Clock::cached(), 10_000), (Clock::os(), 1)];
+    for (&(ref clock, tries), mode) in
+        clocks.iter().flat_map(|clock| MODES.map(|mode| (clock, mode)))
     {
         let builder =
             Generator::builder(own_layout("time:38,node:3,seq:22")).node(1).clock(clock.clone());
@@ -190,8 +206,6 @@ fn timestamps_follow_real_time_in_every_mode() {
         (0..100).for_each(|_| _ = draw().unwrap());
         thread::sleep(5 * MS);
         let now = SystemTime::now();
-        // Only the cached clock may lag, for as long as its thread is late.
-        let tries = if format!("{clock:?}").contains("Cached") { 10_000 } else { 1 };
         let current =
             |_| time_of(&ids, draw().unwrap()) + 2 * MS > now || (thread::sleep(MS), false).1;
         assert!((0..tries).any(current), "{clock:?} {mode:?}");

@@ -117,3 +117,55 @@ fn the_largest_options_do_not_overflow() {
     ids.fill(&mut all).unwrap();
     assert_increasing(&all);
 }
+
+#[test]
+fn one_thread_uses_many_sharded_generators_in_turn() {
+    let build = |node| on_manual_clock(Generator::builder(Layout::DEFAULT).node(node).sharded());
+    let generators: Vec<_> = (0..9).map(build).collect();
+    let (mut random, mut all) = (fastrand::Rng::with_seed(5), vec![Vec::new(); 9]);
+    for _ in 0..5000 {
+        let node = random.usize(0..9);
+        let (ids, dial) = &generators[node];
+        dial.advance(MS / 20);
+        all[node].extend((0..random.u32(1..30)).map(|_| ids.try_next_id().unwrap()));
+        let mut batch = vec![Id::MIN; random.usize(0..3)];
+        ids.fill(&mut batch).unwrap();
+        all[node].extend(batch);
+    }
+    for (node, ids) in (0..).zip(&all) {
+        assert_increasing(ids);
+        assert!(ids.iter().all(|&id| Layout::DEFAULT.decode(id).unwrap().node() == node));
+    }
+}
+
+#[test]
+fn a_new_generator_never_gets_a_thread_run_of_an_old_one() {
+    for node in 0..20 {
+        let (ids, _) =
+            on_manual_clock(Generator::builder(Layout::DEFAULT).node(20 - node).sharded());
+        for _ in 0..20 {
+            assert_eq!(ids.layout().decode(ids.next_id().unwrap()).unwrap().node(), 20 - node);
+        }
+    }
+}
+
+#[test]
+fn runs_double_so_that_less_is_left_unused_than_was_used() {
+    // Runs of 1, 2, 4 and so on, up to 64.
+    for (mode, used, left) in [
+        (Mode::Local, 4, 3),
+        (Mode::Local, 1000, 23),
+        (Mode::Sharded, 4, 3),
+        (Mode::Sharded, 1000, 23),
+    ] {
+        let (ids, dial) = on_manual_clock(mode.configure(node_7()));
+        let mut draw = mode.drawer(&ids);
+        for _ in 0..2 {
+            let last = (0..used).map(|_| draw().unwrap()).max().unwrap();
+            let mut next = [Id::MIN];
+            ids.fill(&mut next).unwrap();
+            assert_eq!(next[0].as_u64() - last.as_u64() - 1, left, "{mode:?} {used}");
+            dial.advance(MS);
+        }
+    }
+}

@@ -17,6 +17,10 @@ pub trait Instance: Sync {
     /// Draws on this thread for about `span`.
     fn race(&self, span: Duration) -> Lap;
 
+    /// Makes a call on this thread each time that `wait` returns true, and adds each ID and its
+    /// time in nanoseconds to `calls`.
+    fn time_calls(&self, wait: &mut dyn FnMut() -> bool, calls: &mut Vec<(u128, u32)>);
+
     /// Draws on this thread until `each`, which is given every ID, returns false.
     fn draw(&self, each: &mut dyn FnMut(u128) -> bool);
 }
@@ -80,6 +84,16 @@ impl<G: Sync, H, T: Into<u128>, F: Fn(&G) -> H + Sync, N: Fn(&G, &mut H) -> T + 
         Lap { count: count + 1, last, began, ended: Instant::now() }
     }
 
+    fn time_calls(&self, wait: &mut dyn FnMut() -> bool, calls: &mut Vec<(u128, u32)>) {
+        let mut handle = (self.handle)(&self.generator);
+        while wait() {
+            let before = Instant::now();
+            let id = black_box(one_call(&self.generator, &mut handle, self.next));
+            let after = Instant::now();
+            calls.push((id.into(), (after - before).as_nanos() as u32));
+        }
+    }
+
     fn draw(&self, each: &mut dyn FnMut(u128) -> bool) {
         let mut handle = (self.handle)(&self.generator);
         while each((self.next)(&self.generator, &mut handle).into()) {}
@@ -92,4 +106,11 @@ fn draw_batch<G, H, T>(generator: &G, handle: &mut H, next: impl Fn(&G, &mut H) 
     for _ in 0..count {
         black_box(next(generator, handle));
     }
+}
+
+/// A function of its own, so that none of its work is moved out from between the two timer readings,
+/// and so that callgrind can count it.
+#[inline(never)]
+fn one_call<G, H, T>(generator: &G, handle: &mut H, next: impl Fn(&G, &mut H) -> T) -> T {
+    next(generator, handle)
 }

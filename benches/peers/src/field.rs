@@ -150,7 +150,7 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
             |ids| or_error(ids.next_id()).as_u64(),
         ),
         shared("UUID v4", |_| None, || (), |()| Uuid::new_v4().as_u128()),
-        shared("UUID v7", time_at::<80, 0>, || (), |()| Uuid::now_v7().as_u128()),
+        uuid_v7(),
         shared(
             "bare fetch_add",
             |_| None,
@@ -158,6 +158,36 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
             |count| count.fetch_add(1, Ordering::Relaxed),
         ),
     ]
+}
+
+/// The default layout, as a service would use it.
+pub fn paced(folder: &std::path::Path) -> Vec<Contender> {
+    let node = |node| default_builder().node(node);
+    let cached = |number| node(number).clock(Clock::cached());
+    vec![
+        ours("nivis", IN_DEFAULT, node(1)),
+        ours(
+            "nivis, leased",
+            IN_DEFAULT,
+            node(6).store(Store::dir(folder)).max_lead(Duration::ZERO),
+        ),
+        ours("nivis, sharded", IN_DEFAULT, node(2).sharded()),
+        ours_local("nivis, local", IN_DEFAULT, node(3)),
+        mutex::<_, 10, 12>("mutex", IN_DEFAULT, || SystemClock),
+        uuid_v7(),
+        ours("nivis cached", IN_DEFAULT, cached(4)),
+        ours("nivis cached, sharded", IN_DEFAULT, cached(5).sharded()),
+        ferroid_atomic::<SnowflakeTwitterId>("ferroid, spin", IN_DEFAULT, |_| {
+            std::hint::spin_loop()
+        }),
+        ferroid_atomic::<SnowflakeTwitterId>("ferroid, yield", IN_DEFAULT, |_| {
+            std::thread::yield_now()
+        }),
+    ]
+}
+
+fn uuid_v7() -> Contender {
+    shared("UUID v7", time_at::<80, 0>, || (), |()| Uuid::now_v7().as_u128())
 }
 
 /// nivis and the baseline in the default layout.

@@ -12,12 +12,14 @@ mod micro;
 #[path = "../../support/mutex.rs"]
 mod mutex;
 mod remote;
+mod sweep;
 mod table;
 mod throughput;
 
 use std::process::ExitCode;
 
-const SECTIONS: [(&str, fn()); 7] = [
+const SECTIONS: [(&str, fn()); 8] = [
+    ("sweep", sweep::report),
     ("wide", throughput::wide),
     ("capped", throughput::capped),
     ("micro", micro::report),
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         // What the sections run in processes of their own.
         ["--fault", fault, name] => faults::suffer(fault, name),
         ["--start", name] => footprint::start(name),
+        ["--open-ticks", name] => sweep::open_ticks(name),
         ref names if names.iter().all(|name| SECTIONS.iter().any(|(known, _)| known == name)) => {
             SECTIONS
                 .iter()

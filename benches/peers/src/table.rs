@@ -27,3 +27,11 @@ pub fn duration(nanos: f64) -> String {
         .unwrap_or(("ns", 1.0));
     format!("{} {unit}", figure(nanos / size))
 }
+
+/// With commas between the thousands.
+pub fn grouped(value: u64) -> String {
+    match value / 1000 {
+        0 => value.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), value % 1000),
+    }
+}

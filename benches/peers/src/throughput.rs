@@ -127,7 +127,9 @@ pub fn wide() {
     [1, 2, 8].into_iter().for_each(|n| rates.compare(("nivis shared", n), &[("mutex", n)]));
     [1, 2, 8].into_iter().for_each(|n| rates.compare(("nivis shared, cached", n), &ferroid(n)));
     rates.compare(("nivis sharded", 2), &[("mutex", 2)]);
-    rates.compare(("nivis sharded, cached", 2), &ferroid(2));
+    for n in [1, 2] {
+        rates.compare(("nivis sharded, cached", n), &[("ferroid atomic, yield", n)]);
+    }
     rates.compare(("nivis sharded", 2), &[("nivis sharded", 1)]);
     rates.compare(("nivis local, cached", 1), &[("ferroid single-thread", 1)]);
     rates.compare(("nivis shared, leased", 1), &[("nivis shared", 1)]);

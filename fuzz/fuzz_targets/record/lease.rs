@@ -4,5 +4,3 @@
 pub mod pool;
 #[path = "../../../src/lease/protocol/mod.rs"]
 pub mod protocol;
-#[path = "../../../src/lease/record.rs"]
-pub mod record;

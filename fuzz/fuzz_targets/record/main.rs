@@ -2,23 +2,22 @@
 #![no_main]
 #![allow(dead_code, unused_imports, reason = "the modules are here without their other users")]
 
-#[path = "../../../src/calendar.rs"]
-mod calendar;
 #[path = "../../../src/error.rs"]
 mod error;
-#[path = "../../../src/id.rs"]
+#[path = "../../../src/id/mod.rs"]
 mod id;
 #[path = "../../../src/layout/mod.rs"]
 mod layout;
-#[path = "../../../src/units.rs"]
-mod units;
+#[path = "../../../src/time/mod.rs"]
+mod time;
 
 mod lease;
+mod store;
 
 use lease::pool::Pool;
-use lease::protocol::{Action, Holder, Lessee, Now, Request};
-use lease::record::{Contents, Key, Record};
-use units::Micros;
+use lease::protocol::{Action, Holder, Lessee, Request};
+use store::record::{Contents, Key, Record};
+use time::{Micros, Now};
 
 /// Keeps the node, floor and ceiling of the claim.
 struct Claimant(Option<(u64, Micros, Micros)>);
@@ -55,7 +54,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     let (before, pool) = (store.clone(), Pool { first: 0, last: 1, step: 1, width: 1 });
     let (wall, zero) = (Micros::secs(1_800_000_000), Micros::ZERO);
-    let now = Now { wall, steady: zero, reached: zero, jump_is_wanted: false };
+    let now = Now { wall, steady: zero, offset_line: zero, reached: zero, jump_is_wanted: false };
     let (layout, term) = (layout::Layout::DEFAULT, Micros::secs(10));
     let mut holder = Holder::new(Request { layout, pool, term, holder: String::new() }, now);
     let mut claimant = Claimant(None);

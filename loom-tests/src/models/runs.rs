@@ -1,130 +1,91 @@
-//! Shards and local handles.
+//! Shards, the runs that threads cut from them, and local runs.
 
 use loom::sync::atomic::{AtomicBool, Ordering};
 
 use super::*;
-use crate::hand::Hand;
-use crate::shard::Shard;
-
-struct Sharded {
-    word: Arc<Word>,
-    shard: Shard,
-}
-
-impl Sharded {
-    /// With `taken` IDs drawn: after 2, the shard holds one more; after 3, none.
-    fn after(taken: usize) -> Arc<Self> {
-        let sharded = Self { word: word(0x5710, 7), shard: Shard::default() };
-        sharded.draw(taken);
-        Arc::new(sharded)
-    }
-
-    /// As `Generator::next_id` does it, in tick 5.
-    fn draw(&self, count: usize) -> Vec<u64> {
-        let refill = || self.shard.refill(&self.word, true, |len| self.word.take(at(5), len)).ok();
-        (0..count).filter_map(|_| self.shard.take(&self.word).or_else(refill)).collect()
-    }
-
-    /// As `Generator::fill` does it.
-    fn fill(&self, count: u64) -> Vec<u64> {
-        ids(self.word.take(at(5), count).inspect(|run| self.shard.skip_to(run.last)))
-    }
-}
-
-fn draw_local(hand: &mut Hand, word: &Word) -> Option<u64> {
-    hand.take(word).or_else(|| hand.refill(word, true, |len| word.take(at(5), len)).ok())
-}
 
 #[test]
-fn racing_refills() {
-    large_model(|| {
-        let sharded = Sharded::after(3);
-        let other = spawn(&sharded, |sharded| sharded.draw(1));
-        let (mine, mut theirs) = (sharded.draw(2), other.join().unwrap());
-        theirs.extend(sharded.draw(1));
-        assert_eq!(unique_and_ordered(&[mine, theirs]).len(), 4);
+fn racing_refills_keep_each_thread_in_order() {
+    model(EITHER, || {
+        let rig = Rig::new(Mode::Cached, 0x810);
+        let earlier = rig.sharded_ids(1);
+        let other = spawn(&rig, |rig| rig.sharded_ids(1));
+        let (racing, theirs) = (rig.sharded_ids(1), other.join().unwrap());
+        let own = [&earlier[..], &racing, &rig.sharded_ids(3)].concat();
+        assert_eq!(unique_and_ordered(&[&own, &theirs]).len(), 6);
+        winner(&racing, &theirs)
     });
 }
 
 #[test]
-fn two_threads_on_one_shard() {
-    model(|| {
-        let sharded = Sharded::after(4);
-        let other = spawn(&sharded, |sharded| sharded.draw(2));
-        assert_eq!(unique_and_ordered(&[sharded.draw(2), other.join().unwrap()]).len(), 4);
+fn no_id_comes_from_between_two_runs() {
+    model(&["one run", "two runs"], || {
+        let rig = Rig::new(Mode::Cached, 0x810);
+        let earlier = [rig.sharded_ids(1), rig.batch(2)].concat();
+        let (first, second) = race(&rig, |rig| rig.sharded_ids(1), |rig| rig.sharded_ids(1));
+        assert_eq!(unique_and_ordered(&[&earlier, &first, &second]).len(), 5);
+        // With one run, the second thread found the shard refilled, and cut its ID from that.
+        if rig.engine.word().last() == 0x57815 { "one run" } else { "two runs" }
     });
 }
 
 #[test]
-fn no_id_is_taken_from_between_two_runs() {
-    model(|| {
-        let sharded = Sharded::after(3);
-        let between = ids(sharded.word.take(at(5), 2));
-        let other = spawn(&sharded, |sharded| sharded.draw(1));
-        assert_eq!(unique_and_ordered(&[between, sharded.draw(1), other.join().unwrap()]).len(), 4);
+fn fill_between_the_ids_of_a_thread() {
+    model(EITHER, || {
+        let rig = Rig::new(Mode::Cached, 0x810);
+        let earlier = rig.sharded_ids(3);
+        let other = spawn(&rig, |rig| rig.sharded_ids(1));
+        let batch = rig.batch(2);
+        rig.shards.skip_to(batch[1]);
+        let (own, theirs) =
+            ([&earlier[..], &batch, &rig.sharded_ids(1)].concat(), other.join().unwrap());
+        assert_eq!(unique_and_ordered(&[&own, &theirs]).len(), 7);
+        winner(&batch, &theirs)
     });
 }
 
-#[test]
-fn fill_on_a_sharded_generator() {
-    large_model(|| {
-        let sharded = Sharded::after(2);
-        let other = spawn(&sharded, |sharded| sharded.draw(2));
-        let mine = [sharded.fill(2), sharded.draw(1)].concat();
-        assert_eq!(unique_and_ordered(&[mine, other.join().unwrap()]).len(), 5);
-    });
-}
-
-/// Draws from a shard and a handle that hold runs, while another thread does `change`. Gives
+/// A thread draws from its shard's run and from a local one, while another does `change`. Gives
 /// `check` the IDs, and whether `change` had returned before they were drawn.
-fn against_runs_in_hand(change: fn(&Word), check: fn(&[u64], bool)) {
-    let (sharded, mut hand) = (Sharded::after(4), Hand::default());
-    (0..4).for_each(|_| _ = draw_local(&mut hand, &sharded.word));
-    let changed = Arc::new(AtomicBool::new(false));
-    let announce = changed.clone();
-    let changer = spawn(&sharded, move |sharded| {
-        change(&sharded.word);
-        announce.store(true, Ordering::Release);
+fn against_held_runs(change: fn(&Rig), check: fn(&[u64], bool)) {
+    model(&["before", "after"], move || {
+        let rig = Rig::new(Mode::Cached, 0x810);
+        let changed = Arc::new(AtomicBool::new(false));
+        let (mut local, announce) = (rig.local_run(), changed.clone());
+        rig.sharded_ids(2);
+        let changer = spawn(&rig, move |rig| {
+            change(rig);
+            announce.store(true, Ordering::Release);
+        });
+        // Lets the other thread go first, which loom would not try by itself.
+        thread::yield_now();
+        let after = changed.load(Ordering::Acquire);
+        let from_local = Vec::from_iter(rig.engine.try_next(&mut local));
+        check(&unique_and_ordered(&[&from_local, &rig.sharded_ids(1)]), after);
+        changer.join().unwrap();
+        if after { "after" } else { "before" }
     });
-    let after = changed.load(Ordering::Acquire);
-    check(
-        &unique_and_ordered(&[
-            sharded.draw(1),
-            draw_local(&mut hand, &sharded.word).into_iter().collect(),
-        ]),
-        after,
+}
+
+#[test]
+fn close_ends_held_runs() {
+    against_held_runs(|rig| _ = rig.engine.close(), |ids, after| assert!(!after || ids.is_empty()));
+}
+
+#[test]
+fn a_node_change_ends_held_runs() {
+    against_held_runs(
+        |rig| rig.engine.move_to(2, at(6), at(40)).unwrap(),
+        |ids, after| {
+            let is_allowed = |id: &u64| id >> 12 == 0x62 || (id >> 12 == 0x57 && !after);
+            assert!(ids.len() == 2 && ids.iter().all(is_allowed));
+        },
     );
-    changer.join().unwrap();
 }
 
 #[test]
-fn close_against_a_run_in_hand() {
-    model(|| {
-        against_runs_in_hand(|word| _ = word.shut(), |ids, after| assert!(!after || ids.is_empty()))
-    });
-}
-
-#[test]
-fn node_change_against_a_run_in_hand() {
-    model(|| {
-        against_runs_in_hand(
-            |word| _ = word.move_to(0x200, Tick(6), Tick(20)),
-            |ids, after| {
-                assert!(
-                    ids.len() == 2
-                        && ids.iter().all(|id| id >> 8 == 0x62 || (id >> 8 == 0x57 && !after))
-                )
-            },
-        );
-    });
-}
-
-#[test]
-fn a_later_tick_ends_a_run_in_hand() {
-    model(|| {
-        against_runs_in_hand(
-            |word| _ = word.take(at(6), 1),
-            |ids, after| assert!(ids.len() == 2 && (!after || ids.iter().all(|id| id >> 12 == 6))),
-        );
-    });
+fn a_new_tick_ends_held_runs() {
+    let check: fn(&[u64], bool) =
+        |ids, after| assert!(ids.len() == 2 && (!after || ids.iter().all(|&id| tick_of(id) == 6)));
+    against_held_runs(|rig| _ = (rig.pass(1), rig.engine.announce_tick(Micros::MIN)), check);
+    against_held_runs(|rig| _ = (rig.pass(1), rig.engine.next_by_clocks(&mut OneId)), check);
 }

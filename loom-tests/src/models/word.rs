@@ -1,111 +1,116 @@
-//! Callers of the word, against each other and against the keeper.
+//! Callers of the word, against each other, the clock and the keeper.
 
 use super::*;
 
-/// As `Engine::take` does it: within the tick if that can be, else by the clock.
-fn take(word: &Word, now: u64, want: u64) -> Vec<u64> {
-    let on_time = word.shape.tick_of(word.state()) >= Tick(now);
-    ids(on_time
-        .then(|| word.take_in_tick(want))
-        .flatten()
-        .map_or_else(|| word.take(at(now), want), Ok))
-}
-
-fn two(word: &Word, first: u64, second: u64) -> Vec<u64> {
-    [take(word, first, 1), take(word, second, 1)].concat()
-}
-
 #[test]
-fn tick_rollover() {
-    model(|| {
-        let word = word(0x5710, 99);
-        let other = spawn(&word, |word| two(word, 6, 6));
-        let all = unique_and_ordered(&[two(&word, 6, 7), other.join().unwrap()]);
-        assert_eq!((all.len(), all[3] >> 12), (4, 7));
-    });
+fn two_threads_open_one_tick() {
+    for mode in [Mode::Precise, Mode::Cached, Mode::Os] {
+        model(EITHER, move || {
+            let rig = Rig::new(mode, 0x810);
+            rig.pass(1);
+            if mode == Mode::Cached {
+                rig.engine.announce_tick(Micros::MIN);
+            }
+            let (first, second) = race(&rig, |rig| rig.ids(2), |rig| rig.ids(1));
+            assert_eq!(unique_and_ordered(&[&first, &second]), [0x67011, 0x67012, 0x67013]);
+            winner(&first, &second)
+        });
+    }
 }
 
 #[test]
 fn a_full_tick_gives_its_last_ids_once() {
-    model(|| {
-        let word = word(0x57fd, 99);
-        let other = spawn(&word, |word| two(word, 5, 5));
-        assert_eq!(
-            unique_and_ordered(&[two(&word, 5, 5), other.join().unwrap()]),
-            [0x57fe, 0x57ff]
-        );
-        assert_eq!(word.take(at(5), 1), Err(Refusal::Until(Tick(6))));
+    model(EITHER, || {
+        let rig = Rig::new(Mode::Precise, 0xffd);
+        let (first, second) = race(&rig, |rig| rig.ids(2), |rig| rig.ids(1));
+        assert_eq!(unique_and_ordered(&[&first, &second]), [0x57ffe, 0x57fff]);
+        assert_eq!(rig.refusal(), ErrorKind::TickFull);
+        winner(&first, &second)
     });
 }
 
 #[test]
-fn rollback() {
-    model(|| {
-        let word = word(0x5710, 99);
-        let other = spawn(&word, |word| two(word, 6, 2));
-        let all = unique_and_ordered(&[two(&word, 3, 6), other.join().unwrap()]);
-        assert!(all.len() == 4 && all[0] > 0x5710);
-        assert!(take(&word, 1, 1)[0] > all[3]);
+fn a_rollback_against_a_caller_that_opens_a_tick() {
+    model(&["before", "after"], || {
+        let rig = Rig::new(Mode::Precise, 0x810);
+        rig.pass(2);
+        let roll_back = |rig: &Rig| {
+            rig.dial.set_wall(at(1).system_time());
+            rig.ids(1)
+        };
+        let (first, second) = race(&rig, |rig| rig.ids(1), roll_back);
+        let all = unique_and_ordered(&[&first, &second]);
+        assert!(all.len() == 2 && all[0] > 0x57810);
+        // Whoever saw what, the rollback is absorbed: a full tick is left within two more.
+        rig.batch(4096);
+        rig.refusal();
+        rig.pass(2);
+        assert!(tick_of(rig.ids(1)[0]) > tick_of(all[1]));
+        if tick_of(first[0]) == 7 { "before" } else { "after" }
     });
 }
 
 #[test]
-fn fill_against_next_id() {
-    model(|| {
-        let word = word(0x57fb, 99);
-        let filler = spawn(&word, |word| [take(word, 5, 3), take(word, 6, 3)].concat());
-        let all = unique_and_ordered(&[two(&word, 5, 6), filler.join().unwrap()]);
-        assert!(all.starts_with(&[0x57fc]) && all.len() >= 6);
+fn two_threads_borrow_one_tick_and_no_more() {
+    model(EITHER, || {
+        let rig = Rig::with_lead(Mode::Precise, 0xfff, at(1));
+        let (first, second) = race(&rig, |rig| rig.ids(1), |rig| rig.batch(4096));
+        let all = unique_and_ordered(&[&first, &second]);
+        assert_eq!((all[0], all.len(), rig.refusal()), (0x67000, 4096, ErrorKind::TickFull));
+        if first.is_empty() { "second" } else { "first" }
     });
 }
 
 #[test]
 fn a_ceiling_being_raised() {
-    model(|| {
-        let word = word(0x57ff, 6);
-        let keeper = spawn(&word, |word| word.raise(Tick(7)));
-        let other = spawn(&word, |word| take(word, 6, 1));
-        let all = unique_and_ordered(&[two(&word, 6, 7), other.join().unwrap()]);
-        keeper.join().unwrap();
-        assert!(all.iter().all(|id| id >> 12 == 6));
-        assert_eq!(take(&word, 6, 1), [0x6700 + all.len() as u64]);
+    model(&["refused", "granted"], || {
+        let rig = Rig::new(Mode::Precise, 0x810);
+        rig.pass(15);
+        let (ids, ()) = race(&rig, |rig| rig.ids(1), |rig| rig.engine.extend(at(21), at(5)));
+        assert!(unique_and_ordered(&[&ids]).iter().all(|&id| tick_of(id) == 20));
+        assert_eq!(rig.ids(1), [0x147011 + ids.len() as u64]);
+        if ids.is_empty() { "refused" } else { "granted" }
     });
 }
 
 #[test]
-fn node_change_against_callers() {
-    model(|| {
-        let word = word(0x5710, 7);
-        let keeper = spawn(&word, |word| word.move_to(0x200, Tick(6), Tick(20)).unwrap());
-        let all = unique_and_ordered(&[two(&word, 6, 9)]);
-        keeper.join().unwrap();
-        for id in all {
-            let window = if id >> 8 & 0xf == 7 { 5..7 } else { 6..20 };
-            assert!(window.contains(&(id >> 12)), "{id:x} is outside its node's window");
-        }
-        assert_eq!(take(&word, 9, 1)[0] >> 8, 0x92);
-    });
+fn a_node_change_against_a_caller() {
+    // Within the old node's window, and past it.
+    for (ticks, cases) in [(1, &["old node", "new node"]), (16, &["refused", "new node"])] {
+        model(cases, move || {
+            let rig = Rig::new(Mode::Precise, 0x810);
+            rig.pass(ticks);
+            let change = |rig: &Rig| rig.engine.move_to(2, at(6), at(40)).unwrap();
+            let (ids, ()) = race(&rig, |rig| rig.ids(1), change);
+            assert_eq!(node_of(rig.ids(1)[0]), 2);
+            let Some(&id) = ids.first() else { return "refused" };
+            let (window, case) =
+                if node_of(id) == 7 { (5..20, "old node") } else { (6..40, "new node") };
+            assert!(window.contains(&tick_of(id)), "{id:x} is outside its node's window");
+            case
+        });
+    }
 }
 
 #[test]
-fn close_against_callers() {
-    model(|| {
-        let word = word(0x5710, 99);
-        let caller = spawn(&word, |word| two(word, 5, 6));
-        let last = word.shut();
-        assert_eq!(word.take(at(7), 1), Err(Refusal::Shut));
-        // The lease is released above `last`, so no ID may be beyond it.
-        assert_eq!(caller.join().unwrap().pop().unwrap_or(0x5710), last);
+fn close_against_a_caller() {
+    model(&["refused", "made"], || {
+        let rig = Rig::new(Mode::Precise, 0x810);
+        rig.pass(1);
+        let (ids, end) = race(&rig, |rig| rig.ids(1), |rig| rig.engine.close());
+        // The lease is released from `end` on, so no ID may reach it.
+        assert_eq!((end, rig.refusal()), (at(6 + ids.len() as i64), ErrorKind::Closed));
+        if ids.is_empty() { "refused" } else { "made" }
     });
 }
 
 #[test]
 fn close_against_a_node_change() {
-    model(|| {
-        let word = word(0x5710, 7);
-        let keeper = spawn(&word, |word| word.move_to(0x200, Tick(6), Tick(20)).is_ok());
-        let last = word.shut();
-        assert_eq!(last, if keeper.join().unwrap() { 0x6210 } else { 0x5710 });
-        assert_eq!(word.take(at(9), 1), Err(Refusal::Shut));
+    model(&["refused", "moved"], || {
+        let rig = Rig::new(Mode::Os, 0x810);
+        let change = |rig: &Rig| rig.engine.move_to(2, at(6), at(40)).is_ok();
+        let (moved, end) = race(&rig, change, |rig| rig.engine.close());
+        assert_eq!((end, rig.refusal()), (at(6 + i64::from(moved)), ErrorKind::Closed));
+        if moved { "moved" } else { "refused" }
     });
 }

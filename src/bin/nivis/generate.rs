@@ -54,7 +54,8 @@ fn build(args: &Generate) -> Result<Generator, Failure> {
             (None, true) => Ok(builder.build()?),
         };
     };
-    let ids = builder.store(args.term.into_iter().fold(store, nivis::Store::term)).build()?;
+    let store = if let Some(term) = args.term { store.term(term) } else { store };
+    let ids = builder.store(store).build()?;
     if let Some(path) = new_default {
         let path = path.display();
         note(format_args!(
@@ -66,9 +67,15 @@ fn build(args: &Generate) -> Result<Generator, Failure> {
 
 fn with_nodes(args: &Generate, layout: &Layout) -> Result<Builder, Failure> {
     let mut builder = Generator::builder(*layout);
-    builder = args.nodes.clone().into_iter().fold(builder, Builder::nodes);
-    builder = args.datacenter.into_iter().fold(builder, Builder::datacenter);
-    builder = args.worker.into_iter().fold(builder, Builder::worker);
+    if let Some(pool) = args.nodes.clone() {
+        builder = builder.nodes(pool);
+    }
+    if let Some(datacenter) = args.datacenter {
+        builder = builder.datacenter(datacenter);
+    }
+    if let Some(worker) = args.worker {
+        builder = builder.worker(worker);
+    }
     let flagged = args.nodes.is_some() || args.datacenter.or(args.worker).is_some();
     Ok(match &args.node {
         Some(text) => {

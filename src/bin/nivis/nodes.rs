@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::args::Nodes;
 use crate::failure::Failure;
-use crate::output::{note, utc};
+use crate::output::{json_line, note, utc};
 use crate::store;
 
 pub fn run(args: &Nodes, out: &mut impl Write) -> Result<(), Failure> {
@@ -27,10 +27,9 @@ pub fn run(args: &Nodes, out: &mut impl Write) -> Result<(), Failure> {
         let holder: String = lease.holder().chars().map(printable).collect();
         let state = if lease.is_held() { "held" } else { "free" };
         if args.json {
-            writeln!(
-                out,
-                r#"{{"node":{node},"holder":"{holder}","ceiling":"{ceiling}","state":"{state}"}}"#
-            )?;
+            let texts = [("holder", holder), ("ceiling", ceiling), ("state", state.to_owned())];
+            let texts = texts.map(|(name, text)| (name, text.into()));
+            json_line(out, [("node", node.into())].into_iter().chain(texts))?;
         } else {
             writeln!(
                 out,

@@ -6,6 +6,8 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::Serializer;
+use serde_json::Value;
 
 /// A message on standard error. Unlike `eprintln!`, it does not panic if that is closed.
 pub fn note(message: impl Display) {
@@ -30,4 +32,13 @@ pub fn utc(time: SystemTime) -> String {
 /// "1 line", "2 lines".
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One JSON object on a line of its own, with its members in the order given.
+pub fn json_line<'a>(
+    out: &mut impl Write,
+    members: impl IntoIterator<Item = (&'a str, Value)>,
+) -> io::Result<()> {
+    serde_json::Serializer::new(&mut *out).collect_map(members)?;
+    writeln!(out)
 }

@@ -25,7 +25,7 @@ pub fn choose(flags: &StoreFlags) -> Result<Option<Chosen>, Failure> {
             (Store::dir(&path), Some(path).filter(|path| !path.exists()))
         }
     };
-    let store = flags.namespace.iter().fold(store, Store::namespace);
+    let store = if let Some(name) = &flags.namespace { store.namespace(name) } else { store };
     Ok(Some(Chosen { store, new_default }))
 }
 

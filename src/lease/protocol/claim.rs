@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use crate::error::Error;
-use crate::lease::record::{Contents, Key, Record, Swap, Token};
-use crate::units::Micros;
+use crate::store::record::{Contents, Key, Record, Swap, Token};
+use crate::time::Micros;
 
 /// Older writes with an unknown result are forgotten. If one of them still lands, it looks like
 /// a stranger's and the node is lost, which is safe.

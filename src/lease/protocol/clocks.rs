@@ -4,10 +4,9 @@
 //! which of the other two has jumped. A ceiling stays in the store long after a wrong clock is
 //! corrected, so none is written by a clock that the others contradict.
 
-use super::Now;
 use crate::error::{Error, ErrorKind};
-use crate::lease::record::LARGEST_DISAGREEMENT;
-use crate::units::{LEAST_JUMP, Micros, without_jump};
+use crate::store::record::LARGEST_DISAGREEMENT;
+use crate::time::{LEAST_JUMP, Micros, Now};
 
 /// How much further ahead of the store a jump may put the host. It covers a store whose own
 /// clock was corrected a little differently.
@@ -37,7 +36,7 @@ pub(super) struct ClockCheck {
 impl ClockCheck {
     pub(super) fn new(now: Now) -> Self {
         Self {
-            followed: now.wall - now.steady,
+            followed: now.wall_minus_steady(),
             checked: (now, None),
             believed_store: None,
             usual_lead: Micros::ZERO,
@@ -51,17 +50,21 @@ impl ClockCheck {
         self.checked = (now, store);
         let since = self.doubt_since.unwrap_or(now.steady);
         let follow = match store {
-            Some(store) if self.has_jumped(now) => now.wall - store <= self.usual_lead + JUMP_SLACK,
+            Some(store) if now.has_jumped(self.followed) => {
+                now.wall - store <= self.usual_lead + JUMP_SLACK
+            }
             Some(store) => {
                 self.usual_lead = (now.wall - store).clamp(Micros::ZERO, LARGEST_DISAGREEMENT);
                 true
             }
             None => {
-                !self.has_jumped(now) || now.jump_is_wanted || now.steady - since >= LASTING_JUMP
+                !now.has_jumped(self.followed)
+                    || now.jump_is_wanted
+                    || now.steady - since >= LASTING_JUMP
             }
         };
         if follow {
-            self.followed = now.wall - now.steady;
+            self.followed = now.wall_minus_steady();
         }
         if let Some(store) = self.credible_store_time(self.trusted(now)) {
             self.believed_store = Some(store - self.checked.0.steady);
@@ -71,11 +74,7 @@ impl ClockCheck {
 
     /// `now`, without a forward jump that has not been followed.
     pub(super) fn trusted(&self, now: Now) -> Now {
-        Now { wall: without_jump(now.wall, now.steady, self.followed), ..now }
-    }
-
-    fn has_jumped(&self, now: Now) -> bool {
-        self.trusted(now).wall != now.wall
+        now.without_jump(self.followed)
     }
 
     /// The time that a lease is counted from: the later clock, so that it looks held by both.
@@ -106,7 +105,7 @@ impl ClockCheck {
     /// How long until the clocks should be compared again.
     pub(super) fn time_to_check(&self, now: Now) -> Micros {
         let (last, store) = self.checked;
-        let jump = (now.wall - now.steady) - (last.wall - last.steady);
+        let jump = now.wall_minus_steady() - last.wall_minus_steady();
         if jump.0.saturating_abs() > LEAST_JUMP.0 {
             return Micros::ZERO;
         }
@@ -121,7 +120,8 @@ impl ClockCheck {
     fn disagreement(&self) -> Option<Micros> {
         let (now, store) = self.checked;
         let lead = now.wall - store?;
-        (self.has_jumped(now) || lead.0.saturating_abs() > LARGEST_DISAGREEMENT.0).then_some(lead)
+        (now.has_jumped(self.followed) || lead.0.saturating_abs() > LARGEST_DISAGREEMENT.0)
+            .then_some(lead)
     }
 
     pub(super) fn warning(&self, now: Now, term: Micros) -> Option<Error> {

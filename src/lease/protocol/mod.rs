@@ -15,10 +15,10 @@ use clocks::ClockCheck;
 use search::Search;
 
 use super::pool::Pool;
-use super::record::{self, Contents, Key, Swap};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
-use crate::units::{Micros, Tick};
+use crate::store::record::{self, Contents, Key, Swap};
+use crate::time::{Micros, Now, Tick};
 
 /// What a new holder asks for beyond a time that is already ahead of the clock. A crash loses
 /// it, so it is small; the first renewal must fit in it, so it is many round trips.
@@ -31,17 +31,6 @@ pub(crate) struct Request {
     pub(crate) pool: Pool,
     pub(crate) term: Micros,
     pub(crate) holder: String,
-}
-
-/// The holder's clocks, read before the store was.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Now {
-    pub(crate) wall: Micros,
-    pub(crate) steady: Micros,
-    /// The latest time that the generator has reached.
-    pub(crate) reached: Micros,
-    /// Whether a call has asked for an ID since the wall clock last jumped forward.
-    pub(crate) jump_is_wanted: bool,
 }
 
 /// What the store is needed for next.
@@ -106,7 +95,8 @@ impl Holder {
         self.claim.as_ref().map_or(0..0, Claim::nodes)
     }
 
-    /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`].
+    /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`],
+    /// and was read after `now`.
     pub(crate) fn keep(
         &mut self,
         contents: &Contents,
@@ -233,7 +223,7 @@ impl Holder {
                 .map(Action::Write);
         }
         self.granted = Some((first, claim.ceiling()));
-        lessee.extended(claim.ceiling(), now.wall - now.steady);
+        lessee.extended(claim.ceiling(), now.wall_minus_steady());
         Ok(Action::Done)
     }
 

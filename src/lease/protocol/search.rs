@@ -4,11 +4,10 @@
 //! if none of those is free. One that has lost a race starts at the random place.
 
 use super::claim::Claim;
-use super::{Holder, Lessee, Now};
-use crate::calendar::Rfc3339;
+use super::{Holder, Lessee};
 use crate::error::{Error, ErrorKind};
-use crate::lease::record::{Contents, Record};
-use crate::units::Micros;
+use crate::store::record::{Contents, Record};
+use crate::time::{Micros, Now, Rfc3339};
 
 /// More nodes than most fleets have, so that theirs stay low and are used again after a restart.
 const LOWEST_NODES: u64 = 32;

@@ -13,14 +13,15 @@ use fastrand::Rng;
 use oracle::Oracle;
 use store::{Kind, Store};
 
-use super::grants::LeasedEngine;
+use super::lessee::LeasedEngine;
 use super::pool::Pool;
-use super::protocol::{Action, Holder, Now, Request};
-use super::record::{Contents, Swap};
+use super::protocol::{Action, Holder, Request};
 use crate::clock::{Clock, Dial};
 use crate::engine::{Engine, Setup, Start};
 use crate::layout::Layout;
-use crate::units::Micros;
+use crate::lockfree::Batch;
+use crate::store::record::{Contents, Swap};
+use crate::time::{Micros, Now};
 
 const START: Micros = Micros::secs(1_800_000_000);
 const NODES: u64 = 6;
@@ -96,7 +97,7 @@ impl World<'_> {
         let term = Micros(self.random.i64(40_000..LONGEST_TERM.0));
         let lessee = self.lessee(Engine::new(&setup, Start::Unleased).unwrap());
         let holder =
-            Holder::new(Request { layout, pool, term, holder: String::new() }, lessee.now());
+            Holder::new(Request { layout, pool, term, holder: String::new() }, lessee.engine.now());
         let name = self.random.u64(..);
         self.oracle.started(name);
         Process { name, setup, dial, holder, lessee, view: None, closing: false, last_id: 0 }
@@ -124,7 +125,7 @@ impl World<'_> {
 
     /// A second instance of a process's memory. The two may overlap in what is already granted.
     fn copy(&mut self, of: &Process) -> Process {
-        let then = of.lessee.now();
+        let then = of.lessee.engine.now();
         let (clock, dial) = Clock::manual(START.system_time());
         dial.advance(then.steady.duration());
         dial.set_wall(then.wall.system_time());
@@ -151,13 +152,13 @@ impl World<'_> {
     fn generate(&mut self, process: &mut Process, host: usize) {
         let engine = &process.lessee.engine;
         // A process that was never given a node is still inside `build`.
-        for _ in 0..self.random.u32(1..20) * u32::from(engine.word.ceiling().0 > 0) {
-            let Ok(run) = engine.take(self.random.u64(1..40)) else { return };
+        for _ in 0..self.random.u32(1..20) * u32::from(engine.word().ceiling().0 > 0) {
+            let Ok(run) = engine.try_next(Batch(self.random.u64(1..40))) else { return };
             assert!(run.first > process.last_id, "a process's IDs fell");
             let block = |id| self.layout.node_of(id) / process.setup.node_count;
             let moved = process.last_id > 0 && block(process.last_id) != block(run.first);
             process.last_id = run.last;
-            let time = self.layout.start_of(engine.word.shape.tick_of(run.first));
+            let time = self.layout.start_of(engine.masks().tick_of(run.first));
             for node in self.layout.node_of(run.first)..=self.layout.node_of(run.last) {
                 self.oracle.used(process.name, node, time, &self.store.durable);
             }
@@ -173,11 +174,11 @@ impl World<'_> {
         let Some((mut view, now)) = process.view.take() else {
             self.store.unlock_all_but(process.name, process.holder.nodes());
             let view = self.store.read(process.holder.keys(), process.name, self.time);
-            process.view = Some((view, process.lessee.now()));
+            process.view = Some((view, process.lessee.engine.now()));
             return false;
         };
         let action = match process.closing {
-            true => process.holder.release(&view, process.lessee.engine.shut()),
+            true => process.holder.release(&view, process.lessee.engine.close()),
             false => process.holder.keep(&view, now, &mut process.lessee),
         };
         let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };

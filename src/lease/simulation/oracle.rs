@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::lease::record::Contents;
-use crate::units::Micros;
+use crate::store::record::Contents;
+use crate::time::Micros;
 
 #[derive(Default)]
 pub(super) struct Oracle {

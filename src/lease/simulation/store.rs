@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::lease::record::{Contents, Key, Swap};
-use crate::units::Micros;
+use crate::store::record::{Contents, Key, Swap};
+use crate::time::Micros;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {

@@ -7,7 +7,7 @@ use nivis::{Id, Layout, Parts};
 
 use crate::args::Decode;
 use crate::failure::Failure;
-use crate::output::{counted, note, rfc3339};
+use crate::output::{counted, json_line, note, rfc3339};
 use crate::paste::Finding;
 
 /// Further ahead than a lead or a slightly wrong clock explains.
@@ -75,13 +75,12 @@ impl<'a, W: Write> Report<'a, W> {
         let named = named.into_iter().filter_map(|(name, value)| Some((name, value?)));
         let (node, sequence, out) = (parts.node(), parts.sequence(), &mut self.out);
         if self.args.json {
-            let unix_ms = parts.unix_millis();
-            write!(
-                out,
-                r#"{{"id":"{id}","time":"{time}","unix_ms":{unix_ms},"node":{node},"sequence":{sequence}"#
-            )?;
-            named.clone().try_for_each(|(name, value)| write!(out, r#","{name}":{value}"#))?;
-            writeln!(out, "}}")?;
+            let numbers =
+                [("unix_ms", parts.unix_millis()), ("node", node), ("sequence", sequence)];
+            let numbers =
+                numbers.into_iter().chain(named).map(|(name, value)| (name, value.into()));
+            let texts = [("id", id.to_string().into()), ("time", time.into())];
+            json_line(out, texts.into_iter().chain(numbers))?;
         } else {
             let width = time.len();
             if self.decoded == 0 {

@@ -115,10 +115,12 @@ impl Scanner {
 /// The line without colour codes and invisible characters, and with ASCII for wide characters,
 /// minus signs and unusual spaces.
 fn plain(line: &str) -> String {
-    let (mut text, mut chars) = (String::with_capacity(line.len()), line.chars());
-    while let Some(c) = chars.next() {
+    // anstream also drops control characters, which must go on separating two numbers.
+    let spaced =
+        line.replace(|c: char| c.is_ascii_control() && !matches!(c, '\x1b' | '\x07' | '\t'), " ");
+    let mut text = String::with_capacity(line.len());
+    for c in anstream::adapter::strip_str(&spaced).flat_map(str::chars) {
         match c {
-            '\x1b' if chars.as_str().starts_with('[') => _ = chars.find(char::is_ascii_alphabetic),
             '\u{ad}'
             | '\u{200b}'..='\u{200f}'
             | '\u{202a}'..='\u{202e}'

@@ -7,7 +7,7 @@ mod search;
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::lease::record::{Record, Token};
+use crate::store::record::{Record, Token};
 
 const T: i64 = 1_800_000_000_000;
 const TERM: i64 = 10_000;
@@ -79,7 +79,13 @@ fn scene_of(layout: &str, nodes: u64, width: u64) -> Scene {
         holder: "me".into(),
     };
     let (wall, steady) = (Micros::millis(T), Micros::secs(7));
-    let now = Now { wall, steady, reached: Micros::ZERO, jump_is_wanted: false };
+    let now = Now {
+        wall,
+        steady,
+        offset_line: Micros::ZERO,
+        reached: Micros::ZERO,
+        jump_is_wanted: false,
+    };
     let (store, lessee) = Default::default();
     Scene { holder: Holder::new(request, now), store, now, lessee, reads: Vec::new() }
 }

@@ -1,0 +1,162 @@
+//! The time of single calls that arrive at random, from 100 a second to saturation.
+//!
+//! Each round runs every contender once, so that noise falls on all alike, and a ratio is the
+//! median of the rounds' own ratios.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::contender::{Contender, Instance};
+use crate::table::{self, figure};
+use crate::{chart, duplicates, field, median, together, unix_millis};
+
+/// Calls a second from all threads together, and how many threads. At the last rate nobody waits
+/// between calls.
+const LOADS: [(f64, usize); 8] =
+    [(100.0, 1), (300.0, 1), (3e3, 1), (3e3, 2), (3e4, 2), (3e5, 2), (3e6, 2), (f64::INFINITY, 2)];
+/// A thread sleeps through a longer gap, as a service's would, and spins through a shorter one,
+/// since a sleep could not end in time.
+const LONGEST_SPIN: Duration = Duration::from_micros(150);
+
+/// The nanoseconds of one round's calls.
+#[derive(Clone, Copy)]
+struct Times {
+    /// Without the slowest 0.1%, which are the scheduler's.
+    mean: f64,
+    p99: f64,
+}
+
+type Figure = fn(&Times) -> f64;
+const MEAN: Figure = |times| times.mean;
+const P99: Figure = |times| times.p99;
+
+/// For each contender, its times in each round.
+struct Load {
+    rate: f64,
+    label: String,
+    rounds: Vec<(&'static str, Vec<Times>)>,
+}
+
+impl Load {
+    fn of(&self, name: &str, figure: Figure) -> impl Iterator<Item = f64> {
+        self.rounds.iter().find(|(known, _)| *known == name).unwrap().1.iter().map(figure)
+    }
+
+    /// Ours over the best of `theirs`.
+    fn ratio(&self, ours: &str, theirs: &[&str], figure: Figure) -> f64 {
+        let over =
+            |theirs| median(self.of(ours, figure).zip(self.of(theirs, figure)).map(|(a, b)| a / b));
+        theirs.iter().copied().map(over).fold(0.0, f64::max)
+    }
+}
+
+pub fn report() {
+    let folder = tempfile::tempdir().unwrap();
+    let field = field::paced(folder.path());
+    let loads = LOADS.map(|(rate, threads)| measure(&field, rate, threads));
+
+    let ferroid = ["ferroid, spin", "ferroid, yield"];
+    table::header(
+        "Our time over theirs",
+        [
+            "IDs a second (threads)",
+            "Default over mutex, mean",
+            "p99",
+            "Cached over ferroid, mean",
+            "p99",
+            "Default over UUID v7, mean",
+        ],
+    );
+    for load in &loads {
+        let ratios = [
+            load.ratio("nivis", &["mutex"], MEAN),
+            load.ratio("nivis", &["mutex"], P99),
+            load.ratio("nivis cached", &ferroid, MEAN),
+            load.ratio("nivis cached", &ferroid, P99),
+            load.ratio("nivis", &["UUID v7"], MEAN),
+        ];
+        table::row(
+            [load.label.clone()].into_iter().chain(ratios.map(|ratio| format!("{ratio:.2}"))),
+        );
+    }
+
+    let timer = median((0..10_001).map(|_| Instant::now().elapsed().as_nanos() as f64));
+    let labels = loads.iter().map(|load| load.label.as_str());
+    table::header(
+        &format!("Nanoseconds a call, with {timer} of timer"),
+        ["Mean / p99"].into_iter().chain(labels),
+    );
+    for Contender { name, .. } in &field {
+        let cell =
+            |load: &Load| [MEAN, P99].map(|of| figure(median(load.of(name, of)))).join(" / ");
+        table::row([name.to_string()].into_iter().chain(loads.iter().map(cell)));
+    }
+
+    // One point for each rate below the cap, where the time is the generator's and not a wait.
+    let mut charted: Vec<_> = loads.iter().filter(|load| load.rate.is_finite()).collect();
+    charted.dedup_by_key(|load| load.rate);
+    let line = |name| {
+        (name, charted.iter().map(|load| (load.rate, median(load.of(name, MEAN)))).collect())
+    };
+    chart::write_sweep(&["UUID v7", "mutex", "nivis", "ferroid, yield", "nivis cached"].map(line));
+}
+
+fn measure(field: &[Contender], rate: f64, threads: usize) -> Load {
+    // A hundred calls a round at least, for the sake of its 99th percentile.
+    let span = Duration::from_secs_f64((150.0 / rate).max(0.1));
+    let mut rounds: Vec<_> = field.iter().map(|contender| (contender.name, Vec::new())).collect();
+    for _ in 0..if rate < 1e3 { 7 } else { 15 } {
+        for (contender, (_, times)) in field.iter().zip(&mut rounds) {
+            times.push(round(contender, rate, threads, span));
+        }
+    }
+    let shown = if rate.is_finite() { table::grouped(rate as u64) } else { "no pause".to_owned() };
+    Load { rate, label: format!("{shown} ({threads})"), rounds }
+}
+
+fn round(contender: &Contender, rate: f64, threads: usize, span: Duration) -> Times {
+    // Built anew, so that only the contender's own clock thread is running.
+    let instance = (contender.build)();
+    let calls = together(threads, || arrivals(&*instance, rate / threads as f64, span)).concat();
+    let (ids, mut times): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
+    let latest = (contender.millis)(*ids.iter().max().unwrap());
+    assert!(latest <= Some(unix_millis() + 1), "{} is ahead of the clock", contender.name);
+    assert_eq!(duplicates(ids), 0);
+    times.sort_unstable();
+    let kept = &times[..times.len() - times.len().div_ceil(1000)];
+    let mean = kept.iter().map(|&time| f64::from(time)).sum::<f64>() / kept.len() as f64;
+    Times { mean, p99: times[(times.len() - 1) * 99 / 100].into() }
+}
+
+/// Poisson arrivals on this thread. Its first call, which sets things up, is left out.
+fn arrivals(instance: &dyn Instance, rate: f64, span: Duration) -> Vec<(u128, u32)> {
+    static SEED: AtomicU64 = AtomicU64::new(0);
+    let mut random = fastrand::Rng::with_seed(SEED.fetch_add(1, Ordering::Relaxed));
+    let mut calls = vec![(1, 1); (rate.min(5e6) * span.as_secs_f64() * 1.5) as usize];
+    calls.clear();
+    let began = Instant::now();
+    let mut due = began;
+    let mut wait = || {
+        due += Duration::from_secs_f64(-(1.0 - random.f64()).ln() / rate);
+        let mut now = Instant::now();
+        if due > now + LONGEST_SPIN {
+            thread::sleep(due - now);
+        }
+        while now < due {
+            now = Instant::now();
+        }
+        now - began < span
+    };
+    instance.time_calls(&mut wait, &mut calls);
+    calls.split_off(1)
+}
+
+/// A thousand calls that each open a tick, for callgrind to count.
+pub fn open_ticks(name: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let contender = field::paced(folder.path()).into_iter().find(|known| known.name == name);
+    let (instance, mut left) = ((contender.expect("no such contender").build)(), 0..1000);
+    let mut wait = || (thread::sleep(Duration::from_millis(2)), left.next().is_some()).1;
+    instance.time_calls(&mut wait, &mut Vec::new());
+}

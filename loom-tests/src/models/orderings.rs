@@ -1,0 +1,98 @@
+//! One model for each pair of `Release` and `Acquire`. It asserts the property at the top of that
+//! pair's file, and `scripts/sabotage` shows that it fails when either of the two is weakened.
+
+use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::*;
+use crate::clock::Source;
+use crate::lockfree::Published;
+use crate::time::Tick;
+
+const SEEN_OR_NOT: &[&str] = &["seen", "not seen"];
+
+fn case(seen: bool) -> &'static str {
+    if seen { "seen" } else { "not seen" }
+}
+
+/// A plain write, which another thread is sure to see only through a `Release` and an `Acquire`.
+fn marks() -> (Arc<AtomicBool>, Arc<AtomicBool>) {
+    let mark = Arc::new(AtomicBool::new(false));
+    (mark.clone(), mark)
+}
+
+#[test]
+fn who_sees_the_new_ceiling_sees_the_new_node() {
+    model(SEEN_OR_NOT, || {
+        let look = |rig: &Rig| {
+            let seen = rig.engine.word().ceiling() == Tick(40);
+            assert!(!seen || rig.engine.node() == 2, "not published");
+            case(seen)
+        };
+        race(&Rig::new(Mode::Os, 0x810), |rig| rig.engine.move_to(2, at(6), at(40)), look).1
+    });
+}
+
+#[test]
+fn who_follows_a_jump_sees_the_ceiling_that_covers_it() {
+    model(SEEN_OR_NOT, || {
+        let rig = Rig::new(Mode::Os, 0x810);
+        rig.dial.set_wall(at(100).system_time());
+        let (_, ids) = race(&rig, |rig| rig.engine.extend(at(200), at(100)), |rig| rig.ids(1));
+        case(tick_of(*ids.first().expect("not published")) == 100)
+    });
+}
+
+#[test]
+fn who_is_before_the_deadline_sees_the_tick_that_it_was_set_for() {
+    model(SEEN_OR_NOT, || {
+        let rig = Rig::new(Mode::Precise, 0x810);
+        let mut local = rig.local_run();
+        rig.pass(1);
+        let (first, second) =
+            race(&rig, |rig| rig.ids(1), move |rig| rig.engine.try_next(&mut local).unwrap());
+        assert_eq!(tick_of(second), 6, "not published");
+        case(first[0] < second)
+    });
+}
+
+#[test]
+fn who_cuts_from_a_shards_run_comes_after_its_refill() {
+    model(SEEN_OR_NOT, || {
+        let (rig, (mark, look)) = (Rig::new(Mode::Cached, 0x810), marks());
+        rig.sharded_ids(1);
+        let refill = move |rig: &Rig| (mark.store(true, Relaxed), rig.sharded_ids(1));
+        let cut = move |rig: &Rig| {
+            // The refill gives out 0x57812, and leaves this one in the shard.
+            let seen = rig.sharded_ids(1) == [0x57813];
+            assert!(!seen || look.load(Relaxed), "not published");
+            case(seen)
+        };
+        race(&rig, refill, cut).1
+    });
+}
+
+#[test]
+fn who_sees_that_time_has_passed_sees_every_earlier_jump() {
+    model(SEEN_OR_NOT, || {
+        let rig = Rig::new(Mode::Os, 0x810);
+        let turn = |rig: &Rig| (rig.dial.set_wall(at(1).system_time()), rig.pass(2));
+        let (_, wall) = race(&rig, turn, |rig| Source::Manual(rig.dial.clone()).wall());
+        assert!(wall <= at(5), "not published");
+        case(wall == at(3))
+    });
+}
+
+#[test]
+fn who_sees_the_pointer_sees_the_whole_value() {
+    model(SEEN_OR_NOT, || {
+        let (published, (mark, look)) = (Arc::new(Published::empty()), marks());
+        let writer = spawn(&published, move |pointer| (mark.store(true, Relaxed), pointer.set(())));
+        let reader = spawn(&published, move |pointer| {
+            let seen = pointer.get().is_some();
+            assert!(!seen || look.load(Relaxed), "not published");
+            case(seen)
+        });
+        writer.join().unwrap();
+        reader.join().unwrap()
+    });
+}

@@ -1,0 +1,61 @@
+//! Receiving a lease: a node, a ceiling, and leave to follow a forward jump of the clock.
+//!
+//! The orderings protect this: **who follows a jump sees the ceiling that covers it,** so a jump
+//! causes no error. The jump is granted with `Release` after the ceiling, and read with `Acquire`.
+
+use std::thread::Thread;
+
+use super::Engine;
+use crate::error::Error;
+use crate::lockfree::sync::Ordering;
+use crate::time::{Micros, Now};
+
+impl Engine {
+    /// Goes on with another node, leased for `floor..ceiling`.
+    pub(crate) fn move_to(&self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
+        let [floor, ceiling] = [floor, ceiling].map(|time| self.layout.tick_from(time));
+        let moved = self.word.move_to(self.layout.place_node(node), floor, ceiling);
+        self.inherit(moved.map_err(|refusal| self.explain(refusal, self.now()))?);
+        Ok(())
+    }
+
+    /// Publishes a longer lease, granted for a wall clock that is this far ahead of steady time.
+    pub(crate) fn extend(&self, ceiling: Micros, wall_minus_steady: Micros) {
+        self.word.raise(self.layout.tick_from(ceiling));
+        // See the top of the file.
+        self.granted_jump.store(wall_minus_steady.0, Ordering::Release);
+        // Relaxed: if this undoes a caller's newer wish, the next call makes it again.
+        self.wanted_jump.store(wall_minus_steady.0, Ordering::Relaxed);
+    }
+
+    /// `now` as IDs follow it: as the clock mode sees it, and without a jump that is not granted.
+    pub(super) fn followed(&self, now: Now) -> Now {
+        // See the top of the file.
+        let granted = Micros(self.granted_jump.load(Ordering::Acquire));
+        self.mode.view(now, self.built).without_jump(granted)
+    }
+
+    pub(super) fn is_jump_wanted(&self, now: Now) -> bool {
+        // Relaxed, here and below: the keeper only needs to see it soon.
+        !now.has_jumped(Micros(self.wanted_jump.load(Ordering::Relaxed)))
+    }
+
+    /// Asks the keeper, once, for a jump that a call has met.
+    pub(super) fn ask_for_jump(&self, now: Now) {
+        let now = self.mode.view(now, self.built);
+        if !self.is_jump_wanted(now) {
+            self.wanted_jump.store(now.wall_minus_steady().0, Ordering::Relaxed);
+            self.wake_keeper();
+        }
+    }
+
+    pub(crate) fn set_keeper(&self, thread: &Thread) {
+        self.keeper.get_or_init(|| thread.clone());
+    }
+
+    pub(crate) fn wake_keeper(&self) {
+        if let Some(keeper) = self.keeper.get().filter(|_| !self.is_forked()) {
+            keeper.unpark();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! What one reading of the clocks says about an engine. Nothing here changes it.
+
+use super::Engine;
+use crate::lockfree::Bounds;
+use crate::time::{Micros, Now, Tick};
+
+impl Engine {
+    /// Whether an ID can be made, at once or after waiting for a tick.
+    pub(crate) fn can_go_on(&self, now: Now) -> bool {
+        let bounds = Bounds { now: self.earliest_tick(self.followed(now)), limit: Tick::MAX };
+        self.masks().next_run(self.word.last(), bounds, || self.word.ceiling(), 1).is_ok()
+    }
+
+    pub(crate) fn lease_remaining(&self, now: Now) -> Micros {
+        let reached = self.followed(now).wall.max(now.reached);
+        let ceiling = self.layout.start_of(self.word.ceiling());
+        if self.is_closed() { Micros::ZERO } else { ceiling - reached }
+    }
+
+    /// How far generator time is ahead of the wall clock; negative if it is not.
+    pub(crate) fn clock_offset(&self, now: Now) -> Micros {
+        // A later reading, so that a delay between those of the two clocks is not an offset.
+        now.offset_line - self.source.wall()
+    }
+
+    /// The time that the next ID would carry, minus the wall clock; zero within the same tick.
+    pub(crate) fn timestamp_error(&self, now: Now) -> Micros {
+        let next = self.word.tick().max(self.earliest_tick(self.followed(now)));
+        let [before, after] = [now.wall, self.source.wall()].map(|wall| self.layout.tick_at(wall));
+        // The nearest tick that the wall clock was in meanwhile: passing time is no error.
+        self.layout.start_of(next) - self.layout.start_of(next.max(before).min(after))
+    }
+
+    /// Has a jump of the wall clock since the last call of this reported.
+    pub(crate) fn report_jump(&self, now: Now) {
+        self.jumps.observe(now.wall_minus_steady());
+    }
+}

@@ -1,0 +1,207 @@
+//! An ID's text forms.
+
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use super::alphabet::{Alphabet, BASE32, BASE62, BINARY, DECIMAL, HEX};
+use crate::error::{Error, ErrorKind, quoted};
+use crate::id::Id;
+
+/// A text form of an [`Id`]. In all but `Decimal`, texts sort bytewise as their IDs do.
+///
+/// It displays and parses as its name in lower case.
+///
+/// ```
+/// use nivis::{Format, Id};
+///
+/// let id = Id::parse("0AXS476XSZ43M", Format::Base32)?;
+/// assert_eq!(id.encode(Format::Hex).as_str(), "05772439bb9f9074");
+/// # Ok::<(), nivis::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// As many digits as needed. Leading zeros are read.
+    #[default]
+    Decimal,
+    /// 19 decimal digits.
+    Padded,
+    /// 16 digits in lower case. Either case is read, and after `0x` fewer digits are.
+    Hex,
+    /// 13 of Crockford's digits in upper case, as TSID writes them. Either case is read, I and L
+    /// as 1, O as 0, and hyphens are ignored.
+    Base32,
+    /// 11 of `0-9A-Za-z`, as TSID writes them. Case matters.
+    Base62,
+    /// 64 zeros and ones.
+    Binary,
+}
+
+const FORMATS: [Format; 6] =
+    [Format::Decimal, Format::Padded, Format::Hex, Format::Base32, Format::Base62, Format::Binary];
+
+impl Format {
+    /// The name, the digits, and how many of them the largest ID takes.
+    #[inline(always)]
+    fn spec(self) -> (&'static str, &'static Alphabet, usize) {
+        match self {
+            Self::Decimal => ("decimal", &DECIMAL, 19),
+            Self::Padded => ("padded", &DECIMAL, 19),
+            Self::Hex => ("hex", &HEX, 16),
+            Self::Base32 => ("base32", &BASE32, 13),
+            Self::Base62 => ("base62", &BASE62, 11),
+            Self::Binary => ("binary", &BINARY, 64),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.spec().0)
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        FORMATS.into_iter().find(|format| format.spec().0.eq_ignore_ascii_case(name)).ok_or_else(
+            || {
+                let names = FORMATS.map(|format| format.spec().0).join(", ");
+                Error::option(format!("no format is named {}; use one of {names}", quoted(name)))
+            },
+        )
+    }
+}
+
+/// An ID's text, on the stack. From [`Id::encode`]; it dereferences to `str`.
+///
+/// ```
+/// let text = nivis::Id::MAX.encode(nivis::Format::Base62);
+/// assert_eq!(format!("/orders/{text}"), "/orders/AzL8n0Y58m7");
+/// ```
+#[derive(Clone, Copy)]
+pub struct Encoded {
+    /// All ASCII.
+    bytes: [u8; 64],
+    start: u8,
+    end: u8,
+}
+
+impl Encoded {
+    /// The text.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub fn as_str(&self) -> &str {
+        // SAFETY: `Id::encode` alone makes this type, from zeros and `Alphabet` digits, which are
+        // asserted to be ASCII. Checking again would take longer than the encoding did.
+        unsafe { str::from_utf8_unchecked(&self.bytes[self.start.into()..self.end.into()]) }
+    }
+}
+
+impl Deref for Encoded {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl AsRef<str> for Encoded {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl fmt::Display for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl Id {
+    /// The ID as text, without allocating; see [`Format`] for an example.
+    #[inline(always)]
+    pub fn encode(self, format: Format) -> Encoded {
+        let (value, mut bytes) = (self.as_u64(), [0; 64]);
+        // An arm each, so that every radix and width is a constant.
+        let mut write = |format: Format| {
+            let (_, alphabet, width) = format.spec();
+            alphabet.write(value, &mut bytes[..width]);
+            width as u8
+        };
+        let (start, end) = match format {
+            Format::Decimal => (18 - value.max(1).ilog10() as u8, write(Format::Decimal)),
+            Format::Padded => (0, write(Format::Padded)),
+            Format::Hex => (0, write(Format::Hex)),
+            Format::Base32 => (0, write(Format::Base32)),
+            Format::Base62 => (0, write(Format::Base62)),
+            Format::Binary => (0, write(Format::Binary)),
+        };
+        Encoded { bytes, start, end }
+    }
+
+    /// Reads an ID in the given form; see [`Format`] for an example.
+    ///
+    /// # Errors
+    /// If the text has another length or character than the form allows, or is too large.
+    #[inline(always)]
+    pub fn parse(text: &str, format: Format) -> Result<Self, Error> {
+        let (_, alphabet, width) = format.spec();
+        let fits =
+            text.len() == width || (format == Format::Decimal && (1..width).contains(&text.len()));
+        let value = if fits { alphabet.read_id(text.as_bytes()) } else { None };
+        value.map_or_else(|| parse_leniently(text, format), |value| Ok(Self::from_bits(value)))
+    }
+}
+
+/// The spellings that `encode` does not write; and, for all else, the reason.
+#[cold]
+fn parse_leniently(text: &str, format: Format) -> Result<Id, Error> {
+    /// Twice the longest form, which leaves room for hyphens and zeros.
+    const LONGEST: usize = 128;
+    let (name, alphabet, width) = format.spec();
+    let invalid = |fault: String| {
+        Err(Error::new(ErrorKind::InvalidId, format!("{} is no {name} ID: {fault}", quoted(text))))
+    };
+    if text.len() > LONGEST {
+        return invalid(format!("it is too long ({} bytes)", text.len()));
+    }
+    let (digits, any_width) = match (format, text.get(..2)) {
+        (Format::Hex, Some("0x" | "0X")) => (text[2..].to_owned(), true),
+        (Format::Base32, _) => (text.replace('-', ""), false),
+        _ => (text.to_owned(), format == Format::Decimal),
+    };
+    let significant = digits.trim_start_matches('0');
+    match digits.chars().find(|&digit| alphabet.value(digit).is_none()) {
+        Some('-') if text.starts_with('-') => invalid("IDs are never negative".into()),
+        Some(stranger) => invalid(format!("{stranger:?} is not one of its digits")),
+        None if digits.is_empty() => invalid("it is empty".into()),
+        None if digits.len() != width && !any_width => {
+            invalid(format!("it has {} digits instead of {width}", digits.len()))
+        }
+        None => match (significant.len() <= width)
+            .then(|| alphabet.read_id(significant.as_bytes()))
+            .flatten()
+        {
+            Some(value) => Ok(Id::from_bits(value)),
+            None => invalid(format!("it is too large; the largest is {}", Id::MAX.encode(format))),
+        },
+    }
+}
+
+impl FromStr for Id {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text, Format::Decimal)
+    }
+}

@@ -1,0 +1,118 @@
+//! How a call knows the current tick without asking the operating system.
+//!
+//! Either a thread announces each tick, or there is a deadline on the processor's cycle counter,
+//! before which the word's own tick is the current one. The counter never says what time it is, so
+//! a bad one can make a timestamp stale, and nothing worse.
+//!
+//! The orderings protect this: **who is before the deadline sees the tick that it was set for.**
+//! It is set with `Release` after the word has entered the tick, and read with `Acquire`.
+
+use super::sync::{AtomicU64, Ordering, cold_path};
+use crate::time::{LEAST_JUMP, Micros, Tick};
+
+const NOT_ANNOUNCED: u64 = u64::MAX;
+/// The counter ignores jumps of the wall clock and suspends, so it is trusted for this long.
+const LONGEST_DEADLINE: Micros = Micros::millis(1);
+
+/// A reading of the cycle counter.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count(u64);
+
+/// What a call knows of the time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Known {
+    /// An ID of this tick, or of the word's if that is later, is on time.
+    AtLeast(Tick),
+    /// The deadline has passed, so the wall clock must be read.
+    Overdue(Count),
+    Nothing,
+}
+
+#[derive(Debug)]
+#[repr(C)] // What a call reads is on one cache line.
+pub(crate) struct CurrentTick {
+    announced: AtomicU64,
+    deadline: AtomicU64,
+    counts_per_milli: u64,
+    counts_per_tick: u64,
+    /// By how many counts the wall clock and the counter may differ over a few ticks.
+    tolerance: u64,
+    counter: Option<quanta::Clock>,
+}
+
+impl CurrentTick {
+    /// Nothing is known until a tick is announced.
+    pub(crate) fn without_counter() -> Self {
+        let (announced, deadline) = (AtomicU64::new(NOT_ANNOUNCED), AtomicU64::new(0));
+        let [counts_per_milli, counts_per_tick, tolerance] = [0; 3];
+        Self { announced, deadline, counts_per_milli, counts_per_tick, tolerance, counter: None }
+    }
+
+    /// The deadline starts out as just passed.
+    pub(crate) fn with_counter(counter: quanta::Clock, tick: Micros) -> Self {
+        // About a second of counts: enough for nine digits of the rate.
+        const SAMPLE: u64 = 1 << 30;
+        let counts_per_milli = SAMPLE * 1_000_000 / counter.delta_as_nanos(0, SAMPLE).max(1);
+        let counts = |span: Micros| counts_per_milli.saturating_mul(span.0.unsigned_abs()) / 1_000;
+        Self {
+            deadline: AtomicU64::new(counter.raw()),
+            counts_per_milli,
+            counts_per_tick: counts(tick),
+            tolerance: counts(tick + LEAST_JUMP),
+            counter: Some(counter),
+            ..Self::without_counter()
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self) -> Known {
+        // Relaxed: a stale tick only makes a timestamp stale.
+        let announced = self.announced.load(Ordering::Relaxed);
+        if announced != NOT_ANNOUNCED {
+            return Known::AtLeast(Tick(announced));
+        }
+        // The jump goes to this side, where it is small beside reading the counter.
+        cold_path();
+        // See the top of the file.
+        let deadline = self.deadline.load(Ordering::Acquire);
+        let Some(count) = self.count() else { return Known::Nothing };
+        // One comparison finds both a counter that has passed the deadline and one that has
+        // jumped back from it.
+        if deadline.wrapping_sub(count.0).wrapping_sub(1) < self.counts_per_milli {
+            Known::AtLeast(Tick(0))
+        } else {
+            Known::Overdue(count)
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn count(&self) -> Option<Count> {
+        self.counter.as_ref().map(|counter| Count(counter.raw()))
+    }
+
+    /// Whether the counter agrees that about `ticks` have passed since the deadline was set. If
+    /// not, one of the two clocks has jumped.
+    #[inline(always)]
+    pub(crate) fn agrees(&self, count: Count, ticks: u64) -> bool {
+        // Relaxed: a stale deadline only sends the call the long way.
+        let counted = count.0.wrapping_sub(self.deadline.load(Ordering::Relaxed));
+        ticks
+            .checked_mul(self.counts_per_tick)
+            .is_some_and(|c| c.abs_diff(counted) <= self.tolerance)
+    }
+
+    /// The word is in the current tick, of which `rest` was left when the wall clock was read.
+    /// `count` is from before that, so a delay between the two shortens the deadline.
+    #[inline(always)]
+    pub(crate) fn set_deadline(&self, count: Count, rest: Micros) {
+        let counts = self.counts_per_milli * rest.min(LONGEST_DEADLINE).0.unsigned_abs() / 1_000;
+        // See the top of the file.
+        self.deadline.store(count.0.wrapping_add(counts), Ordering::Release);
+    }
+
+    /// With `None`, each call must read the clocks itself.
+    pub(crate) fn announce(&self, tick: Option<Tick>) {
+        // Relaxed: the tick stands alone, and the word checks it against the ceiling.
+        self.announced.store(tick.map_or(NOT_ANNOUNCED, |tick| tick.0), Ordering::Relaxed);
+    }
+}

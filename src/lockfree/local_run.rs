@@ -1,0 +1,81 @@
+//! A run of IDs that has one owner, so that giving one out needs no atomic write.
+
+use super::IdSource;
+use super::rule::{Bounds, RUN_SHARE, Refusal, Run};
+use super::word::Word;
+use crate::time::Tick;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LocalRun {
+    /// The last ID given out.
+    pub(super) last: u64,
+    pub(super) extent: Extent,
+}
+
+/// What does not change while a run is given out.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Extent {
+    /// The last ID of the run.
+    end: u64,
+    /// These three follow from `end` and the masks, and are here to save each call the work.
+    tick: Tick,
+    end_of_tick: u64,
+    stride: u64,
+    /// How many IDs were asked for.
+    len: u64,
+}
+
+impl LocalRun {
+    pub(crate) const EMPTY: Self = Self {
+        last: 0,
+        extent: Extent { end: 0, tick: Tick(0), end_of_tick: 0, stride: 0, len: 0 },
+    };
+
+    /// The run's next ID, unless the run is used up, or the clock or the word has left it behind.
+    #[inline(always)]
+    pub(super) fn peek(&self, word: &Word, now: Tick) -> Option<u64> {
+        (self.last < self.extent.end && self.is_current(word, now))
+            .then(|| self.last + self.extent.stride)
+    }
+
+    #[inline(always)]
+    fn is_current(&self, word: &Word, now: Tick) -> bool {
+        now <= self.extent.tick && word.is_within(self.extent.end_of_tick)
+    }
+
+    /// The run after this one, with its first ID as `last`. `fetch` is told how many to get.
+    pub(super) fn successor(
+        &self,
+        word: &Word,
+        now: Tick,
+        share: u64,
+        fetch: impl FnOnce(u64) -> Result<Run, Refusal>,
+    ) -> Result<Self, Refusal> {
+        let masks = word.masks();
+        let len = masks.next_run_len(self.extent.len, self.is_current(word, now), share);
+        let Run { first, last: end } = fetch(len)?;
+        let (tick, end_of_tick) = (masks.tick_of(end), masks.end_of_tick(end));
+        Ok(Self {
+            last: first,
+            extent: Extent { end, tick, end_of_tick, stride: masks.stride, len },
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        *self = self.successor(word, bounds.now, RUN_SHARE, |len| word.next_run(bounds, len))?;
+        Ok(self.last)
+    }
+}
+
+impl IdSource for &mut LocalRun {
+    type Ids = u64;
+
+    #[inline(always)]
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        let Some(id) = self.peek(word, bounds.now) else { return self.refill(word, bounds) };
+        self.last = id;
+        Ok(id)
+    }
+}

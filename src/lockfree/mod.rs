@@ -1,0 +1,63 @@
+//! The lock-free core. It reads no operating system clock, does no I/O and allocates nothing
+//! after it is built. `loom-tests` compiles these same files on loom's atomics.
+//!
+//! | File | Has |
+//! |---|---|
+//! | `rule` | The pure function that says which IDs come next. |
+//! | `word` | The `AtomicU64` that holds the last ID, and the lease's ceiling. |
+//! | `cas` | The one CAS loop. |
+//! | `back_off` | Whether to pause after a lost race. |
+//! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
+//! | `current_tick` | How a call knows the current tick without asking the operating system. |
+//! | `published` | The pointer to the process-wide generator. |
+//! | `sync` | std's primitives, or loom's. |
+
+mod back_off;
+mod cas;
+mod current_tick;
+mod local_run;
+mod published;
+mod rule;
+mod shard;
+mod shards;
+pub(crate) mod sync;
+mod word;
+
+pub(crate) use current_tick::{Count, CurrentTick, Known};
+pub(crate) use local_run::LocalRun;
+pub(crate) use published::Published;
+pub(crate) use rule::{Bounds, Masks, Refusal, Run};
+pub(crate) use shards::Shards;
+pub(crate) use word::Word;
+
+/// One way to get IDs out of the word: directly, or through a run that is held for the caller.
+pub(crate) trait IdSource {
+    type Ids;
+
+    /// A refusal changes nothing.
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Self::Ids, Refusal>;
+}
+
+/// One ID, straight from the word.
+pub(crate) struct OneId;
+
+/// Up to this many IDs, straight from the word.
+pub(crate) struct Batch(pub(crate) u64);
+
+impl IdSource for OneId {
+    type Ids = u64;
+
+    #[inline(always)]
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        word.next_run(bounds, 1).map(|run| run.first)
+    }
+}
+
+impl IdSource for Batch {
+    type Ids = Run;
+
+    #[inline(always)]
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Run, Refusal> {
+        word.next_run(bounds, self.0)
+    }
+}

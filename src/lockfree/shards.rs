@@ -1,0 +1,129 @@
+//! A sharded generator's cache-padded shards, and the run that each thread has cut from its own.
+//!
+//! A call gives out the next ID of its thread's run, with no locked instruction. A thread keeps
+//! its shard, and the shard is always past that thread's run, so a run can be dropped at any time
+//! and the thread's IDs still increase.
+
+use std::cell::Cell;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crossbeam_utils::CachePadded;
+
+use super::IdSource;
+use super::local_run::{Extent, LocalRun};
+use super::rule::{Bounds, RUN_SHARE, Refusal};
+use super::shard::Shard;
+use super::sync::thread_local;
+use super::word::Word;
+
+/// How many generators a thread has runs of. If more are used in turn, they push each other out,
+/// and a call then costs a CAS on its shard.
+const SLOTS: usize = 4;
+/// An eighth of a shard's run, so that the threads of one shard leave little more unused than it does.
+const THREAD_SHARE: u64 = 8 * RUN_SHARE;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Shards {
+    /// Marks this generator's runs in the threads' slots. No other generator ever gets it.
+    key: NonZero<u64>,
+    /// A power of two of them.
+    shards: Arc<Box<[CachePadded<Shard>]>>,
+}
+
+/// One cache line.
+#[repr(align(64))]
+struct Slot {
+    key: Cell<u64>,
+    last: Cell<u64>,
+    extent: Cell<Extent>,
+}
+
+thread_local! {
+    // Neither has a destructor, so they allocate nothing and outlive those that have one.
+    static RUNS: [Slot; SLOTS] = const { [const { Slot::empty() }; SLOTS] };
+    /// Threads are numbered in the order of their first call, so that a pool spreads evenly.
+    static THREAD_NUMBER: Cell<Option<NonZero<u64>>> = const { Cell::new(None) };
+}
+
+static KEYS: AtomicU64 = AtomicU64::new(0);
+static THREADS: AtomicU64 = AtomicU64::new(0);
+
+fn next_number(counter: &AtomicU64) -> NonZero<u64> {
+    // Relaxed: the number only has to be new.
+    NonZero::<u64>::MIN.saturating_add(counter.fetch_add(1, Ordering::Relaxed))
+}
+
+impl Slot {
+    const fn empty() -> Self {
+        Self { key: Cell::new(0), last: Cell::new(0), extent: Cell::new(LocalRun::EMPTY.extent) }
+    }
+
+    #[inline(always)]
+    fn run_of(&self, shards: &Shards) -> Option<LocalRun> {
+        (self.key.get() == shards.key.get())
+            .then(|| LocalRun { last: self.last.get(), extent: self.extent.get() })
+    }
+
+    fn set(&self, shards: &Shards, run: LocalRun) {
+        self.key.set(shards.key.get());
+        self.last.set(run.last);
+        self.extent.set(run.extent);
+    }
+}
+
+impl Shards {
+    pub(crate) fn new(count: usize) -> Self {
+        let shards = (0..count.next_power_of_two()).map(|_| CachePadded::default()).collect();
+        Self { key: next_number(&KEYS), shards: Arc::new(shards) }
+    }
+
+    /// Keeps this thread's later IDs above `id`, which it got straight from the word.
+    pub(crate) fn skip_to(&self, id: u64) {
+        self.own_shard().skip_to(id);
+        self.with_slot(|slot| slot.set(self, LocalRun::EMPTY));
+    }
+
+    #[inline(always)]
+    fn with_slot<T>(&self, work: impl FnOnce(&Slot) -> T) -> T {
+        RUNS.with(
+            #[inline(always)]
+            |slots| work(&slots[self.key.get() as usize % SLOTS]),
+        )
+    }
+
+    fn own_shard(&self) -> &Shard {
+        let number = THREAD_NUMBER.with(|cell| {
+            let number = cell.get().unwrap_or_else(|| next_number(&THREADS));
+            cell.set(Some(number));
+            number.get() as usize
+        });
+        &self.shards[number & (self.shards.len() - 1)]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        let fetch = |len| self.own_shard().next_run(word, bounds, len);
+        self.with_slot(|slot| {
+            let old = slot.run_of(self).unwrap_or(LocalRun::EMPTY);
+            let new = old.successor(word, bounds.now, THREAD_SHARE, fetch)?;
+            slot.set(self, new);
+            Ok(new.last)
+        })
+    }
+}
+
+impl IdSource for &Shards {
+    type Ids = u64;
+
+    #[inline(always)]
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        let held = self.with_slot(
+            #[inline(always)]
+            |slot| slot.run_of(self)?.peek(word, bounds.now).inspect(|&id| slot.last.set(id)),
+        );
+        held.map_or_else(|| self.refill(word, bounds), Ok)
+    }
+}

@@ -1,0 +1,148 @@
+//! The word: the `AtomicU64` that holds the last ID, timestamp and sequence together.
+//!
+//! Uniqueness and order need only the word's own modification order, which every ordering
+//! gives. The orderings protect one more property: **no ID pairs the old node with the new
+//! node's ceiling.** A move changes the word and then raises the ceiling with `Release`. A
+//! caller that `Acquire`s that ceiling therefore runs its CAS after the move, and the CAS
+//! fails if it expects the old node.
+
+use super::back_off::BackOff;
+use super::cas::advance;
+use super::rule::{Bounds, CLOSED, Masks, Refusal, Run};
+use super::sync::{AtomicU64, Ordering};
+use crate::layout::Layout;
+use crate::time::Tick;
+
+/// Its owner pads it. All but `back_off` is on one cache line, the only one that making an ID
+/// writes to.
+#[derive(Debug)]
+#[repr(C)]
+pub(crate) struct Word {
+    last: AtomicU64,
+    /// The first tick that the lease does not cover. It only rises.
+    ceiling: AtomicU64,
+    masks: Masks,
+    back_off: BackOff,
+}
+
+impl Word {
+    pub(crate) fn new(layout: &Layout, masks: Masks, last: u64, ceiling: Tick) -> Self {
+        let (last, ceiling) = (AtomicU64::new(last), AtomicU64::new(ceiling.0));
+        Self { last, ceiling, masks, back_off: BackOff::new(layout.tick) }
+    }
+
+    /// Up to `want` IDs. A refusal changes nothing.
+    #[inline(always)]
+    pub(crate) fn next_run(&self, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
+        advance(
+            &self.last,
+            #[inline(always)]
+            move |last| {
+                let run = self.masks.next_run(last, bounds, || self.ceiling(), want)?;
+                Ok((run.last, run))
+            },
+            move || self.back_off.after_lost_race(&self.masks, self.last()),
+        )
+    }
+
+    /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
+    ///
+    /// `ceiling` is above both `floor` and the present ceiling, so it covers that tick.
+    pub(crate) fn move_to(
+        &self,
+        node_bits: u64,
+        floor: Tick,
+        ceiling: Tick,
+    ) -> Result<Tick, Refusal> {
+        let rule = |last| self.masks.moved(last, node_bits, floor).map(|moved| (moved, moved));
+        let moved = advance(&self.last, rule, || ())?;
+        self.raise(ceiling);
+        Ok(self.masks.tick_of(moved))
+    }
+
+    /// Publishes a ceiling that the store has recorded for the word's node.
+    pub(crate) fn raise(&self, ceiling: Tick) {
+        // See the top of the file.
+        self.ceiling.fetch_max(ceiling.0, Ordering::Release);
+    }
+
+    /// Stops the word for good, and returns its last value.
+    pub(crate) fn close(&self) -> u64 {
+        // Relaxed: every CAS is either before this in the word's order, or fails.
+        self.last.fetch_or(CLOSED, Ordering::Relaxed) & !CLOSED
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.last() & CLOSED != 0
+    }
+
+    /// Whether a held run may still be used, given [`Masks::end_of_tick`] of it. A later tick,
+    /// another node and closing all make the word larger than that.
+    #[inline(always)]
+    pub(super) fn is_within(&self, end_of_tick: u64) -> bool {
+        self.last() <= end_of_tick
+    }
+
+    #[inline(always)]
+    pub(crate) fn last(&self) -> u64 {
+        // Relaxed: a change that happened before this call is seen, and no more is promised.
+        self.last.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn tick(&self) -> Tick {
+        self.masks.tick_of(self.last())
+    }
+
+    #[inline(always)]
+    pub(crate) fn ceiling(&self) -> Tick {
+        // See the top of the file.
+        Tick(self.ceiling.load(Ordering::Acquire))
+    }
+
+    #[inline(always)]
+    pub(crate) fn masks(&self) -> &Masks {
+        &self.masks
+    }
+}
+
+#[cfg(all(test, not(nivis_loom)))]
+mod tests {
+    use super::*;
+
+    const AT_9: Bounds = Bounds { now: Tick(9), limit: Tick(9) };
+
+    fn word() -> Word {
+        let layout = "time:8,node:4,seq:8".parse().unwrap();
+        Word::new(&layout, Masks::new(&layout, 1), 0x5710, Tick(6))
+    }
+
+    #[test]
+    fn a_refusal_changes_nothing_and_a_ceiling_only_rises() {
+        let word = word();
+        assert_eq!((word.next_run(AT_9, 1), word.last()), (Err(Refusal::Ceiling), 0x5710));
+        word.raise(Tick(10));
+        word.raise(Tick(7));
+        assert_eq!(word.next_run(AT_9, 2), Ok(Run { first: 0x9711, last: 0x9712 }));
+        assert_eq!(word.last(), 0x9712);
+    }
+
+    #[test]
+    fn a_move_ends_held_runs_and_brings_its_ceiling() {
+        let word = word();
+        assert!(word.is_within(0x57ff));
+        assert_eq!(word.move_to(0x200, Tick(2), Tick(10)), Ok(Tick(6)));
+        assert!(!word.is_within(0x57ff));
+        assert_eq!(word.next_run(AT_9, 1).unwrap().first, 0x9211);
+    }
+
+    #[test]
+    fn closing_is_for_good_and_keeps_the_last_value() {
+        let word = word();
+        assert!(!word.is_closed());
+        assert_eq!([word.close(), word.close()], [0x5710; 2]);
+        assert_eq!(word.move_to(0x200, Tick(2), Tick(10)), Err(Refusal::Closed));
+        assert!(word.is_closed() && !word.is_within(0x57ff));
+        assert_eq!(word.ceiling(), Tick(6));
+    }
+}

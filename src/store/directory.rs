@@ -1,0 +1,316 @@
+//! The directory store: a file per key, and a lock file that its holder keeps locked.
+//!
+//! A write goes to `KEY.new`, is synced, and is renamed over `KEY`, so a torn write never
+//! reaches a record. A record that fails its checksum was therefore damaged later, and is an
+//! error. We never remove a lock file, and it is not empty once its key has had a record.
+//!
+//! Someone else may remove or replace one. Its holder then has a lock on a file that nobody else
+//! can see, so it checks at each read, and after each write, that the file is still in its place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use super::record::{Contents, Key, Swap};
+use super::{Address, Backend, StoreDefaults};
+use crate::error::{Error, ErrorKind};
+
+/// Readers lock a file for an instant to see whether it is free; a writer outwaits them.
+const LOCK_WAIT: Duration = Duration::from_millis(20);
+/// How long a node that could not be locked is passed over, in case its reader was stopped.
+const PASS_OVER_FOR: Duration = Duration::from_secs(1);
+
+pub(super) struct DirectoryPath(PathBuf);
+
+impl DirectoryPath {
+    pub(super) fn new(path: PathBuf) -> Self {
+        // Absolute, so that a later change of the working directory is not a change of store.
+        Self(std::path::absolute(&path).unwrap_or(path))
+    }
+}
+
+impl fmt::Display for DirectoryPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the directory {}", self.0.display())
+    }
+}
+
+impl Address for DirectoryPath {
+    fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend> {
+        let path = self.0.join(namespace);
+        Box::new(Directory {
+            path,
+            locks: BTreeMap::new(),
+            passed_over: BTreeMap::new(),
+            unsynced: false,
+        })
+    }
+
+    fn defaults(&self) -> StoreDefaults {
+        // A check is a few system calls, and it is how a holder notices that files were deleted.
+        StoreDefaults { default_term: Duration::from_secs(10), check_every: Duration::from_secs(1) }
+    }
+}
+
+struct Directory {
+    path: PathBuf,
+    locks: BTreeMap<Key, Lock>,
+    passed_over: BTreeMap<Key, Instant>,
+    /// Whether a rename of ours may be visible without being durable.
+    unsynced: bool,
+}
+
+struct Lock(File);
+
+impl Lock {
+    /// `None` if another process keeps the file locked.
+    fn acquire(file: File, path: &Path) -> Result<Option<Self>, Error> {
+        let started = Instant::now();
+        while !acquired(file.try_lock(), path)? {
+            if started.elapsed() > LOCK_WAIT {
+                return Ok(None);
+            }
+            thread::sleep(LOCK_WAIT / 10);
+        }
+        Ok(Some(Self(file)))
+    }
+
+    /// Whether `path` still leads to the locked file.
+    fn is_at(&self, path: &Path) -> Result<bool, Error> {
+        let there = if_found(fs::metadata(path)).map_err(failed("look at", path))?;
+        let ours = self.0.metadata().map_err(failed("look at", path))?;
+        Ok(there.is_some_and(|there| identity(&there) == identity(&ours)))
+    }
+}
+
+#[cfg(unix)]
+fn identity(file: &fs::Metadata) -> impl PartialEq {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+/// Elsewhere, std does not give a file's number.
+#[cfg(not(unix))]
+fn identity(file: &fs::Metadata) -> impl PartialEq {
+    file.created().ok()
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a forked child has the file open. If this fails, the
+        // node stays taken until the file is closed everywhere, which is safe.
+        let _ = self.0.unlock();
+    }
+}
+
+impl Backend for Directory {
+    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
+        if !self.path.is_absolute() {
+            return Err(Error::option("the directory's path is empty, or relative to nowhere"));
+        }
+        create_durably(&self.path).map_err(failed("create", &self.path))?;
+        self.sync()?;
+        self.lock_replaced_files()?;
+        keys.map_or_else(|| self.contents(&self.keys()?), |keys| self.contents(keys))
+    }
+
+    fn list(&mut self) -> Result<Contents, Error> {
+        // A namespace that was never used has no nodes; a missing store is more likely a typo.
+        if !self.path.exists() && self.path.parent().is_some_and(Path::is_dir) {
+            return Ok(Contents::default());
+        }
+        self.contents(&self.keys()?)
+    }
+
+    fn swap(&mut self, swap: &Swap) -> Result<bool, Error> {
+        let had_lock = self.locks.contains_key(&swap.key);
+        if !had_lock && !self.lock(swap.key)? {
+            self.passed_over.insert(swap.key, Instant::now());
+            return Ok(false);
+        }
+        let mut swapped = self.compare_and_write(swap);
+        if !self.is_lock_in_place(swap.key)? {
+            // Another holder may have written meanwhile, so whatever we wrote must not count.
+            swapped = Ok(false);
+        }
+        if !(if matches!(swapped, Ok(true)) { swap.holds } else { had_lock }) {
+            self.locks.remove(&swap.key);
+        }
+        swapped
+    }
+
+    fn unlock_all_but(&mut self, nodes: Range<u64>) {
+        self.locks.retain(|key, _| matches!(key, Key::Node(node) if nodes.contains(node)));
+    }
+}
+
+impl Directory {
+    fn file(&self, key: Key, suffix: &str) -> PathBuf {
+        self.path.join(format!("{key}{suffix}"))
+    }
+
+    fn keys(&self) -> Result<Vec<Key>, Error> {
+        let mut keys = BTreeSet::new();
+        for entry in fs::read_dir(&self.path).map_err(failed("list", &self.path))? {
+            let name = entry.map_err(failed("list", &self.path))?.file_name();
+            keys.extend(name.to_str().and_then(|name| Key::parse(name.trim_end_matches(".lock"))));
+        }
+        Ok(keys.into_iter().collect())
+    }
+
+    fn contents(&self, keys: &[Key]) -> Result<Contents, Error> {
+        let (mut texts, mut alive) = (BTreeMap::new(), BTreeSet::new());
+        for &key in keys {
+            texts.extend(self.text(key)?.map(|text| (key, text)));
+            if let Key::Node(node) = key
+                && self.is_locked_by_another(key)?
+            {
+                alive.insert(node);
+            }
+        }
+        Ok(Contents { texts, alive: Some(alive), ..Contents::default() })
+    }
+
+    fn text(&self, key: Key) -> Result<Option<String>, Error> {
+        let path = self.file(key, "");
+        let damaged = |how: &str| {
+            let message = format!("{} {how}; docs/node-ids.md says how to recover", path.display());
+            Error::new(ErrorKind::StoreUnreadable, message)
+        };
+        // Before the record, which is written first.
+        let had_record = fs::metadata(self.file(key, ".lock")).is_ok_and(|lock| lock.len() > 0);
+        match if_found(fs::read(&path)).map_err(failed("read", &path))? {
+            None if had_record => Err(damaged("has been deleted")),
+            None => Ok(None),
+            Some(bytes) => {
+                let text = str::from_utf8(&bytes).ok().and_then(|file| file.lines().next());
+                let text = text.filter(|text| with_checksum(text).as_bytes() == bytes);
+                Ok(Some(text.ok_or_else(|| damaged("is truncated or garbled"))?.to_owned()))
+            }
+        }
+    }
+
+    /// The record itself is locked meanwhile, so that two writers take turns even if the lock
+    /// file of one has been deleted. Only Unix lets others read a locked file.
+    fn compare_and_write(&mut self, swap: &Swap) -> Result<bool, Error> {
+        let path = self.file(swap.key, "");
+        let record = if_found(File::open(&path)).map_err(failed("open", &path))?;
+        let _turn = match record.filter(|_| cfg!(unix)) {
+            None => None,
+            Some(record) => match Lock::acquire(record, &path)? {
+                Some(lock) if lock.is_at(&path)? => Some(lock),
+                _ => return Ok(false),
+            },
+        };
+        if self.text(swap.key)? != swap.old {
+            return Ok(false);
+        }
+        self.write(swap).map(|()| true)
+    }
+
+    fn write(&mut self, swap: &Swap) -> Result<(), Error> {
+        let (path, draft) = (self.file(swap.key, ""), self.file(swap.key, ".new"));
+        let written = File::create(&draft).and_then(|mut file| {
+            file.write_all(with_checksum(&swap.new).as_bytes())?;
+            file.sync_all()
+        });
+        written.map_err(failed("write", &draft))?;
+        self.unsynced = true;
+        fs::rename(&draft, &path).map_err(failed("replace", &path))?;
+        self.sync()?;
+        let marked = self.locks.get(&swap.key).map_or(Ok(()), |lock| lock.0.set_len(1));
+        marked.map_err(failed("write", &self.file(swap.key, ".lock")))
+    }
+
+    fn sync(&mut self) -> Result<(), Error> {
+        if self.unsynced {
+            sync_directory(&self.path).map_err(failed("sync", &self.path))?;
+            self.unsynced = false;
+        }
+        Ok(())
+    }
+
+    fn lock(&mut self, key: Key) -> Result<bool, Error> {
+        let path = self.file(key, ".lock");
+        let file = File::options().write(true).create(true).truncate(false).open(&path);
+        let lock = Lock::acquire(file.map_err(failed("open", &path))?, &path)?;
+        Ok(lock.map(|lock| self.locks.insert(key, lock)).is_some())
+    }
+
+    fn is_lock_in_place(&self, key: Key) -> Result<bool, Error> {
+        self.locks.get(&key).map_or(Ok(false), |lock| lock.is_at(&self.file(key, ".lock")))
+    }
+
+    /// Locks each new file that stands where one of ours did. If another process was first, the
+    /// node is now its own.
+    fn lock_replaced_files(&mut self) -> Result<(), Error> {
+        for key in self.locks.keys().copied().collect::<Vec<_>>() {
+            if !self.is_lock_in_place(key)? && !self.lock(key)? {
+                self.locks.remove(&key);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_locked_by_another(&self, key: Key) -> Result<bool, Error> {
+        if self.locks.contains_key(&key) {
+            return Ok(false);
+        }
+        let path = self.file(key, ".lock");
+        let Some(file) = if_found(File::open(&path)).map_err(failed("open", &path))? else {
+            return Ok(false);
+        };
+        let probe = Lock(file);
+        let passed_over =
+            self.passed_over.get(&key).is_some_and(|since| since.elapsed() < PASS_OVER_FOR);
+        Ok(passed_over || !acquired(probe.0.try_lock_shared(), &path)?)
+    }
+}
+
+/// A file's bytes: the text, and on a second line its 64-bit FNV-1a hash.
+fn with_checksum(text: &str) -> String {
+    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{text}\nfnv1a={:016x}\n", text.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+}
+
+fn acquired(attempt: Result<(), TryLockError>, path: &Path) -> Result<bool, Error> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(cause)) => Err(failed("lock", path)(cause)),
+    }
+}
+
+/// Creates a directory and its parents so that they survive a power cut.
+fn create_durably(path: &Path) -> io::Result<()> {
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
+    create_durably(parent)?;
+    fs::create_dir_all(path)?;
+    sync_directory(parent)
+}
+
+fn sync_directory(path: &Path) -> io::Result<()> {
+    // Only Unix can open a directory to sync it.
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| {
+        Error::new(
+            ErrorKind::StoreUnavailable,
+            format!("cannot {verb} {}: {cause}", path.display()),
+        )
+    }
+}

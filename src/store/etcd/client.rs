@@ -1,0 +1,133 @@
+//! etcd: a key per key, through the JSON gateway, which needs no `protoc` to build.
+
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Bytes;
+use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper::{Request, header};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+
+use crate::error::Error;
+use crate::store::record::{Contents, Key, Swap};
+use crate::store::server::{Client, Fallible, contents};
+use crate::store::tls::dial;
+use crate::store::url::{Endpoint, Url, malformed};
+
+/// etcd's default limit on the operations of one transaction.
+const MAX_TXN_OPS: usize = 128;
+
+pub(super) struct Etcd {
+    sender: SendRequest<Full<Bytes>>,
+    host: String,
+    token: Option<String>,
+    prefix: String,
+}
+
+impl Client for Etcd {
+    fn check(url: &Url) -> Result<(), Error> {
+        url.check_login()?;
+        uses_tls(url).map(drop)
+    }
+
+    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
+        let (sender, connection) =
+            handshake(TokioIo::new(dial(url, endpoint, uses_tls(url)?).await?)).await?;
+        tokio::spawn(connection);
+        let prefix = format!("{}/", url.tree_of(namespace));
+        let mut etcd = Self { sender, host: endpoint.to_string(), token: None, prefix };
+        if let Some(user) = &url.user {
+            let (reply, _) = etcd
+                .post("auth/authenticate", json!({"name": user, "password": url.password}))
+                .await?;
+            etcd.token = reply["token"].as_str().map(str::to_owned);
+        }
+        Ok(etcd)
+    }
+
+    async fn read(&mut self, keys: Option<&[Key]>, _: bool) -> Fallible<Contents> {
+        let ranges = match keys.filter(|keys| keys.len() <= MAX_TXN_OPS) {
+            Some(keys) => keys.iter().map(|&key| json!({"key": self.path(key)})).collect(),
+            // '0' is the character after '/'.
+            None => vec![json!({
+                "key": BASE64_STANDARD.encode(&self.prefix),
+                "range_end": BASE64_STANDARD.encode(format!("{}0", self.prefix.trim_end_matches('/'))),
+            })],
+        };
+        // Linearizable, which is the default.
+        let reads: Vec<_> =
+            ranges.into_iter().map(|range| json!({"request_range": range})).collect();
+        let (reply, clock) = self.post("kv/txn", json!({"success": reads})).await?;
+        let mut entries = Vec::new();
+        for response in reply["responses"].as_array().ok_or("etcd's reply has no responses")? {
+            for pair in response["response_range"]["kvs"].as_array().into_iter().flatten() {
+                let bytes =
+                    |name: &str| BASE64_STANDARD.decode(pair[name].as_str().unwrap_or_default());
+                let path = String::from_utf8_lossy(&bytes("key")?).into_owned();
+                entries.push((
+                    path.strip_prefix(&self.prefix).unwrap_or_default().to_owned(),
+                    bytes("value")?,
+                ));
+            }
+        }
+        Ok(Contents { clock: clock.map(Into::into), ..contents(entries) })
+    }
+
+    async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
+        let key = self.path(swap.key);
+        let compare = match &swap.old {
+            Some(old) => {
+                json!({"key": key, "result": "EQUAL", "target": "VALUE", "value": BASE64_STANDARD.encode(old)})
+            }
+            None => {
+                json!({"key": key, "result": "EQUAL", "target": "CREATE", "create_revision": 0})
+            }
+        };
+        let put = json!({"request_put": {"key": key, "value": BASE64_STANDARD.encode(&swap.new)}});
+        let (reply, _) =
+            self.post("kv/txn", json!({"compare": [compare], "success": [put]})).await?;
+        Ok(reply["succeeded"] == true)
+    }
+}
+
+impl Etcd {
+    fn path(&self, key: Key) -> String {
+        BASE64_STANDARD.encode(format!("{}{key}", self.prefix))
+    }
+
+    /// The reply, and the server's time.
+    async fn post(&mut self, call: &str, body: Value) -> Fallible<(Value, Option<SystemTime>)> {
+        let mut request = Request::post(format!("/v3/{call}")).header(header::HOST, &self.host);
+        if let Some(token) = &self.token {
+            request = request.header(header::AUTHORIZATION, token);
+        }
+        self.sender.ready().await?;
+        let (head, body) =
+            self.sender.send_request(request.body(body.to_string().into())?).await?.into_parts();
+        let reply: Value =
+            serde_json::from_slice(&body.collect().await?.to_bytes()).unwrap_or_default();
+        if !head.status.is_success() || !reply["header"].is_object() {
+            let cause = reply["message"].as_str().unwrap_or("no answer from etcd's JSON gateway");
+            return Err(format!("{cause} (HTTP {})", head.status).into());
+        }
+        // The date is in whole seconds; within that second our own clock is the best guess.
+        let date = head
+            .headers
+            .get(header::DATE)
+            .and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+        Ok((reply, date.map(|date| SystemTime::now().clamp(date, date + Duration::from_secs(1)))))
+    }
+}
+
+fn uses_tls(url: &Url) -> Result<bool, Error> {
+    match url.parameter("sslmode") {
+        None => Ok(["sslrootcert", "sslcert", "sslkey"]
+            .iter()
+            .any(|name| url.parameter(name).is_some())),
+        Some("verify-full") => Ok(true),
+        Some("disable") => Ok(false),
+        Some(_) => Err(malformed("has an sslmode other than disable or verify-full")),
+    }
+}

@@ -1,0 +1,221 @@
+//! Where leases are kept. A store only has to read, and to compare and swap, short texts.
+//!
+//! To add a server store, copy the `zookeeper` folder: `mod.rs` declares its URL, and `client.rs`
+//! talks to it. Then name it below, as a module and in [`SCHEMES`], and give it a feature in
+//! `Cargo.toml`.
+
+mod directory;
+mod etcd;
+mod postgres;
+mod redis;
+mod zookeeper;
+
+// What the stores share. Each uses its own part of the last three.
+mod listing;
+pub(crate) mod record;
+#[cfg(feature = "_server")]
+#[allow(dead_code)]
+mod server;
+#[cfg(feature = "_tls")]
+#[allow(dead_code, unused_imports)]
+mod tls;
+#[allow(dead_code)]
+mod url;
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use listing::Lease;
+use record::{Contents, Key, Swap};
+use url::{Parsed, Scheme};
+
+use crate::error::{Error, quoted};
+use crate::layout::Layout;
+use crate::time::Micros;
+
+const SCHEMES: &[Scheme] =
+    &[redis::SCHEME, redis::TLS_SCHEME, postgres::SCHEME, etcd::SCHEME, zookeeper::SCHEME];
+
+/// Where generators lease their node ids, which is what keeps IDs unique across restarts,
+/// processes and hosts.
+///
+/// A `Store` only names the place. Nothing is contacted until a generator is built.
+///
+/// ```
+/// use nivis::{Generator, Layout, Store};
+///
+/// # let folder = tempfile::tempdir()?;
+/// let store = Store::dir(folder.path()).namespace("orders");
+/// let first = Generator::builder(Layout::DEFAULT).store(store.clone()).build()?;
+/// let second = Generator::builder(Layout::DEFAULT).store(store).build()?;
+/// assert_eq!((first.status().node(), second.status().node()), (0, 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Store {
+    address: Arc<dyn Address>,
+    namespace: String,
+    term: Option<Duration>,
+}
+
+/// One kind of store at one address, which it displays without any password.
+trait Address: fmt::Display + Send + Sync + std::panic::RefUnwindSafe {
+    fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend>;
+
+    fn defaults(&self) -> StoreDefaults;
+}
+
+#[derive(Clone, Copy, Debug)]
+struct StoreDefaults {
+    default_term: Duration,
+    /// How often a holder checks its records, if a fifth of the term is too seldom.
+    check_every: Duration,
+}
+
+/// One namespace of a store. Calls block, for a bounded time.
+pub(crate) trait Backend {
+    /// At least the given keys, or all. It may prepare the namespace for use.
+    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error>;
+
+    /// All keys, leaving the store as it is.
+    fn list(&mut self) -> Result<Contents, Error>;
+
+    /// Whether the swap was made, and durably. After an error it may have been, or may yet be.
+    fn swap(&mut self, swap: &Swap) -> Result<bool, Error>;
+
+    /// Lets go of a connection that will not be needed for a while.
+    fn disconnect(&mut self) {}
+
+    /// Stops showing others that we are alive on any node outside `nodes`.
+    fn unlock_all_but(&mut self, _nodes: Range<u64>) {}
+
+    /// For how long failures like the latest one are worth another try.
+    fn retry_time(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+const DEFAULT_NAMESPACE: &str = "default";
+
+/// Longer than any outage worth riding out, and short enough that a dead holder's node returns.
+const LONGEST_TERM: Duration = Duration::from_secs(86_400);
+
+impl Store {
+    /// A directory, which is created if need be. IDs are unique among the processes of one
+    /// machine, and across its restarts.
+    pub fn dir(path: impl Into<PathBuf>) -> Self {
+        Self::at(directory::DirectoryPath::new(path.into()))
+    }
+
+    /// The store at a URL.
+    ///
+    /// | URL | Feature |
+    /// |---|---|
+    /// | `file:///var/lib/nivis` | |
+    /// | `redis://:password@cache:6379/0`, `rediss://...` | `redis` |
+    /// | `postgres://user:password@db/orders?sslmode=verify-full` | `postgres` |
+    /// | `etcd://a:2379,b:2379,c:2379` | `etcd` |
+    /// | `zk://a:2181,b:2181,c:2181` | `zookeeper` |
+    ///
+    /// `docs/node-ids.md` lists each store's parameters.
+    ///
+    /// ```
+    /// assert!(nivis::Store::open("file:///var/lib/nivis").is_ok());
+    /// assert!(nivis::Store::open("cache:6379").is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// If the URL is malformed, has no scheme, or needs a feature that is off.
+    pub fn open(text: &str) -> Result<Self, Error> {
+        match url::parse(text, SCHEMES)? {
+            Parsed::File(path) => Ok(Self::dir(path)),
+            Parsed::Server(url) => match url.scheme.open {
+                Some(open) => open(url),
+                None => Err(Error::option(format!(
+                    "{url} needs the `{}` feature of nivis, which this build lacks",
+                    url.scheme.feature
+                ))),
+            },
+        }
+    }
+
+    fn at(address: impl Address + 'static) -> Self {
+        Self { address: Arc::new(address), namespace: DEFAULT_NAMESPACE.to_owned(), term: None }
+    }
+
+    /// Keeps these leases apart from others in the same store. The default is `default`.
+    ///
+    /// IDs are unique within a namespace, not across two. Within one process, generators without
+    /// a store count as part of `default`. A name has up to 64 letters, digits,
+    /// `-`, `_` and `.`, and does not start with `.`.
+    #[must_use]
+    pub fn namespace(self, name: impl Into<String>) -> Self {
+        Self { namespace: name.into(), ..self }
+    }
+
+    /// How far ahead a lease reaches: from four ticks to a day. The default is 10 seconds for
+    /// a directory and 5 minutes for a server.
+    ///
+    /// An outage of up to four fifths of it goes unnoticed. On a server, a killed holder's node
+    /// stays taken for as long.
+    #[must_use]
+    pub fn term(self, term: Duration) -> Self {
+        Self { term: Some(term), ..self }
+    }
+
+    pub(crate) fn checked_namespace(&self) -> Result<&str, Error> {
+        let name = self.namespace.as_str();
+        let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+        if plain && (1..=64).contains(&name.len()) && !name.starts_with('.') {
+            return Ok(name);
+        }
+        Err(Error::option(format!(
+            "the namespace {} must be 1 to 64 letters, digits, '-', '_' or '.', and not start with '.'",
+            quoted(name)
+        )))
+    }
+
+    pub(crate) fn term_for(&self, layout: &Layout) -> Result<Micros, Error> {
+        let shortest = 4 * layout.tick();
+        let term = self.term.unwrap_or(self.address.defaults().default_term.max(shortest));
+        if !(shortest..=LONGEST_TERM).contains(&term) {
+            let message =
+                format!("the term is {term:?}; give one from four ticks ({shortest:?}) to a day");
+            return Err(Error::option(message));
+        }
+        Ok(term.into())
+    }
+
+    pub(crate) fn check_every(&self, term: Micros) -> Duration {
+        self.address.defaults().check_every.min(term.duration() / 5)
+    }
+
+    /// Whether it shares its IDs with generators that have no store.
+    pub(crate) fn has_default_namespace(&self) -> bool {
+        self.namespace == DEFAULT_NAMESPACE
+    }
+
+    /// The namespace has been checked.
+    pub(crate) fn backend(&self) -> Box<dyn Backend> {
+        self.address.clone().backend(&self.namespace)
+    }
+
+    /// `error`, saying which store it is about.
+    pub(crate) fn named_in(&self, error: &Error) -> Error {
+        let message = format!("{}, namespace {}: {error}", self.address, self.namespace);
+        Error::described(error.kind(), message, error.retry_after())
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store")
+            .field("at", &self.address.to_string())
+            .field("namespace", &self.namespace)
+            .field("term", &self.term)
+            .finish()
+    }
+}

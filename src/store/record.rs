@@ -1,0 +1,211 @@
+//! What a store holds: short texts under short keys, the same in every store.
+//!
+//! ```text
+//! layout   format=1 layout=time:41,node:10,seq:12,epoch:2026-01-01T00:00:00Z
+//! node-7   format=1 ceiling=1798200000000 token=<32 hex digits, or none> version=3 holder=web-1:4242
+//! ```
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use crate::error::{Error, ErrorKind, quoted};
+use crate::layout::Layout;
+use crate::time::Micros;
+
+const FORMAT: &str = "1";
+
+/// If the host's clock and the store's are further apart than this, one of them is wrong.
+pub(crate) const LARGEST_DISAGREEMENT: Micros = Micros::secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key {
+    Layout,
+    Node(u64),
+}
+
+impl Key {
+    /// `None` for a name that is not ours.
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        let node = name.strip_prefix("node-").and_then(|node| node.parse().ok());
+        Some(node.map_or(Self::Layout, Self::Node)).filter(|key| key.to_string() == name)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Layout => f.write_str("layout"),
+            Self::Node(node) => write!(f, "node-{node}"),
+        }
+    }
+}
+
+/// Marks one write of a holder. It is random, and never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Token(pub(crate) u128);
+
+impl Token {
+    pub(crate) fn new(claim: u64, nonce: u64) -> Self {
+        Self(u128::from(claim) << 64 | u128::from(nonce))
+    }
+
+    /// The half that all writes of one claim share.
+    pub(crate) fn claim(self) -> u64 {
+        (self.0 >> 64) as u64
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Record {
+    /// No ID of this node has a timestamp at or past this. Whole milliseconds.
+    pub(crate) ceiling: Micros,
+    /// `None` once released.
+    pub(crate) token: Option<Token>,
+    /// Grows with each write, so that a record never returns to an earlier text.
+    pub(crate) version: u64,
+    pub(crate) holder: String,
+}
+
+impl Record {
+    /// What a node without a record counts as.
+    pub(crate) const UNUSED: Self =
+        Self { ceiling: Micros::ZERO, token: None, version: 0, holder: String::new() };
+
+    pub(crate) fn parse(key: Key, text: &str) -> Result<Self, Error> {
+        let [ceiling, token, version, holder] =
+            values(key, text, ["ceiling", "token", "version", "holder"])?;
+        let record = || {
+            Some(Self {
+                ceiling: Micros(
+                    ceiling.parse::<i64>().ok().filter(|&ms| ms >= 0)?.checked_mul(1_000)?,
+                ),
+                token: match token {
+                    "none" => None,
+                    hex => Some(Token(u128::from_str_radix(hex, 16).ok()?)),
+                },
+                version: version.parse().ok()?,
+                holder: holder.to_owned(),
+            })
+        };
+        record().ok_or_else(|| damaged(key, text))
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { ceiling, token, version, holder } = self;
+        let token = token.map_or_else(|| "none".to_owned(), |token| format!("{:032x}", token.0));
+        let ceiling = ceiling.as_millis();
+        write!(
+            f,
+            "format={FORMAT} ceiling={ceiling} token={token} version={version} holder={holder}"
+        )
+    }
+}
+
+pub(crate) fn layout_text(layout: &Layout) -> String {
+    format!("format={FORMAT} layout={}", layout.geometry())
+}
+
+pub(crate) fn parse_layout(text: &str) -> Result<Layout, Error> {
+    let [layout] = values(Key::Layout, text, ["layout"])?;
+    layout.parse().map_err(|_| damaged(Key::Layout, text))
+}
+
+/// The values of exactly these names, in this order, after the format's version.
+fn values<'a, const N: usize>(
+    key: Key,
+    text: &'a str,
+    names: [&str; N],
+) -> Result<[&'a str; N], Error> {
+    let mut pairs = text.splitn(N + 1, ' ');
+    let mut value = |name: &str| {
+        let value = pairs.next().and_then(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        value.ok_or_else(|| damaged(key, text))
+    };
+    let format = value("format")?;
+    if format != FORMAT {
+        let format = quoted(format);
+        let message =
+            format!("{key} has format {format}, and this nivis reads {FORMAT}; upgrade it");
+        return Err(Error::new(ErrorKind::StoreUnreadable, message));
+    }
+    let mut values = [""; N];
+    for (slot, name) in values.iter_mut().zip(names) {
+        *slot = value(name)?;
+    }
+    Ok(values)
+}
+
+fn damaged(key: Key, text: &str) -> Error {
+    let message =
+        format!("{key} is damaged: {}; docs/node-ids.md says how to recover", quoted(text));
+    Error::new(ErrorKind::StoreUnreadable, message)
+}
+
+/// One read of a namespace.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Contents {
+    pub(crate) texts: BTreeMap<Key, String>,
+    /// The store's own time, if it has a clock.
+    pub(crate) clock: Option<Micros>,
+    /// The nodes whose holders are alive, if the store knows.
+    pub(crate) alive: Option<BTreeSet<u64>>,
+    /// If the store may have forgotten records: how long their holders still have to restore them.
+    pub(crate) unsettled: Option<Micros>,
+    /// Something about the store that weakens the promises, though it works.
+    pub(crate) warning: Option<Error>,
+}
+
+impl Contents {
+    pub(crate) fn record(&self, node: u64) -> Result<Record, Error> {
+        let key = Key::Node(node);
+        self.texts.get(&key).map_or(Ok(Record::UNUSED), |text| Record::parse(key, text))
+    }
+
+    /// Whether the store knows that another live process has the node.
+    pub(crate) fn is_locked(&self, node: u64) -> bool {
+        self.alive.as_ref().is_some_and(|alive| alive.contains(&node))
+    }
+
+    /// How long the node stays taken unless it is renewed or released; `None` if it is free.
+    ///
+    /// Leases run out by the store's clock, so that a host that is ahead takes nobody's node. But
+    /// if that clock is far ahead of ours, a lease that fits our clock has a holder that agrees
+    /// with us, and it runs out by our clock.
+    pub(crate) fn held_for(
+        &self,
+        node: u64,
+        record: &Record,
+        wall: Micros,
+        term: Micros,
+    ) -> Option<Micros> {
+        if self.alive.is_some() {
+            return self.is_locked(node).then(|| record.ceiling - wall);
+        }
+        let (store, limit) = (self.clock.unwrap_or(wall), wall + LARGEST_DISAGREEMENT);
+        let time = if store > limit && record.ceiling <= limit + term { wall } else { store };
+        (record.token.is_some() && record.ceiling > time).then(|| record.ceiling - time)
+    }
+
+    /// The write that replaces `node`'s record, as read here, by the next version of `record`;
+    /// and that version.
+    pub(crate) fn replace(&self, node: u64, record: Record) -> (Swap, Record) {
+        let key = Key::Node(node);
+        let (version, ceiling) = (record.version.wrapping_add(1), record.ceiling.up_to_millis());
+        let record = Record { version, ceiling, ..record };
+        let (old, holds) = (self.texts.get(&key).cloned(), record.token.is_some());
+        (Swap { key, old, new: record.to_string(), holds }, record)
+    }
+}
+
+/// A compare-and-swap of one key's whole text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Swap {
+    pub(crate) key: Key,
+    /// `None`: the key must not exist.
+    pub(crate) old: Option<String>,
+    pub(crate) new: String,
+    /// Whether the node is held afterwards.
+    pub(crate) holds: bool,
+}

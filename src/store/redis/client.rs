@@ -1,0 +1,172 @@
+//! Redis and Valkey: one hash per namespace, without a TTL.
+//!
+//! One key lives on one server, so Sentinel and Cluster only have to lead to that server.
+
+use std::time::Duration;
+
+use redis::aio::MultiplexedConnection;
+use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisConnectionInfo, RedisError, cmd};
+
+use crate::error::Error;
+use crate::store::record::{Contents, Key, Swap};
+use crate::store::server::{Client, Fallible, contents};
+use crate::store::tls::dial;
+use crate::store::url::{Endpoint, Url, malformed};
+use crate::time::Micros;
+
+/// Redis can lose acknowledged writes. Holders restore theirs within a second; this leaves them
+/// two more tries, and outlasts the default lead of a holder that has died.
+const SETTLING: Micros = Micros::secs(3);
+
+/// Returns the time, since when this server has had the hash, and the fields asked for.
+/// Times stay text: Lua's numbers are doubles.
+const READ: &str = "
+local time = redis.call('TIME')
+local now = time[1] .. string.format('%06d', time[2])
+local since = now
+if ARGV[1] == 'prepare' then
+  local replication = redis.call('INFO', 'replication')
+  if not replication:find('role:master') then return redis.error_reply('ERR this server is a replica') end
+  local server = redis.call('INFO', 'server'):match('run_id:(%x+)') .. replication:match('master_replid:(%x+)')
+  local known = redis.call('HMGET', KEYS[1], 'server', 'since')
+  if known[1] == server and known[2] and known[2] <= now then since = known[2]
+  else redis.call('HSET', KEYS[1], 'server', server, 'since', now) end
+end
+if #ARGV == 1 then return {now, since, redis.call('HGETALL', KEYS[1])} end
+local fields = {}
+for i = 2, #ARGV do
+  local text = redis.call('HGET', KEYS[1], ARGV[i])
+  if text then table.insert(fields, ARGV[i]) table.insert(fields, text) end
+end
+return {now, since, fields}";
+
+const SWAP: &str = "
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+return 1";
+
+pub(super) struct Redis {
+    connection: MultiplexedConnection,
+    hash: String,
+    /// The sentinel that named this server as the master, and the address that it gave.
+    named_by: Option<(Sentinel, Endpoint)>,
+}
+
+struct Sentinel {
+    connection: MultiplexedConnection,
+    master_name: String,
+}
+
+impl Sentinel {
+    async fn master(&mut self) -> Fallible<Endpoint> {
+        let name = &self.master_name;
+        let ask = cmd("SENTINEL").arg("GET-MASTER-ADDR-BY-NAME").arg(name).clone();
+        let master: Option<(String, u16)> = ask.query_async(&mut self.connection).await?;
+        let (host, port) =
+            master.ok_or_else(|| format!("the sentinel knows no master named {name}"))?;
+        Ok(Endpoint { host, port })
+    }
+}
+
+impl Client for Redis {
+    const CHECK_EVERY: Duration = Duration::from_secs(1);
+
+    fn check(url: &Url) -> Result<(), Error> {
+        database(url).map(drop)
+    }
+
+    fn is_busy(error: &(dyn std::error::Error + 'static)) -> bool {
+        let code = error.downcast_ref().and_then(RedisError::code);
+        matches!(code, Some("LOADING" | "BUSY")) || error.to_string().contains("number of clients")
+    }
+
+    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
+        let (mut endpoint, mut named_by) = (endpoint.clone(), None);
+        if let Some(name) = url.parameter("sentinel") {
+            let connection =
+                open(url, &endpoint, login(None, url.parameter("sentinel_password"))).await?;
+            let mut sentinel = Sentinel { connection, master_name: name.to_owned() };
+            endpoint = sentinel.master().await?;
+            named_by = Some((sentinel, endpoint.clone()));
+        }
+        let login = login(url.user.as_deref(), url.password.as_deref()).set_db(database(url)?);
+        let hash = format!("nivis:{namespace}");
+        let mut connection = open(url, &endpoint, login.clone()).await?;
+        // In a Cluster, any server says which one has the key.
+        if let Err(error) = cmd("HGET").arg(&hash).arg("since").exec_async(&mut connection).await {
+            let moved = error.redirect_node().filter(|_| error.code() == Some("MOVED"));
+            let Some((host, port)) = moved.and_then(|(address, _)| address.rsplit_once(':')) else {
+                return Err(error.into());
+            };
+            let host = if host.is_empty() { endpoint.host } else { host.to_owned() };
+            connection = open(url, &Endpoint { host, port: port.parse()? }, login).await?;
+        }
+        Ok(Self { connection, hash, named_by })
+    }
+
+    async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
+        let names: Vec<_> = keys.unwrap_or_default().iter().map(Key::to_string).collect();
+        let mode = if prepare { "prepare" } else { "list" };
+        let (now, since, fields): (i64, i64, Vec<(String, Vec<u8>)>) =
+            self.eval(READ, |command| command.arg(mode).arg(names)).await?;
+        let unsettled =
+            Some(Micros(since) + SETTLING - Micros(now)).filter(|&left| left > Micros::ZERO);
+        Ok(Contents { clock: Some(Micros(now)), unsettled, ..contents(fields) })
+    }
+
+    async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
+        let old = swap.old.as_deref().unwrap_or_default();
+        self.eval(SWAP, |command| command.arg(swap.key.to_string()).arg(old).arg(&swap.new)).await
+    }
+}
+
+impl Redis {
+    async fn eval<T: FromRedisValue>(
+        &mut self,
+        script: &str,
+        args: impl FnOnce(&mut Cmd) -> &mut Cmd,
+    ) -> Fallible<T> {
+        let mut command = cmd("EVAL");
+        let reply = args(command.arg(script).arg(1).arg(&self.hash))
+            .query_async(&mut self.connection)
+            .await?;
+        // After a planned failover the old master takes writes for ten more seconds, and then
+        // loses them. So an answer counts only if the sentinel names the same master after it.
+        if let Some((sentinel, master)) = &mut self.named_by
+            && sentinel.master().await? != *master
+        {
+            return Err(format!("{master} is no longer the master").into());
+        }
+        Ok(reply)
+    }
+}
+
+async fn open(
+    url: &Url,
+    endpoint: &Endpoint,
+    login: RedisConnectionInfo,
+) -> Fallible<MultiplexedConnection> {
+    let stream = dial(url, endpoint, url.scheme.names == super::TLS_SCHEME.names).await?;
+    // The caller's time limit is the only one.
+    let config = AsyncConnectionConfig::new().set_response_timeout(None);
+    let (connection, driver) =
+        MultiplexedConnection::new_with_config(&login, stream, config).await?;
+    tokio::spawn(driver);
+    Ok(connection)
+}
+
+fn login(user: Option<&str>, password: Option<&str>) -> RedisConnectionInfo {
+    let mut login = RedisConnectionInfo::default().set_skip_set_lib_name();
+    if let Some(user) = user {
+        login = login.set_username(user);
+    }
+    if let Some(password) = password {
+        login = login.set_password(password);
+    }
+    login
+}
+
+fn database(url: &Url) -> Result<i64, Error> {
+    let number = if url.path.is_empty() { Ok(0) } else { url.path.parse::<u32>() };
+    number.map(i64::from).map_err(|_| malformed("has a path that is not a Redis database number"))
+}

@@ -1,0 +1,9 @@
+//! Time as plain values. Nothing here reads a clock.
+
+pub(crate) mod calendar;
+mod now;
+mod units;
+
+pub(crate) use calendar::{END_OF_TIME, Rfc3339};
+pub(crate) use now::{LEAST_JUMP, Now};
+pub(crate) use units::{Micros, Tick};
