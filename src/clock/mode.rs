@@ -28,16 +28,15 @@ impl Mode {
         self == Self::Cached
     }
 
-    /// `now` as the mode sees it, where `built` is the reading when the generator was built.
-    pub(crate) fn view(self, now: Now, built: Now) -> Now {
-        match self {
-            Self::Counting => Now { wall: built.wall_minus_steady() + now.steady, ..now },
-            _ => now,
-        }
+    /// `now` as the mode sees it, given the wall clock minus steady time at the build.
+    #[inline]
+    pub(crate) fn view(self, now: Now, at_build: Micros) -> Now {
+        if self == Self::Counting { Now { wall: at_build + now.steady, ..now } } else { now }
     }
 
-    /// No new ID may have a timestamp before the tick of this time.
-    pub(crate) fn earliest(self, now: Now, built: Now) -> Micros {
-        if self == Self::Counting { built.wall } else { now.time() }
+    /// The earliest tick that a new ID may have.
+    #[inline]
+    pub(crate) fn earliest(self, current: Tick, first: Tick) -> Tick {
+        if self == Self::Counting { first } else { current }
     }
 }

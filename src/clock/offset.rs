@@ -27,10 +27,12 @@ impl Offset {
     ///
     /// `steady` must be read after `time`. A thread that is descheduled between the two then
     /// offers a line too low, which is ignored, never one too high.
+    #[inline]
     pub(crate) fn reach(&self, time: Micros, steady: Micros) {
         self.base.fetch_max((time - slowed(steady)).0, Relaxed);
     }
 
+    #[inline]
     pub(crate) fn at(&self, steady: Micros) -> Micros {
         Micros(self.base.load(Relaxed)) + slowed(steady)
     }

@@ -24,6 +24,7 @@ impl Source {
         }
     }
 
+    #[inline]
     pub(crate) fn steady(&self) -> Micros {
         match self {
             Self::System { origin } => origin.elapsed().into(),

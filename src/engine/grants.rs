@@ -29,10 +29,11 @@ impl Engine {
     }
 
     /// `now` as IDs follow it: as the clock mode sees it, and without a jump that is not granted.
+    #[inline]
     pub(super) fn followed(&self, now: Now) -> Now {
         // See the top of the file.
         let granted = Micros(self.granted_jump.load(Ordering::Acquire));
-        self.mode.view(now, self.built).without_jump(granted)
+        self.mode.view(now, self.first_distance).without_jump(granted)
     }
 
     pub(super) fn is_jump_wanted(&self, now: Now) -> bool {
@@ -42,7 +43,7 @@ impl Engine {
 
     /// Asks the keeper, once, for a jump that a call has met.
     pub(super) fn ask_for_jump(&self, now: Now) {
-        let now = self.mode.view(now, self.built);
+        let now = self.mode.view(now, self.first_distance);
         if !self.is_jump_wanted(now) {
             self.wanted_jump.store(now.wall_minus_steady().0, Ordering::Relaxed);
             self.wake_keeper();

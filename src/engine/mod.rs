@@ -22,8 +22,8 @@ use crate::error::Error;
 use crate::events::JumpWatch;
 use crate::layout::Layout;
 use crate::lockfree::sync::{AtomicBool, AtomicI64, Ordering};
-use crate::lockfree::{CurrentTick, Masks, Word};
-use crate::time::{Micros, Now, Tick};
+use crate::lockfree::{CurrentTick, Deadline, Masks, Word};
+use crate::time::{Micros, Tick};
 
 /// What decides an engine's IDs, apart from its node.
 #[derive(Clone, Debug)]
@@ -45,13 +45,14 @@ pub(crate) enum Start {
     Unleased,
 }
 
-/// The fields are in the order of use. A call reads the first two cache lines that are in use, one
-/// that opens a tick reads a third, and the rest is for when something is unusual.
+/// The first two fields share the one cache line that calls write to, and the padding of the
+/// third keeps all else off it. The fields after `source` are for when something is unusual.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Engine {
-    word: CachePadded<Word>,
-    current_tick: CurrentTick,
+    deadline: Deadline,
+    word: Word,
+    current_tick: CachePadded<CurrentTick>,
     layout: Layout,
     source: Source,
     /// Generator time while the wall clock is behind it.
@@ -61,7 +62,9 @@ pub(crate) struct Engine {
     lead: Offset,
     max_lead: Micros,
     mode: Mode,
-    built: Now,
+    /// The tick, and the wall clock minus steady time, when it was built.
+    first_tick: Tick,
+    first_distance: Micros,
     /// The wall clock minus steady time, as the lease allows it. Without a lease, no limit.
     granted_jump: AtomicI64,
     /// The same as the latest call saw it, if that was more.
@@ -89,16 +92,19 @@ impl Engine {
             Start::Unleased => (masks.fresh(0, Tick(0), tick), Tick(0), built.wall_minus_steady()),
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
+        let current_tick = CachePadded::new(mode.current_tick(tick, layout.tick));
         let engine = Self {
-            word: CachePadded::new(Word::new(&layout, masks, last, ceiling)),
-            current_tick: mode.current_tick(tick, layout.tick),
+            deadline: current_tick.first_deadline(),
+            word: Word::new(&layout, masks, last, ceiling),
+            current_tick,
             layout,
             source,
             offset: CachePadded::new(offset),
             lead: Offset::new(),
             max_lead,
             mode,
-            built,
+            first_tick: tick,
+            first_distance: built.wall_minus_steady(),
             granted_jump: AtomicI64::new(jump.0),
             wanted_jump: AtomicI64::new(jump.0),
             keeper: OnceLock::new(),
@@ -170,7 +176,8 @@ mod tests;
 #[cfg(test)]
 impl Engine {
     pub(crate) fn with_counter(self, counter: quanta::Clock) -> Self {
-        Self { current_tick: CurrentTick::with_counter(counter, self.layout.tick), ..self }
+        let current_tick = CachePadded::new(CurrentTick::with_counter(counter, self.layout.tick));
+        Self { deadline: current_tick.first_deadline(), current_tick, ..self }
     }
 
     pub(crate) fn word(&self) -> &Word {
@@ -181,6 +188,6 @@ impl Engine {
     pub(crate) fn copy(&self, setup: &Setup) -> Self {
         let word = Word::new(&self.layout, *self.masks(), self.word.last(), self.word.ceiling());
         let granted_jump = AtomicI64::new(self.granted_jump.load(Ordering::Relaxed));
-        Self { word: word.into(), granted_jump, ..Self::new(setup, Start::Unleased).unwrap() }
+        Self { word, granted_jump, ..Self::new(setup, Start::Unleased).unwrap() }
     }
 }

@@ -1,7 +1,8 @@
 //! Making IDs. A call goes only as far down this file as it must:
 //!
-//! 1. [`Engine::next_quickly`]: the current tick is known, so it reads no system clock.
-//! 2. [`Engine::open_tick`]: the tick is over, and one reading of the wall clock gives the next.
+//! 1. [`Engine::next_at_once`]: the current tick is known, and has an ID ready. This is inlined.
+//! 2. [`Engine::next_quickly`]: a run must be refilled, or the tick is over and one reading of the
+//!    wall clock gives the next.
 //! 3. [`Engine::next_by_clocks`]: the tick is full, a clock has jumped, or the lease has run out.
 //!
 //! Each of the three finds the ticks that the call may use, and passes them to its [`IdSource`].
@@ -9,38 +10,56 @@
 use super::Engine;
 use crate::clock::Offset;
 use crate::error::Error;
+use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
-use crate::time::{Micros, Now, Tick};
+use crate::time::{Micros, Now};
 
 impl Engine {
-    /// It does not wait.
+    /// All three steps. It does not wait.
     #[inline(always)]
-    pub(crate) fn try_next<S: IdSource>(&self, source: S) -> Result<S::Ids, Error> {
-        self.next_quickly(source).or_else(|mut source| self.next_by_clocks(&mut source))
+    pub(crate) fn try_next<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
+        self.next_at_once(&mut source).or_else(|known| self.next_after(source, known))
     }
 
-    /// Gives `source` back if the call must go on to [`Self::next_by_clocks`].
+    /// If the call must go on, this says what it has learnt of the time.
     #[inline(always)]
-    pub(crate) fn next_quickly<S: IdSource>(&self, mut source: S) -> Result<S::Ids, S> {
-        match self.current_tick.get() {
-            Known::AtLeast(tick) => source.next(&self.word, Bounds::at(tick)).map_err(|_| source),
-            Known::Overdue(count) => self.open_tick(source, count),
-            Known::Nothing => Err(source),
-        }
-    }
-
-    /// At a thousand IDs a second or fewer this is nearly every call, so it is not cold.
-    #[inline(never)]
-    fn open_tick<S: IdSource>(&self, mut source: S, count: Count) -> Result<S::Ids, S> {
-        let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
-        let ticks_passed = tick.0.checked_sub(self.word.tick().0);
-        if ticks_passed.is_some_and(|ticks| self.current_tick.agrees(count, ticks))
-            && let Ok(ids) = source.next(&self.word, Bounds::at(tick))
+    pub(crate) fn next_at_once<S: IdSource>(&self, source: &mut S) -> Result<S::Ids, Known> {
+        let known = self.current_tick.get(&self.deadline);
+        if let Known::AtLeast(tick) = known
+            && let Some(ids) = source.next_at_once(&self.word, tick)
         {
-            self.current_tick.set_deadline(count, rest);
             return Ok(ids);
         }
-        Err(source)
+        cold_path();
+        Err(known)
+    }
+
+    /// Steps 2 and 3. At a thousand IDs a second or fewer nearly every call comes here, so it is
+    /// not cold.
+    #[inline(never)]
+    fn next_after<S: IdSource>(&self, mut source: S, known: Known) -> Result<S::Ids, Error> {
+        match self.next_quickly(&mut source, known) {
+            Some(ids) => Ok(ids),
+            None => self.next_by_clocks(&mut source),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn next_quickly<S: IdSource>(&self, source: &mut S, known: Known) -> Option<S::Ids> {
+        let count = match known {
+            Known::Overdue(count) => count,
+            Known::AtLeast(tick) => return source.next(&self.word, Bounds::at(tick)).ok(),
+            Known::Nothing => return None,
+        };
+        let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
+        if !self.current_tick.agrees(&self.deadline, count, tick.0.checked_sub(self.word.tick().0)?)
+        {
+            cold_path();
+            return None;
+        }
+        let ids = source.next(&self.word, Bounds::at(tick)).ok()?;
+        self.current_tick.set_deadline(&self.deadline, count, rest);
+        Some(ids)
     }
 
     #[cold]
@@ -48,9 +67,10 @@ impl Engine {
     pub(crate) fn next_by_clocks<S: IdSource>(&self, source: &mut S) -> Result<S::Ids, Error> {
         loop {
             let (before, count) = (self.word.last(), self.current_tick.count());
-            let seen = self.now();
-            let now = self.followed(seen);
-            self.ask_for_jump(seen);
+            let (seen, now) = self.read_and_follow();
+            if now.wall != seen.wall {
+                self.ask_for_jump(seen);
+            }
             match self.next_at(source, now, count) {
                 Ok(ids) => return Ok(ids),
                 // This thread may have been descheduled since its reading, while others went on.
@@ -67,9 +87,8 @@ impl Engine {
         count: Option<Count>,
     ) -> Result<S::Ids, Refusal> {
         // Before the CAS, so that nobody sees the word ahead of the time that is owed.
-        self.commit(now);
-        let (tick, rest) = self.layout.tick_and_rest_at(now.time());
-        let mut bounds = Bounds { now: self.earliest_tick(now), limit: tick };
+        let (tick, rest) = self.commit(now);
+        let mut bounds = Bounds { now: self.mode.earliest(tick, self.first_tick), limit: tick };
         let ids = loop {
             let wanted = match source.next(&self.word, bounds) {
                 Err(Refusal::Until(wanted)) => wanted,
@@ -84,13 +103,9 @@ impl Engine {
             bounds.limit = wanted;
         };
         if let Some(count) = count {
-            self.current_tick.set_deadline(count, rest);
+            self.current_tick.set_deadline(&self.deadline, count, rest);
         }
         Ok(ids)
-    }
-
-    pub(super) fn earliest_tick(&self, now: Now) -> Tick {
-        self.layout.tick_at(self.mode.earliest(now, self.built))
     }
 
     #[cold]

@@ -31,6 +31,10 @@ impl Engine {
         self.layout.start_of(next) - self.layout.start_of(next.max(before).min(after))
     }
 
+    fn earliest_tick(&self, now: Now) -> Tick {
+        self.mode.earliest(self.layout.tick_at(now.time()), self.first_tick)
+    }
+
     /// Has a jump of the wall clock since the last call of this reported.
     pub(crate) fn report_jump(&self, now: Now) {
         self.jumps.observe(now.wall_minus_steady());

@@ -37,6 +37,11 @@ fn engine_with_counter() -> (Engine, Dial, Arc<quanta::Mock>) {
     (engine, dial, counter)
 }
 
+/// An ID, if it needs the wall clock at most.
+fn quickly(engine: &Engine) -> Option<u64> {
+    engine.next_quickly(&mut OneId, engine.current_tick.get(&engine.deadline))
+}
+
 fn pass(dial: &Dial, counter: &quanta::Mock, time: Duration) {
     dial.advance(time);
     counter.increment(time);
@@ -73,10 +78,10 @@ fn the_counter_spares_the_clock_only_until_the_tick_is_over() {
     // The first by the wall clock alone; the second, after a jump, by both clocks.
     for jump in [Duration::ZERO, 1000 * MS] {
         let (engine, dial, counter) = engine_with_counter();
-        let is_known = || matches!(engine.current_tick.get(), Known::AtLeast(_));
+        let is_known = || matches!(engine.current_tick.get(&engine.deadline), Known::AtLeast(_));
         assert!(!is_known());
         dial.advance(jump + MS / 4);
-        assert_eq!(engine.next_quickly(OneId).is_ok(), jump.is_zero());
+        assert_eq!(quickly(&engine).is_some(), jump.is_zero());
         engine.try_next(OneId).unwrap();
         counter.increment(749_999);
         assert!(is_known());
@@ -91,24 +96,24 @@ fn with_a_long_tick_the_counter_is_trusted_for_a_millisecond() {
     let (engine, counter) = with_counter(engine);
     for _ in 0..30 {
         pass(&dial, &counter, 7 * MS);
-        let id = engine.next_quickly(OneId).ok().unwrap();
+        let id = quickly(&engine).unwrap();
         assert_eq!(engine.masks().tick_of(id), engine.layout.tick_at(dial_time(&engine)));
     }
     counter.increment(999_999);
-    assert!(matches!(engine.current_tick.get(), Known::AtLeast(_)));
+    assert!(matches!(engine.current_tick.get(&engine.deadline), Known::AtLeast(_)));
     counter.increment(1);
-    assert!(matches!(engine.current_tick.get(), Known::Overdue(_)));
+    assert!(matches!(engine.current_tick.get(&engine.deadline), Known::Overdue(_)));
 }
 
 #[test]
 fn a_tick_is_opened_by_the_wall_clock_alone_only_while_the_counter_agrees() {
-    for (wall, counted, quickly) in
+    for (wall, counted, expected) in
         [(511, 500, true), (512, 500, false), (489, 500, true), (488, 500, false)]
     {
         let (engine, dial, counter) = engine_with_counter();
         dial.advance(wall * MS);
         counter.increment(counted * MS);
-        assert_eq!(engine.next_quickly(OneId).is_ok(), quickly, "{wall}");
+        assert_eq!(quickly(&engine).is_some(), expected, "{wall}");
     }
 }
 
@@ -128,7 +133,7 @@ fn a_rollback_after_quickly_opened_ticks_is_no_stall_and_is_repaid() {
             }
         };
         pass(60_000 * MS);
-        let before = engine.masks().tick_of(engine.next_quickly(OneId).ok().unwrap());
+        let before = engine.masks().tick_of(quickly(&engine).unwrap());
         dial.set_wall(dial_time(&engine).system_time() - rollback * MS);
         assert_eq!(engine.clock_offset(engine.now()), (rollback * MS).into());
         pass(Duration::ZERO);

@@ -19,13 +19,13 @@ pub use global::{Installed, install, next_id};
 pub use local::Local;
 use shared::SharedState;
 pub use status::Status;
-pub(crate) use wait::WaitLimit;
+use wait::WaitLimit;
 
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::id::Id;
 use crate::layout::Layout;
-use crate::lockfree::{Batch, IdSource, OneId, Run, Shards};
+use crate::lockfree::{Batch, IdSource, Known, OneId, Run, Shards};
 
 /// Makes unique, increasing IDs, without a lock. Clones share one state, on any thread.
 ///
@@ -163,14 +163,16 @@ impl Generator {
     }
 
     #[inline(always)]
-    fn next_from<S: IdSource>(&self, source: S) -> Result<S::Ids, Error> {
-        self.engine.next_quickly(source).or_else(|source| self.wait_for(source))
+    fn next_from<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
+        self.engine.next_at_once(&mut source).or_else(|known| self.next_or_wait(source, known))
     }
 
-    #[cold]
     #[inline(never)]
-    fn wait_for<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
-        self.wait_limit().retry(|| self.engine.next_by_clocks(&mut source))
+    fn next_or_wait<S: IdSource>(&self, mut source: S, known: Known) -> Result<S::Ids, Error> {
+        match self.engine.next_quickly(&mut source, known) {
+            Some(ids) => Ok(ids),
+            None => self.wait_limit().retry(move || self.engine.next_by_clocks(&mut source)),
+        }
     }
 }
 

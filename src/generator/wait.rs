@@ -34,7 +34,8 @@ impl WaitLimit {
         if left.is_zero() { Err(error) } else { Ok(nap) }
     }
 
-    #[inline]
+    #[cold]
+    #[inline(never)]
     pub(super) fn retry<T>(
         mut self,
         mut attempt: impl FnMut() -> Result<T, Error>,

@@ -163,12 +163,15 @@ impl Layout {
     pub(crate) fn tick_and_rest_at(&self, time: Micros) -> (Tick, Micros) {
         let since = (time - self.epoch).0.max(0).unsigned_abs();
         // The compiler turns a division by a constant into a much faster multiplication.
-        // `black_box` keeps it from merging the two arms into one division again.
-        let tick = match self.tick.0.unsigned_abs() {
-            1_000 => since / 1_000,
-            length => since / std::hint::black_box(length),
-        };
+        let tick =
+            if self.tick == Micros::millis(1) { since / 1_000 } else { self.ticks_in(since) };
         (Tick(tick), Micros(self.tick.0 - (since.cast_signed() - tick.cast_signed() * self.tick.0)))
+    }
+
+    /// Not inlined, or the compiler would use this division for a millisecond too.
+    #[inline(never)]
+    fn ticks_in(&self, micros: u64) -> u64 {
+        micros / self.tick.0.unsigned_abs()
     }
 
     /// The first tick that starts at or after `time`.
@@ -176,6 +179,7 @@ impl Layout {
         self.tick_at(time + (self.tick - Micros(1)))
     }
 
+    #[inline]
     pub(crate) fn start_of(&self, tick: Tick) -> Micros {
         self.epoch + self.tick.scaled(i64::try_from(tick.0).unwrap_or(i64::MAX), 1)
     }

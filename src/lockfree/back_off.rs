@@ -12,7 +12,7 @@ use crate::time::Micros;
 const HIGH_DEMAND_PER_MILLI: u64 = 4096;
 /// About 2 µs on Zen 3, where it leaves two threads nine tenths of one thread's rate; 16 spins
 /// left them half. Twice as many gained little more.
-const SPINS: u32 = 64;
+const SPINS: u32 = 192;
 
 #[derive(Debug)]
 pub(super) struct BackOff {

@@ -28,11 +28,16 @@ pub(crate) enum Known {
     Nothing,
 }
 
+/// The count at which the word's tick may be over. It is kept on the word's cache line, since the
+/// same call writes both.
+#[derive(Debug)]
+pub(crate) struct Deadline(AtomicU64);
+
+/// Callers never write to this.
 #[derive(Debug)]
 #[repr(C)] // What a call reads is on one cache line.
 pub(crate) struct CurrentTick {
     announced: AtomicU64,
-    deadline: AtomicU64,
     counts_per_milli: u64,
     counts_per_tick: u64,
     /// By how many counts the wall clock and the counter may differ over a few ticks.
@@ -43,19 +48,17 @@ pub(crate) struct CurrentTick {
 impl CurrentTick {
     /// Nothing is known until a tick is announced.
     pub(crate) fn without_counter() -> Self {
-        let (announced, deadline) = (AtomicU64::new(NOT_ANNOUNCED), AtomicU64::new(0));
+        let announced = AtomicU64::new(NOT_ANNOUNCED);
         let [counts_per_milli, counts_per_tick, tolerance] = [0; 3];
-        Self { announced, deadline, counts_per_milli, counts_per_tick, tolerance, counter: None }
+        Self { announced, counts_per_milli, counts_per_tick, tolerance, counter: None }
     }
 
-    /// The deadline starts out as just passed.
     pub(crate) fn with_counter(counter: quanta::Clock, tick: Micros) -> Self {
         // About a second of counts: enough for nine digits of the rate.
         const SAMPLE: u64 = 1 << 30;
         let counts_per_milli = SAMPLE * 1_000_000 / counter.delta_as_nanos(0, SAMPLE).max(1);
         let counts = |span: Micros| counts_per_milli.saturating_mul(span.0.unsigned_abs()) / 1_000;
         Self {
-            deadline: AtomicU64::new(counter.raw()),
             counts_per_milli,
             counts_per_tick: counts(tick),
             tolerance: counts(tick + LEAST_JUMP),
@@ -64,8 +67,13 @@ impl CurrentTick {
         }
     }
 
+    /// A deadline that has just passed.
+    pub(crate) fn first_deadline(&self) -> Deadline {
+        Deadline(AtomicU64::new(self.count().map_or(0, |count| count.0)))
+    }
+
     #[inline(always)]
-    pub(crate) fn get(&self) -> Known {
+    pub(crate) fn get(&self, deadline: &Deadline) -> Known {
         // Relaxed: a stale tick only makes a timestamp stale.
         let announced = self.announced.load(Ordering::Relaxed);
         if announced != NOT_ANNOUNCED {
@@ -73,9 +81,9 @@ impl CurrentTick {
         }
         // The jump goes to this side, where it is small beside reading the counter.
         cold_path();
-        // See the top of the file.
-        let deadline = self.deadline.load(Ordering::Acquire);
         let Some(count) = self.count() else { return Known::Nothing };
+        // See the top of the file.
+        let deadline = deadline.0.load(Ordering::Acquire);
         // One comparison finds both a counter that has passed the deadline and one that has
         // jumped back from it.
         if deadline.wrapping_sub(count.0).wrapping_sub(1) < self.counts_per_milli {
@@ -93,9 +101,9 @@ impl CurrentTick {
     /// Whether the counter agrees that about `ticks` have passed since the deadline was set. If
     /// not, one of the two clocks has jumped.
     #[inline(always)]
-    pub(crate) fn agrees(&self, count: Count, ticks: u64) -> bool {
+    pub(crate) fn agrees(&self, deadline: &Deadline, count: Count, ticks: u64) -> bool {
         // Relaxed: a stale deadline only sends the call the long way.
-        let counted = count.0.wrapping_sub(self.deadline.load(Ordering::Relaxed));
+        let counted = count.0.wrapping_sub(deadline.0.load(Ordering::Relaxed));
         ticks
             .checked_mul(self.counts_per_tick)
             .is_some_and(|c| c.abs_diff(counted) <= self.tolerance)
@@ -104,10 +112,10 @@ impl CurrentTick {
     /// The word is in the current tick, of which `rest` was left when the wall clock was read.
     /// `count` is from before that, so a delay between the two shortens the deadline.
     #[inline(always)]
-    pub(crate) fn set_deadline(&self, count: Count, rest: Micros) {
+    pub(crate) fn set_deadline(&self, deadline: &Deadline, count: Count, rest: Micros) {
         let counts = self.counts_per_milli * rest.min(LONGEST_DEADLINE).0.unsigned_abs() / 1_000;
         // See the top of the file.
-        self.deadline.store(count.0.wrapping_add(counts), Ordering::Release);
+        deadline.0.store(count.0.wrapping_add(counts), Ordering::Release);
     }
 
     /// With `None`, each call must read the clocks itself.

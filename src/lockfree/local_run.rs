@@ -2,6 +2,7 @@
 
 use super::IdSource;
 use super::rule::{Bounds, RUN_SHARE, Refusal, Run};
+use super::sync::cold_path;
 use super::word::Word;
 use crate::time::Tick;
 
@@ -34,23 +35,34 @@ impl LocalRun {
     /// The run's next ID, unless the run is used up, or the clock or the word has left it behind.
     #[inline(always)]
     pub(super) fn peek(&self, word: &Word, now: Tick) -> Option<u64> {
-        (self.last < self.extent.end && self.is_current(word, now))
-            .then(|| self.last + self.extent.stride)
+        if !self.is_current(word, now) || self.last >= self.extent.end {
+            cold_path();
+            return None;
+        }
+        Some(self.last + self.extent.stride)
     }
 
     #[inline(always)]
     fn is_current(&self, word: &Word, now: Tick) -> bool {
-        now <= self.extent.tick && word.is_within(self.extent.end_of_tick)
+        if now > self.extent.tick {
+            cold_path();
+            return false;
+        }
+        word.is_within(self.extent.end_of_tick)
     }
 
-    /// The run after this one, with its first ID as `last`. `fetch` is told how many to get.
-    pub(super) fn successor(
+    /// This run with its next ID as `last`; or, if it has none, a new one with its first. `fetch`
+    /// is told how many IDs to get.
+    pub(super) fn advanced(
         &self,
         word: &Word,
         now: Tick,
         share: u64,
         fetch: impl FnOnce(u64) -> Result<Run, Refusal>,
     ) -> Result<Self, Refusal> {
+        if let Some(last) = self.peek(word, now) {
+            return Ok(Self { last, ..*self });
+        }
         let masks = word.masks();
         let len = masks.next_run_len(self.extent.len, self.is_current(word, now), share);
         let Run { first, last: end } = fetch(len)?;
@@ -60,22 +72,19 @@ impl LocalRun {
             extent: Extent { end, tick, end_of_tick, stride: masks.stride, len },
         })
     }
-
-    #[cold]
-    #[inline(never)]
-    fn refill(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
-        *self = self.successor(word, bounds.now, RUN_SHARE, |len| word.next_run(bounds, len))?;
-        Ok(self.last)
-    }
 }
 
 impl IdSource for &mut LocalRun {
     type Ids = u64;
 
     #[inline(always)]
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        self.last = self.peek(word, now)?;
+        Some(self.last)
+    }
+
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
-        let Some(id) = self.peek(word, bounds.now) else { return self.refill(word, bounds) };
-        self.last = id;
-        Ok(id)
+        **self = self.advanced(word, bounds.now, RUN_SHARE, |len| word.next_run(bounds, len))?;
+        Ok(self.last)
     }
 }

@@ -23,16 +23,24 @@ mod shards;
 pub(crate) mod sync;
 mod word;
 
-pub(crate) use current_tick::{Count, CurrentTick, Known};
+pub(crate) use current_tick::{Count, CurrentTick, Deadline, Known};
 pub(crate) use local_run::LocalRun;
 pub(crate) use published::Published;
 pub(crate) use rule::{Bounds, Masks, Refusal, Run};
 pub(crate) use shards::Shards;
 pub(crate) use word::Word;
 
+use crate::time::Tick;
+
 /// One way to get IDs out of the word: directly, or through a run that is held for the caller.
 pub(crate) trait IdSource {
     type Ids;
+
+    /// The part of [`Self::next`] that is worth inlining, when the clock is in the tick `now`.
+    #[inline(always)]
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
+        self.next(word, Bounds::at(now)).ok()
+    }
 
     /// A refusal changes nothing.
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Self::Ids, Refusal>;

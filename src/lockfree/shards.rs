@@ -17,6 +17,7 @@ use super::rule::{Bounds, RUN_SHARE, Refusal};
 use super::shard::Shard;
 use super::sync::thread_local;
 use super::word::Word;
+use crate::time::Tick;
 
 /// How many generators a thread has runs of. If more are used in turn, they push each other out,
 /// and a call then costs a CAS on its shard.
@@ -101,29 +102,29 @@ impl Shards {
         });
         &self.shards[number & (self.shards.len() - 1)]
     }
-
-    #[cold]
-    #[inline(never)]
-    fn refill(&self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
-        let fetch = |len| self.own_shard().next_run(word, bounds, len);
-        self.with_slot(|slot| {
-            let old = slot.run_of(self).unwrap_or(LocalRun::EMPTY);
-            let new = old.successor(word, bounds.now, THREAD_SHARE, fetch)?;
-            slot.set(self, new);
-            Ok(new.last)
-        })
-    }
 }
 
 impl IdSource for &Shards {
     type Ids = u64;
 
     #[inline(always)]
-    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
-        let held = self.with_slot(
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        self.with_slot(
             #[inline(always)]
-            |slot| slot.run_of(self)?.peek(word, bounds.now).inspect(|&id| slot.last.set(id)),
-        );
-        held.map_or_else(|| self.refill(word, bounds), Ok)
+            |slot| {
+                slot.last.set(slot.run_of(self)?.peek(word, now)?);
+                Some(slot.last.get())
+            },
+        )
+    }
+
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        let fetch = |len| self.own_shard().next_run(word, bounds, len);
+        self.with_slot(|slot| {
+            let old = slot.run_of(self).unwrap_or(LocalRun::EMPTY);
+            let new = old.advanced(word, bounds.now, THREAD_SHARE, fetch)?;
+            slot.set(self, new);
+            Ok(new.last)
+        })
     }
 }

@@ -7,19 +7,18 @@
 //! fails if it expects the old node.
 
 use super::back_off::BackOff;
-use super::cas::advance;
+use super::cas::{advance, attempt};
 use super::rule::{Bounds, CLOSED, Masks, Refusal, Run};
 use super::sync::{AtomicU64, Ordering};
 use crate::layout::Layout;
 use crate::time::Tick;
 
-/// Its owner pads it. All but `back_off` is on one cache line, the only one that making an ID
-/// writes to.
+/// Its owner pads it. What a successful call reads is in the first 56 bytes.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Word {
     last: AtomicU64,
-    /// The first tick that the lease does not cover. It only rises.
+    /// The first tick that the lease or the layout does not cover. It only rises.
     ceiling: AtomicU64,
     masks: Masks,
     back_off: BackOff,
@@ -27,22 +26,38 @@ pub(crate) struct Word {
 
 impl Word {
     pub(crate) fn new(layout: &Layout, masks: Masks, last: u64, ceiling: Tick) -> Self {
-        let (last, ceiling) = (AtomicU64::new(last), AtomicU64::new(ceiling.0));
-        Self { last, ceiling, masks, back_off: BackOff::new(layout.tick) }
+        let (last, back_off) = (AtomicU64::new(last), BackOff::new(layout.tick));
+        let word = Self { last, ceiling: AtomicU64::new(0), masks, back_off };
+        word.raise(ceiling);
+        word
     }
 
     /// Up to `want` IDs. A refusal changes nothing.
+    ///
+    /// Only the first attempt is inlined, so that a caller's hot path is a straight line.
     #[inline(always)]
     pub(crate) fn next_run(&self, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
-        advance(
+        match attempt(
             &self.last,
             #[inline(always)]
-            move |last| {
-                let run = self.masks.next_run(last, bounds, || self.ceiling(), want)?;
-                Ok((run.last, run))
-            },
-            move || self.back_off.after_lost_race(&self.masks, self.last()),
-        )
+            |last| self.rule(last, bounds, want),
+        )? {
+            Some(run) => Ok(run),
+            None => self.next_run_after_lost_race(bounds, want),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_run_after_lost_race(&self, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
+        let back_off = || self.back_off.after_lost_race(&self.masks, self.last());
+        advance(&self.last, |last| self.rule(last, bounds, want), back_off)
+    }
+
+    #[inline(always)]
+    fn rule(&self, last: u64, bounds: Bounds, want: u64) -> Result<(u64, Run), Refusal> {
+        let run = self.masks.next_run(last, bounds, || self.ceiling(), want)?;
+        Ok((run.last, run))
     }
 
     /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
@@ -63,7 +78,7 @@ impl Word {
     /// Publishes a ceiling that the store has recorded for the word's node.
     pub(crate) fn raise(&self, ceiling: Tick) {
         // See the top of the file.
-        self.ceiling.fetch_max(ceiling.0, Ordering::Release);
+        self.ceiling.fetch_max(ceiling.min(self.masks.last_tick.next()).0, Ordering::Release);
     }
 
     /// Stops the word for good, and returns its last value.

@@ -22,21 +22,25 @@ pub(crate) struct Now {
 
 impl Now {
     /// Generator time: what a new ID's timestamp should be.
+    #[inline]
     pub(crate) fn time(self) -> Micros {
         self.wall.max(self.offset_line)
     }
 
     /// This changes only when the wall clock jumps or drifts.
+    #[inline]
     pub(crate) fn wall_minus_steady(self) -> Micros {
         self.wall - self.steady
     }
 
     /// Whether the wall clock has jumped forward since it was `accepted` ahead of steady time.
+    #[inline]
     pub(crate) fn has_jumped(self, accepted: Micros) -> bool {
         self.wall_minus_steady() > accepted + LEAST_JUMP
     }
 
     /// The reading as it would be without such a jump.
+    #[inline]
     pub(crate) fn without_jump(self, accepted: Micros) -> Self {
         if self.has_jumped(accepted) { Self { wall: accepted + self.steady, ..self } } else { self }
     }

@@ -65,8 +65,13 @@ impl Micros {
 impl From<Duration> for Micros {
     #[inline]
     fn from(span: Duration) -> Self {
-        let secs = i64::try_from(span.as_secs()).unwrap_or(i64::MAX);
-        Self::secs(secs) + Self(span.subsec_micros().into())
+        const MOST_SECS: u64 = i64::MAX as u64 / 1_000_000;
+        match span.as_secs() {
+            secs @ ..MOST_SECS => {
+                Self(secs.cast_signed() * 1_000_000 + i64::from(span.subsec_micros()))
+            }
+            _ => Self::MAX,
+        }
     }
 }
 
@@ -75,9 +80,14 @@ impl From<SystemTime> for Micros {
     fn from(time: SystemTime) -> Self {
         match time.duration_since(UNIX_EPOCH) {
             Ok(since) => since.into(),
-            Err(before) => Self::ZERO - Self::from(before.duration()).max(Self(1)),
+            Err(before) => before_1970(before.duration()),
         }
     }
+}
+
+#[cold]
+fn before_1970(by: Duration) -> Micros {
+    Micros::ZERO - Micros::from(by).max(Micros(1))
 }
 
 impl Add for Micros {

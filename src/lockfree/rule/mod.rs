@@ -26,7 +26,7 @@ pub(crate) struct Masks {
     carried: u64,
     time: u64,
     time_shift: u8,
-    pub(crate) last_tick: Tick,
+    pub(super) last_tick: Tick,
 }
 
 /// The ticks that a call may enter.
@@ -83,7 +83,7 @@ impl Masks {
     /// The rule: up to `want` IDs after `last`, and at least one.
     ///
     /// `ceiling` and `bounds.limit` are checked on entering a tick. A ceiling never falls, so
-    /// what is left of an entered tick is always allowed.
+    /// what is left of an entered tick is always allowed. It is never past the layout's end.
     #[inline(always)]
     pub(crate) fn next_run(
         &self,
@@ -101,8 +101,13 @@ impl Masks {
         } else {
             let tick = self.tick_of(last).next().max(bounds.now);
             match tick {
-                _ if tick > self.last_tick => return Err(Refusal::Ended),
-                _ if tick >= ceiling() => return Err(Refusal::Ceiling),
+                _ if tick >= ceiling() => {
+                    return Err(if tick > self.last_tick {
+                        Refusal::Ended
+                    } else {
+                        Refusal::Ceiling
+                    });
+                }
                 _ if tick > bounds.limit => return Err(Refusal::Until(tick)),
                 _ => self.compose(tick, self.node_bits(last), next),
             }

@@ -33,8 +33,9 @@ fn a_new_tick_carries_the_low_bits_of_the_sequence() {
 fn refuses_at_the_limit_the_ceiling_the_end_and_when_closed() {
     assert_eq!(next_run(0x57ff, 5, 5, 9, 1), Err(Refusal::Until(Tick(6))));
     assert_eq!(next_run(0x57ff, 5, 9, 6, 1), Err(Refusal::Ceiling));
-    assert_eq!(next_run(0xfe7ff, 0xff, 0xff, 999, 1), Ok((0xff700, 0xff700)));
-    assert_eq!(next_run(0xff7ff, 0xff, 999, 999, 1), Err(Refusal::Ended));
+    assert_eq!(next_run(0xfe7ff, 0xff, 0xff, 0x100, 1), Ok((0xff700, 0xff700)));
+    assert_eq!(next_run(0xff7ff, 0xff, 999, 0x100, 1), Err(Refusal::Ended));
+    assert_eq!(next_run(0xfe7ff, 0xff, 999, 0xff, 1), Err(Refusal::Ceiling));
     assert_eq!(next_run(CLOSED | 0x5710, 5, 5, 9, 1), Err(Refusal::Closed));
 }
 
