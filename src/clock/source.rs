@@ -1,6 +1,6 @@
 //! The wall clock, which can jump, and a steady clock, which cannot: the system's, or a test's.
 
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use super::{Clock, Dial};
 use crate::time::Micros;
@@ -19,7 +19,7 @@ impl Source {
     #[inline(always)]
     pub(crate) fn wall(&self) -> Micros {
         match self {
-            Self::System { .. } => SystemTime::now().into(),
+            Self::System { .. } => system_wall(),
             Self::Manual(dial) => dial.wall(),
         }
     }
@@ -31,4 +31,22 @@ impl Source {
             Self::Manual(dial) => dial.steady(),
         }
     }
+}
+
+/// The clock behind `SystemTime`, without std's conversions. Those are most of the code that a
+/// call runs when it opens a tick, and at low rates that code is not in the cache.
+#[cfg(all(unix, target_pointer_width = "64"))]
+#[inline(always)]
+#[allow(unsafe_code)]
+fn system_wall() -> Micros {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a valid place to write to. With that and this clock, the call cannot fail.
+    unsafe { libc::clock_gettime(libc::CLOCK_REALTIME, &raw mut time) };
+    Micros::secs(time.tv_sec) + Micros(time.tv_nsec / 1_000)
+}
+
+#[cfg(not(all(unix, target_pointer_width = "64")))]
+#[inline(always)]
+fn system_wall() -> Micros {
+    std::time::SystemTime::now().into()
 }

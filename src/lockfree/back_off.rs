@@ -10,8 +10,8 @@ use crate::time::Micros;
 
 /// All that the usual layout holds. Threads that never pause serve several times as many.
 const HIGH_DEMAND_PER_MILLI: u64 = 4096;
-/// About 2 µs on Zen 3, where it leaves two threads nine tenths of one thread's rate; 16 spins
-/// left them half. Twice as many gained little more.
+/// A few microseconds. On a Xeon it leaves two threads nine tenths of one thread's rate, where 64
+/// spins left them eight tenths. Each lost race adds it to a call.
 const SPINS: u32 = 192;
 
 #[derive(Debug)]

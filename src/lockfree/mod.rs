@@ -69,3 +69,6 @@ impl IdSource for Batch {
         word.next_run(bounds, self.0)
     }
 }
+
+#[cfg(all(test, not(nivis_loom)))]
+mod tests;

@@ -152,11 +152,17 @@ fn arrivals(instance: &dyn Instance, rate: f64, span: Duration) -> Vec<(u128, u3
     calls.split_off(1)
 }
 
-/// A thousand calls that each open a tick, for callgrind to count.
+/// A thousand calls that each open a tick, for callgrind to count. The data cache is emptied
+/// before each, so that its misses are the lines that a call touches.
 pub fn open_ticks(name: &str) {
     let folder = tempfile::tempdir().unwrap();
     let contender = field::paced(folder.path()).into_iter().find(|known| known.name == name);
     let (instance, mut left) = ((contender.expect("no such contender").build)(), 0..1000);
-    let mut wait = || (thread::sleep(Duration::from_millis(2)), left.next().is_some()).1;
+    let mut ballast = vec![0_u8; 1 << 17];
+    let mut wait = || {
+        thread::sleep(Duration::from_millis(2));
+        std::hint::black_box(&mut ballast).fill(1);
+        left.next().is_some()
+    };
     instance.time_calls(&mut wait, &mut Vec::new());
 }
