@@ -57,9 +57,10 @@ fn trial(fault: &str, name: &str) -> String {
     }
     let read = |file| fs::read_to_string(folder.path().join(file)).unwrap_or_default();
     let (ids, notes) = (read("ids"), read("notes"));
-    let repeats = Some(duplicates(ids.lines().collect()))
-        .filter(|&count| count > 0)
-        .map(|_| "**repeats IDs**");
+    // After a restart, whether two IDs of one timestamp are equal depends only on luck.
+    let went_back =
+        fault == "restart" && !ids.lines().is_sorted_by_key(|id| id.parse::<u64>().ok());
+    let repeats = (went_back || duplicates(ids.lines().collect()) > 0).then_some("**repeats IDs**");
     let findings: Vec<_> = repeats.into_iter().chain(notes.lines()).collect();
     assert!(!ids.is_empty(), "{name} made no ID under {fault}");
     if findings.is_empty() { "fine".to_owned() } else { findings.join("; ") }

@@ -170,7 +170,7 @@ impl Holder {
         let (first, floor) = (claim.nodes().start, claim.floor);
         let now = Now { reached: now.reached.max(floor), ..now };
         let above_the_past = floor.max(self.ceiling()) + self.request.layout.tick;
-        let wanted = self.wanted(now, 10).max(above_the_past);
+        let wanted = self.wanted(now, 100).max(above_the_past);
         let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
         if claim.is_overtaken(contents)? {
             claim.phase = Phase::GivingBack;
@@ -204,7 +204,8 @@ impl Holder {
         now: Now,
         lessee: &mut dyn Lessee,
     ) -> Result<Action, Error> {
-        let (granted, due, wanted) = (self.ceiling(), self.wanted(now, 9), self.wanted(now, 10));
+        // Due a little before it is planned, so that a planned contact always renews.
+        let (granted, due, wanted) = (self.ceiling(), self.wanted(now, 85), self.wanted(now, 100));
         let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
         let first = claim.nodes().start;
         if claim.is_lost(contents, granted)? {
@@ -249,7 +250,7 @@ impl Holder {
     /// How long until the store is needed: for a renewal, when a fifth of the lease is used, or to
     /// settle a question about the clocks. Zero or less if it is needed now.
     pub(crate) fn time_to_contact(&self, now: Now) -> Micros {
-        let renewal = self.ceiling() - self.wanted(self.clocks.trusted(now), 8);
+        let renewal = self.ceiling() - self.wanted(self.clocks.trusted(now), 80);
         renewal.min(self.clocks.time_to_check(now))
     }
 
@@ -258,15 +259,15 @@ impl Holder {
         self.clocks.warning(now, self.request.term)
     }
 
-    /// The ceiling that leaves `tenths` of a full lease.
+    /// The ceiling that leaves `percent` of a full lease.
     ///
     /// A holder that is ahead of the clock earns its headroom by staying up, so that a crash
     /// loop does not push timestamps a term further ahead with each start.
-    fn wanted(&self, now: Now, tenths: i64) -> Micros {
+    fn wanted(&self, now: Now, percent: i64) -> Micros {
         let term = self.request.term;
         let headroom = term.min(FIRST_HEADROOM + (now.steady - self.born).scaled(1, 4));
-        let by_clock = self.clocks.lease_time(now) + term.scaled(tenths, 10);
-        by_clock.max(now.reached + headroom.scaled(tenths, 10))
+        let by_clock = self.clocks.lease_time(now) + term.scaled(percent, 100);
+        by_clock.max(now.reached + headroom.scaled(percent, 100))
     }
 
     /// The time that the generator has not reached. Without a lease it waits in tick 0.

@@ -4,9 +4,9 @@ use super::*;
 fn renews_after_a_fifth_of_the_term() {
     let mut scene = holding(1);
     assert_eq!(scene.time_to_contact(), TERM / 5);
-    scene.pass(TERM / 10);
+    scene.pass(TERM * 3 / 20);
     assert_eq!(scene.settle(), []);
-    scene.pass(TERM / 10);
+    scene.pass(TERM / 20);
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
 }
 
