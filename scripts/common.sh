@@ -28,7 +28,7 @@ need_packages() {
 # What the tests link against, and the servers and tools that they start.
 need_test_packages() {
   need_packages build-essential pkg-config libmariadb-dev libpq-dev openssl tzdata faketime \
-    redis-server postgresql pgbouncer mariadb-server-core etcd-server zookeeper libslf4j-java
+    redis-server postgresql pgbouncer mariadb-server libnss-wrapper etcd-server zookeeper libslf4j-java
   command -v node >/dev/null || need_packages nodejs
 }
 
@@ -36,7 +36,7 @@ need_test_packages() {
 need_tool() {
   command -v "$1" >/dev/null && return
   echo "Installing $1 $2 into target/tools" >&2
-  cargo install --quiet --locked --debug --root "$ROOT/target/tools" --version "$2" "$1"
+  CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$ROOT/target/tools" --version "$2" "$1"
 }
 
 # Sets SCRATCH to a folder that is removed on exit.

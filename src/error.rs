@@ -48,7 +48,8 @@ pub enum ErrorKind {
     NodeInUse,
     /// Every node of the pool is held. See [`Error::retry_after`].
     PoolFull,
-    /// The store cannot be reached, read or written.
+    /// The store cannot be reached, read or written. A server's failure has an
+    /// [`Error::retry_after`] if it may pass by itself, and none for such as a wrong password.
     StoreUnavailable,
     /// The store holds something that this version cannot read.
     StoreUnreadable,

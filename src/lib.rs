@@ -33,7 +33,7 @@ pub use id::{Keyring, PublicId};
 #[cfg(feature = "serde")]
 pub use integrations::serde::ExactNumber;
 pub use layout::{Field, Layout, Parts};
-pub use store::{Lease, Store};
+pub use store::{CustomStore, Lease, Store, check_store};
 
 /// Compiles the manual's examples.
 #[cfg(doctest)]

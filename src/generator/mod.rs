@@ -141,7 +141,7 @@ impl Generator {
     }
 
     /// Stops all clones and handles, and gives the lease back so that the node is free at once.
-    /// It blocks for five seconds at most, and may be called again. Unless the store hangs for that
+    /// It blocks for five seconds at most (more with a longer [time limit](crate::Store::timeout)), and may be called again. Unless the store hangs for that
     /// long, the generator's threads have ended when it returns.
     ///
     /// ```

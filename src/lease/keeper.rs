@@ -9,11 +9,11 @@ use super::protocol::Request;
 use super::renewal::Renewal;
 use crate::engine::{Background, Engine};
 use crate::error::{Error, ErrorKind};
-use crate::store::Store;
+use crate::store::{RETRY_AFTER, Store, stretched};
 
-/// How long `build` waits at most. A claim gives up sooner by itself; this is for a hung disk.
+/// How long `build` waits at most, by default. A claim gives up sooner by itself; this is for a hung disk.
 const CLAIM_LIMIT: Duration = Duration::from_secs(30);
-/// How long `close` waits at most: one call under way, and then the release.
+/// How long `close` waits at most, by default: one call under way, and then the release.
 const RELEASE_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug)]
@@ -64,7 +64,7 @@ impl Keeper {
             Request { layout, pool, term: store.term_for(&layout)?, holder: holder_name() };
         let lessee = LeasedEngine {
             engine: engine.clone(),
-            namespace: store.checked_namespace()?.to_owned(),
+            namespace: store.check()?.to_owned(),
             random: Box::new(|| getrandom::u64().map_err(|why| Error::system("random bytes", why))),
             reserve,
         };
@@ -109,13 +109,18 @@ impl Keeper {
         what: &str,
         result: impl Fn(&Results) -> &Option<Result<(), Error>>,
     ) -> Result<(), Error> {
+        let limit = stretched(limit, self.store.call_timeout());
         let is_open =
             |results: &mut Results| result(results).is_none() && results.too_late.is_none();
         let waited = self.mailbox.changed.wait_timeout_while(self.mailbox.lock(), limit, is_open);
         let (mut results, _) = waited.unwrap_or_else(PoisonError::into_inner);
         result(&results).clone().unwrap_or_else(|| {
             let message = format!("the lease was not {what} within {limit:?}");
-            let late = self.store.named_in(&Error::new(ErrorKind::StoreUnavailable, message));
+            let late = self.store.named_in(&Error::described(
+                ErrorKind::StoreUnavailable,
+                message,
+                Some(RETRY_AFTER),
+            ));
             Err(results.too_late.get_or_insert(late).clone())
         })
     }

@@ -134,6 +134,7 @@ impl Renewal {
                     let limit = if goal == Goal::Keep { Duration::MAX } else { RELEASE_RETRY_TIME };
                     let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
                     if error.kind() != ErrorKind::StoreUnavailable
+                        || error.retry_after().is_none()
                         || failing_for >= self.backend.retry_time().min(limit)
                     {
                         return Err(error);

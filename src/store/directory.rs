@@ -41,7 +41,7 @@ impl fmt::Display for DirectoryPath {
 }
 
 impl Address for DirectoryPath {
-    fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend> {
+    fn backend(self: Arc<Self>, namespace: &str, _: Duration) -> Box<dyn Backend> {
         let path = self.0.join(namespace);
         Box::new(Directory {
             path,

@@ -59,7 +59,7 @@ impl Store {
     /// # Errors
     /// If the store cannot be reached or read.
     pub fn leases(&self) -> Result<Vec<Lease>, Error> {
-        self.checked_namespace()?;
+        self.check()?;
         // On a thread of its own: a client's runtime cannot run inside the caller's.
         let listed = thread::scope(|scope| {
             let spawned = thread::Builder::new().spawn_scoped(scope, || self.backend().list());

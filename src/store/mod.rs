@@ -4,20 +4,26 @@
 //! talks to it. Then name it below, as a module and in [`SCHEMES`], and give it a feature in
 //! `Cargo.toml`.
 
+mod custom;
 mod directory;
 mod etcd;
+mod mysql;
 mod postgres;
 mod redis;
 mod zookeeper;
 
-// What the stores share. Each uses its own part of the last three.
+// What the stores share. Each uses its own part of those that allow dead code.
+#[cfg(feature = "_tls")]
+#[allow(dead_code)]
+mod dial;
 mod listing;
 pub(crate) mod record;
+mod reply;
 #[cfg(feature = "_server")]
 #[allow(dead_code)]
 mod server;
 #[cfg(feature = "_tls")]
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code)]
 mod tls;
 #[allow(dead_code)]
 mod url;
@@ -28,6 +34,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use custom::{CustomStore, check_store};
 pub use listing::Lease;
 use record::{Contents, Key, Swap};
 use url::{Parsed, Scheme};
@@ -36,8 +43,15 @@ use crate::error::{Error, quoted};
 use crate::layout::Layout;
 use crate::time::Micros;
 
-const SCHEMES: &[Scheme] =
-    &[redis::SCHEME, redis::TLS_SCHEME, postgres::SCHEME, etcd::SCHEME, zookeeper::SCHEME];
+const SCHEMES: &[Scheme] = &[
+    redis::SCHEME,
+    redis::TLS_SCHEME,
+    redis::SOCKET_SCHEME,
+    postgres::SCHEME,
+    mysql::SCHEME,
+    etcd::SCHEME,
+    zookeeper::SCHEME,
+];
 
 /// Where generators lease their node ids, which is what keeps IDs unique across restarts,
 /// processes and hosts.
@@ -59,11 +73,12 @@ pub struct Store {
     address: Arc<dyn Address>,
     namespace: String,
     term: Option<Duration>,
+    timeout: Option<Duration>,
 }
 
 /// One kind of store at one address, which it displays without any password.
 trait Address: fmt::Display + Send + Sync + std::panic::RefUnwindSafe {
-    fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend>;
+    fn backend(self: Arc<Self>, namespace: &str, timeout: Duration) -> Box<dyn Backend>;
 
     fn defaults(&self) -> StoreDefaults;
 }
@@ -73,6 +88,12 @@ struct StoreDefaults {
     default_term: Duration,
     /// How often a holder checks its records, if a fifth of the term is too seldom.
     check_every: Duration,
+}
+
+impl StoreDefaults {
+    /// Five minutes rides out a failover or a restart.
+    const SERVER: Self =
+        Self { default_term: Duration::from_secs(300), check_every: Duration::MAX };
 }
 
 /// One namespace of a store. Calls block, for a bounded time.
@@ -98,6 +119,21 @@ pub(crate) trait Backend {
     }
 }
 
+/// For one call to one address, connecting included. Far above a healthy store's commit, and short
+/// enough to try a few hosts while a service starts.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(10);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(600);
+/// A store that fails is tried again for this long: enough for an election or a dropped packet.
+const RETRY_TIME: Duration = Duration::from_millis(1500);
+/// How long after a passing failure another `build` is worth trying.
+pub(crate) const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+/// A wait that fits the default time limit, made longer in step with `timeout`.
+pub(crate) fn stretched(wait: Duration, timeout: Duration) -> Duration {
+    wait.mul_f64(timeout.div_duration_f64(DEFAULT_TIMEOUT).max(1.0))
+}
+
 const DEFAULT_NAMESPACE: &str = "default";
 
 /// Longer than any outage worth riding out, and short enough that a dead holder's node returns.
@@ -117,6 +153,7 @@ impl Store {
     /// | `file:///var/lib/nivis` | |
     /// | `redis://:password@cache:6379/0`, `rediss://...` | `redis` |
     /// | `postgres://user:password@db/orders?sslmode=verify-full` | `postgres` |
+    /// | `mysql://user:password@db/orders`, `mariadb://...` | `mysql` |
     /// | `etcd://a:2379,b:2379,c:2379` | `etcd` |
     /// | `zk://a:2181,b:2181,c:2181` | `zookeeper` |
     ///
@@ -133,7 +170,7 @@ impl Store {
         match url::parse(text, SCHEMES)? {
             Parsed::File(path) => Ok(Self::dir(path)),
             Parsed::Server(url) => match url.scheme.open {
-                Some(open) => open(url),
+                Some(open) => open(*url),
                 None => Err(Error::option(format!(
                     "{url} needs the `{}` feature of nivis, which this build lacks",
                     url.scheme.feature
@@ -142,8 +179,18 @@ impl Store {
         }
     }
 
+    /// A store of your own; see [`CustomStore`] for an example. Its default term is 5 minutes.
+    pub fn custom(store: impl CustomStore) -> Self {
+        Self::at(custom::Custom::new(store))
+    }
+
     fn at(address: impl Address + 'static) -> Self {
-        Self { address: Arc::new(address), namespace: DEFAULT_NAMESPACE.to_owned(), term: None }
+        Self {
+            address: Arc::new(address),
+            namespace: DEFAULT_NAMESPACE.to_owned(),
+            term: None,
+            timeout: None,
+        }
     }
 
     /// Keeps these leases apart from others in the same store. The default is `default`.
@@ -166,7 +213,33 @@ impl Store {
         Self { term: Some(term), ..self }
     }
 
-    pub(crate) fn checked_namespace(&self) -> Result<&str, Error> {
+    /// The time limit of one call to a server, connecting included: from 10 ms to 10 minutes.
+    /// The default is `connect_timeout` in the URL, or else two seconds.
+    ///
+    /// Raise it for a server that is far away, or that must wake up first. The longest waits of
+    /// `build` and `close` grow in step with it.
+    ///
+    /// ```
+    /// # let store = nivis::Store::dir("leases");
+    /// let patient = store.timeout(std::time::Duration::from_secs(20));
+    /// ```
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    pub(crate) fn call_timeout(&self) -> Duration {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// Refuses a wrong time limit or namespace, and returns the namespace.
+    pub(crate) fn check(&self) -> Result<&str, Error> {
+        let timeout = self.call_timeout();
+        if !(SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&timeout) {
+            let message =
+                format!("the store's time limit is {timeout:?}; give one from 10 ms to 10 minutes");
+            return Err(Error::option(message));
+        }
         let name = self.namespace.as_str();
         let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
         if plain && (1..=64).contains(&name.len()) && !name.starts_with('.') {
@@ -198,9 +271,9 @@ impl Store {
         self.namespace == DEFAULT_NAMESPACE
     }
 
-    /// The namespace has been checked.
+    /// [`Self::check`] has passed.
     pub(crate) fn backend(&self) -> Box<dyn Backend> {
-        self.address.clone().backend(&self.namespace)
+        self.address.clone().backend(&self.namespace, self.call_timeout())
     }
 
     /// `error`, saying which store it is about.
@@ -216,6 +289,7 @@ impl fmt::Debug for Store {
             .field("at", &self.address.to_string())
             .field("namespace", &self.namespace)
             .field("term", &self.term)
+            .field("timeout", &self.timeout)
             .finish()
     }
 }

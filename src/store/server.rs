@@ -3,41 +3,67 @@
 use std::error::Error as StdError;
 use std::fmt;
 use std::marker::PhantomData;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
 
 use super::record::{Contents, Key, Swap};
+use super::reply::describe;
 use super::url::{Endpoint, Url};
-use super::{Address, Backend, Store, StoreDefaults};
+use super::{Address, Backend, RETRY_AFTER, RETRY_TIME, Store, StoreDefaults, stretched};
 use crate::error::{Error, ErrorKind};
 
-/// For one call to one endpoint, connecting included. Far above a healthy store's commit, and
-/// short enough to try a few endpoints while a service starts.
-const CALL_LIMIT: Duration = Duration::from_secs(2);
-
-/// A store that fails is tried again for this long: enough for an election or a dropped packet.
-const RETRY_TIME: Duration = Duration::from_millis(1500);
-/// The same for one that is slow or says that it is busy, as it is when a whole fleet starts.
+/// [`RETRY_TIME`] for a server that is slow or says that it is busy, as it is when a whole fleet starts.
 const RETRY_TIME_WHEN_BUSY: Duration = Duration::from_secs(20);
 
-/// An [`Error`] in here keeps its kind; any other means that the store is unavailable.
-pub(super) type Fallible<T> = Result<T, Box<dyn StdError + Send + Sync>>;
+/// How long a goodbye to the server, and the end of the threads that looked names up, may take.
+const CLOSING_TIME: Duration = Duration::from_millis(250);
+
+/// An [`Error`] in here is lasting and keeps its kind; any other means that the store is unavailable.
+pub(super) type Fallible<T> = Result<T, Cause>;
+pub(super) type Cause = Box<dyn StdError + Send + Sync>;
+
+/// A failure that another try will not mend.
+pub(super) fn lasting(message: impl Into<String>) -> Cause {
+    Error::new(ErrorKind::StoreUnavailable, message).into()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Failure {
+    /// It may be over in a moment.
+    Passing,
+    /// The server works, and has too much to do.
+    Busy,
+    /// The user name or password is wrong or missing.
+    Login,
+    /// Anything else that a person must mend.
+    Lasting,
+}
 
 /// A connection to one namespace on one server. [`Backend`] says what the calls mean.
 pub(super) trait Client: Sized + 'static {
     const CHECK_EVERY: Duration = Duration::MAX;
 
-    /// Refuses a URL that could never work.
-    fn check(url: &Url) -> Result<(), Error>;
+    /// Fills in what the URL leaves open, and refuses one that could never work.
+    fn complete(url: &mut Url) -> Result<(), Error>;
 
-    /// Whether the server works, and has too much to do.
-    fn is_busy(_error: &(dyn StdError + 'static)) -> bool {
-        false
+    fn classify(error: &(dyn StdError + 'static)) -> Failure;
+
+    /// The caller keeps the time limit. A client needs it only to tell the server.
+    async fn connect(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        timeout: Duration,
+    ) -> Fallible<Self>;
+
+    /// Says goodbye, so that the server logs no broken connection.
+    async fn close(self) {
+        drop(self);
+        tokio::task::yield_now().await;
     }
-
-    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self>;
 
     /// Only with `prepare` may it write.
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents>;
@@ -45,9 +71,9 @@ pub(super) trait Client: Sized + 'static {
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool>;
 }
 
-pub(super) fn open<C: Client>(url: Url) -> Result<Store, Error> {
-    C::check(&url)?;
-    Ok(Store::at(Server::<C> { url, client: PhantomData }))
+pub(super) fn open<C: Client>(mut url: Url) -> Result<Store, Error> {
+    C::complete(&mut url)?;
+    Ok(Store { timeout: url.timeout, ..Store::at(Server::<C> { url, client: PhantomData }) })
 }
 
 struct Server<C> {
@@ -62,29 +88,67 @@ impl<C> fmt::Display for Server<C> {
 }
 
 impl<C: Client> Address for Server<C> {
-    fn backend(self: Arc<Self>, namespace: &str) -> Box<dyn Backend> {
-        let namespace = namespace.to_owned();
-        Box::new(ServerBackend { server: self, namespace, endpoint: 0, link: None, busy: false })
+    fn backend(self: Arc<Self>, namespace: &str, timeout: Duration) -> Box<dyn Backend> {
+        let (namespace, route) = (namespace.to_owned(), Route::default());
+        Box::new(ServerBackend { server: self, namespace, timeout, route, link: None, busy: false })
     }
 
     fn defaults(&self) -> StoreDefaults {
-        // Five minutes rides out a failover or a restart.
-        StoreDefaults { default_term: Duration::from_secs(300), check_every: C::CHECK_EVERY }
+        StoreDefaults { check_every: C::CHECK_EVERY, ..StoreDefaults::SERVER }
     }
 }
 
 struct ServerBackend<C: Client> {
     server: Arc<Server<C>>,
     namespace: String,
-    /// Which of the URL's endpoints is in use, or is next to be tried.
-    endpoint: usize,
+    timeout: Duration,
+    route: Route,
     link: Option<(Runtime, Option<C>)>,
     /// Whether a server has been slow or busy since the latest read began.
     busy: bool,
 }
 
+/// Which endpoint of the URL, and which address of its name, is in use or is next to be tried.
+#[derive(Default)]
+struct Route {
+    /// How many endpoints have been left behind.
+    passed: usize,
+    /// The addresses of this one that have failed.
+    failed: Vec<IpAddr>,
+    /// The address in use, unless it is the name's last.
+    current: Option<IpAddr>,
+}
+
+impl Route {
+    fn endpoint<'a>(&self, url: &'a Url) -> &'a Endpoint {
+        &url.endpoints[self.passed % url.endpoints.len()]
+    }
+
+    /// Each address gets a time limit of its own, so that a silent one does not hide the next.
+    async fn resolve(&mut self, url: &Url) -> Fallible<Endpoint> {
+        let endpoint = self.endpoint(url).clone();
+        self.current = None;
+        if endpoint.is_socket() || endpoint.address.is_some() {
+            return Ok(endpoint);
+        }
+        let found = tokio::net::lookup_host((endpoint.host.as_str(), endpoint.port)).await?;
+        let found: Vec<_> = found.map(|socket| socket.ip()).collect();
+        let mut untried = found.iter().copied().filter(|address| !self.failed.contains(address));
+        let address = untried.next().or(found.first().copied());
+        self.current = address.filter(|_| untried.any(|other| Some(other) != address));
+        Ok(Endpoint { address, ..endpoint })
+    }
+
+    fn move_on(&mut self) {
+        match self.current.take() {
+            Some(address) => self.failed.push(address),
+            None => (self.passed, self.failed) = (self.passed + 1, Vec::new()),
+        }
+    }
+}
+
 impl<C: Client> ServerBackend<C> {
-    /// One try. After a failure the connection is gone, and the next try takes the next endpoint.
+    /// One try. After a failure the connection is gone, and the next try takes the next address.
     fn call<T>(&mut self, call: impl AsyncFnOnce(&mut C) -> Fallible<T>) -> Result<T, Error> {
         let (runtime, client) = match &mut self.link {
             Some(link) => link,
@@ -93,42 +157,73 @@ impl<C: Client> ServerBackend<C> {
                 none.insert((runtime.map_err(|cause| Error::system("an event loop", cause))?, None))
             }
         };
-        let url = &self.server.url;
-        let endpoint = &url.endpoints[self.endpoint];
+        let (url, timeout) = (&self.server.url, self.timeout);
         let attempt = async {
             match client {
                 Some(client) => call(client).await,
-                none => call(none.insert(C::connect(url, endpoint, &self.namespace).await?)).await,
+                none => {
+                    let endpoint = self.route.resolve(url).await?;
+                    call(none.insert(C::connect(url, &endpoint, &self.namespace, timeout).await?))
+                        .await
+                }
             }
         };
-        let outcome = runtime.block_on(async { tokio::time::timeout(CALL_LIMIT, attempt).await });
-        let (kind, cause, busy) = match outcome {
+        let outcome = runtime.block_on(async { tokio::time::timeout(timeout, attempt).await });
+        let error = match outcome {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(cause)) => {
-                (cause.downcast_ref().map(Error::kind), describe(&*cause), C::is_busy(&*cause))
+                let (own, text) = (cause.downcast_ref().map(Error::kind), describe(&*cause));
+                let is_lasting = own.is_some() || text.contains("invalid peer certificate");
+                self.error(
+                    own,
+                    if is_lasting { Failure::Lasting } else { C::classify(&*cause) },
+                    text,
+                )
             }
-            Err(_) => (None, format!("no answer within {CALL_LIMIT:?}"), true),
+            Err(_) => {
+                let text = format!(
+                    "no answer within {timeout:?}; if the server needs longer, \
+                     add connect_timeout=SECONDS to the URL"
+                );
+                self.error(None, Failure::Busy, text)
+            }
         };
-        self.busy |= busy;
-        // A server that does not know a command may quote its arguments.
-        let cause = url.secrets().fold(cause, |cause, secret| cause.replace(secret, "***"));
-        let message = if url.endpoints.len() > 1 { format!("{endpoint}: {cause}") } else { cause };
-        self.endpoint = (self.endpoint + 1) % url.endpoints.len();
+        self.route.move_on();
         self.disconnect();
-        Err(Error::new(kind.unwrap_or(ErrorKind::StoreUnavailable), message))
+        Err(error)
     }
 
-    /// A read can be repeated, so it tries every endpoint.
+    fn error(&mut self, kind: Option<ErrorKind>, failure: Failure, text: String) -> Error {
+        self.busy |= failure == Failure::Busy;
+        let url = &self.server.url;
+        // A server that does not know a command may quote its arguments.
+        let mut text = url.secrets().fold(text, |text, secret| text.replace(secret, "***"));
+        if failure == Failure::Login {
+            text = format!("the user name or password is wrong or missing: {text}");
+        }
+        if url.endpoints.len() > 1 {
+            text = format!("{}: {text}", self.route.endpoint(url));
+        }
+        let retry = matches!(failure, Failure::Passing | Failure::Busy).then_some(RETRY_AFTER);
+        Error::described(kind.unwrap_or(ErrorKind::StoreUnavailable), text, retry)
+    }
+
+    /// A read can be repeated, so it tries every address of every endpoint.
     fn read_any(&mut self, keys: Option<&[Key]>, prepare: bool) -> Result<Contents, Error> {
         // One more if a connection is open: it may only have gone stale.
-        let mut tries = self.server.url.endpoints.len() + usize::from(self.link.is_some());
+        let endpoints = self.server.url.endpoints.len() + usize::from(self.link.is_some());
+        let (end, mut lasting) = (self.route.passed + endpoints, None);
         self.busy = false;
         loop {
-            tries -= 1;
-            match self.call(async |client| client.read(keys, prepare).await) {
-                Err(error) if tries > 0 && error.kind() == ErrorKind::StoreUnavailable => {}
+            let error = match self.call(async |client| client.read(keys, prepare).await) {
+                Err(error) if error.kind() == ErrorKind::StoreUnavailable => error,
                 result => return result,
+            };
+            if self.route.passed == end {
+                // A wrong password says more than that the next host is down.
+                return Err(lasting.unwrap_or(error));
             }
+            lasting = lasting.or(error.retry_after().is_none().then_some(error));
         }
     }
 }
@@ -148,18 +243,17 @@ impl<C: Client> Backend for ServerBackend<C> {
 
     fn disconnect(&mut self) {
         if let Some((runtime, client)) = self.link.take() {
-            runtime.block_on(async {
-                drop(client);
-                // Lets the client's task say goodbye, so that the server logs no broken connection.
-                tokio::task::yield_now().await;
-            });
-            // This ends the threads that looked names up, but does not wait for one that hangs.
-            runtime.shutdown_timeout(Duration::from_millis(100));
+            if let Some(client) = client {
+                // A server that does not answer has no use for a goodbye.
+                let _ = runtime
+                    .block_on(async { tokio::time::timeout(CLOSING_TIME, client.close()).await });
+            }
+            runtime.shutdown_timeout(CLOSING_TIME);
         }
     }
 
     fn retry_time(&self) -> Duration {
-        if self.busy { RETRY_TIME_WHEN_BUSY } else { RETRY_TIME }
+        if self.busy { stretched(RETRY_TIME_WHEN_BUSY, self.timeout) } else { RETRY_TIME }
     }
 }
 
@@ -167,21 +261,4 @@ impl<C: Client> Drop for ServerBackend<C> {
     fn drop(&mut self) {
         self.disconnect();
     }
-}
-
-/// An error and its causes, which clients often keep out of their own message.
-fn describe(error: &(dyn StdError + 'static)) -> String {
-    let causes =
-        std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| {
-        if text.contains(&cause) { text } else { format!("{text}: {cause}") }
-    })
-}
-
-/// The entries that are ours. Text that is not UTF-8 is kept, to be reported as damaged.
-pub(super) fn contents<T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (String, T)>) -> Contents {
-    let text = |bytes: T| String::from_utf8_lossy(bytes.as_ref()).into_owned();
-    let texts =
-        entries.into_iter().filter_map(|(name, bytes)| Some((Key::parse(&name)?, text(bytes))));
-    Contents { texts: texts.collect(), ..Contents::default() }
 }

@@ -4,14 +4,16 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::net::IpAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use super::Store;
+use super::{LONGEST_TIMEOUT, Store};
 use crate::error::Error;
 
 pub(crate) enum Parsed {
     File(PathBuf),
-    Server(Url),
+    Server(Box<Url>),
 }
 
 /// What a store declares about its URLs.
@@ -19,11 +21,36 @@ pub(crate) struct Scheme {
     /// What may stand before `://`. Messages show the first.
     pub(crate) names: &'static [&'static str],
     pub(crate) default_port: fn(&Parameters) -> u16,
+    /// Beside `connect_timeout`, which every store takes. If `host`, `hostaddr`, `port`, `user`,
+    /// `password` or `dbname` is among them, it replaces that part of the URL.
     pub(crate) parameters: &'static [&'static str],
+    /// Other spellings, and the parameter that each stands for.
+    pub(crate) aliases: &'static [(&'static str, &'static str)],
+    /// Those that an application's own client reads from the same URL, and we have no use for.
+    pub(crate) ignored: &'static [&'static str],
+    /// Whether the rest are left to the store's client, and not refused.
+    pub(crate) client_parses_the_rest: bool,
+    /// Turns a form of URL that only this store has into the usual one. It gets all after the `:`.
+    pub(crate) rewrite: fn(&str) -> String,
     /// The Cargo feature that it needs.
     pub(crate) feature: &'static str,
     /// `None` if that feature is off.
     pub(crate) open: Option<Open>,
+}
+
+impl Scheme {
+    /// What a store need not declare.
+    pub(crate) const PLAIN: Self = Self {
+        names: &[],
+        default_port: |_| 0,
+        parameters: &[],
+        aliases: &[],
+        ignored: &[],
+        client_parses_the_rest: false,
+        rewrite: str::to_owned,
+        feature: "",
+        open: None,
+    };
 }
 
 pub(crate) type Open = fn(Url) -> Result<Store, Error>;
@@ -38,13 +65,35 @@ pub(crate) struct Url {
     pub(crate) endpoints: Vec<Endpoint>,
     /// Without slashes at either end.
     pub(crate) path: String,
-    parameters: Parameters,
+    pub(crate) parameters: Parameters,
+    /// Those that are left to the store's client: the place of each from 1, its name and its value.
+    pub(crate) for_the_client: Vec<(usize, String, String)>,
+    /// From `connect_timeout`.
+    pub(crate) timeout: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Endpoint {
+    /// A name, an address, or the path of a Unix socket.
     pub(crate) host: String,
     pub(crate) port: u16,
+    /// Which of the name's addresses to use.
+    pub(crate) address: Option<IpAddr>,
+}
+
+impl Endpoint {
+    pub(crate) fn new(host: String, port: u16) -> Self {
+        Self { host, port, address: None }
+    }
+
+    pub(crate) fn is_socket(&self) -> bool {
+        self.host.starts_with('/')
+    }
+
+    /// The chosen address, or else the host.
+    pub(crate) fn target(&self) -> String {
+        self.address.map_or_else(|| self.host.clone(), |address| address.to_string())
+    }
 }
 
 impl Url {
@@ -55,7 +104,9 @@ impl Url {
     /// The passwords, which no message may show.
     pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
         let named = self.parameters.iter().filter(|(name, _)| name.ends_with("password"));
-        let secrets = named.map(|(_, secret)| secret).chain(&self.password);
+        // In `redis://secret@host`, what stands in the user's place is the password.
+        let lone = self.user.as_ref().filter(|_| self.scheme.feature == "redis");
+        let secrets = named.map(|(_, secret)| secret).chain(self.password.as_ref().or(lone));
         secrets.map(String::as_str).filter(|secret| !secret.is_empty())
     }
 
@@ -80,6 +131,7 @@ pub(crate) fn parse(text: &str, schemes: &'static [Scheme]) -> Result<Parsed, Er
     }
     let is_named = |known: &&str| known.eq_ignore_ascii_case(name);
     let scheme = schemes.iter().find(|scheme| scheme.names.iter().any(is_named));
+    let rest = scheme.map(|scheme| (scheme.rewrite)(rest)).unwrap_or_default();
     let (Some(scheme), Some(rest)) = (scheme, rest.strip_prefix("//")) else {
         let known: Vec<_> =
             schemes.iter().map(|scheme| format!("{}://", scheme.names[0])).collect();
@@ -89,25 +141,108 @@ pub(crate) fn parse(text: &str, schemes: &'static [Scheme]) -> Result<Parsed, Er
         )));
     };
     let (authority, rest) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    if rest.contains('@') {
-        return Err(malformed(
-            "has an @ after its host; write / ? and @ in a password as %2F %3F and %40",
-        ));
+    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+    if path.contains('@') {
+        return Err(misplaced_at());
     }
     let (login, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
-    let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let parameters = parameters(scheme, query)?;
-    let port = (scheme.default_port)(&parameters);
     let present = |part: &str| (!part.is_empty()).then(|| unescape(part)).transpose();
-    Ok(Parsed::Server(Url {
+    let mut url = Url {
         scheme,
         user: present(user)?,
         password: present(password)?,
-        endpoints: hosts.split(',').map(|host| endpoint(host, port)).collect::<Result<_, _>>()?,
+        endpoints: Vec::new(),
         path: unescape(path.trim_matches('/'))?,
-        parameters,
-    }))
+        parameters: Parameters::new(),
+        for_the_client: Vec::new(),
+        timeout: None,
+    };
+    for (number, pair) in (1..).zip(query.split('&').filter(|pair| !pair.is_empty())) {
+        url.add_parameter(number, pair)?;
+    }
+    url.user = url.parameters.remove("user").or(url.user);
+    url.password = url.parameters.remove("password").or(url.password);
+    url.path = url.parameters.remove("dbname").unwrap_or(url.path);
+    url.timeout = url.parameter("connect_timeout").map(timeout).transpose()?;
+    url.endpoints = url.endpoints_of(hosts)?;
+    Ok(Parsed::Server(Box::new(url)))
+}
+
+impl Url {
+    fn add_parameter(&mut self, number: usize, pair: &str) -> Result<(), Error> {
+        let scheme = self.scheme;
+        let Some((name, value)) = pair.split_once('=') else {
+            return Err(if pair.contains('@') { misplaced_at() } else { self.unknown(number) });
+        };
+        let name = scheme.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |to| to.1);
+        match scheme.parameters.iter().chain(&["connect_timeout"]).find(|known| **known == name) {
+            Some(name) if self.parameters.contains_key(name) => {
+                return Err(malformed(&format!("has {name} twice")));
+            }
+            Some(name) => _ = self.parameters.insert(name, unescape(value)?),
+            None if scheme.ignored.contains(&name) => {}
+            None if pair.contains('@') => return Err(misplaced_at()),
+            None if scheme.client_parses_the_rest => {
+                self.for_the_client.push((number, unescape(name)?, unescape(value)?));
+            }
+            None => return Err(self.unknown(number)),
+        }
+        Ok(())
+    }
+
+    /// The parameter is not named: in a malformed URL it could be a part of the password.
+    pub(crate) fn unknown(&self, number: usize) -> Error {
+        let known: String = self.scheme.parameters.iter().map(|name| format!("{name}, ")).collect();
+        let more = if self.scheme.client_parses_the_rest { " and the client's own" } else { "" };
+        malformed(&format!(
+            "has an unknown parameter or a wrong value (number {number}); \
+             it takes {known}connect_timeout{more}"
+        ))
+    }
+
+    /// From the hosts before the path, or from libpq's lists in the parameters.
+    fn endpoints_of(&self, hosts: &str) -> Result<Vec<Endpoint>, Error> {
+        let list = |name| self.parameter(name).map(|list| list.split(',').collect::<Vec<_>>());
+        let (port, addresses) = ((self.scheme.default_port)(&self.parameters), list("hostaddr"));
+        // `postgres://:5433?host=db` has a port before the path, and no host there.
+        let has_no_host = hosts.is_empty() || hosts.starts_with(':');
+        let named = list("host").or(addresses.clone().filter(|_| has_no_host));
+        let mut endpoints = Vec::new();
+        for text in hosts.split(',') {
+            endpoints.push(endpoint(text, port, named.is_some())?);
+        }
+        if let Some(named) = named {
+            let port = endpoints[0].port;
+            let with_port = |host: &str| Ok(Endpoint::new(checked_host(host.to_owned())?, port));
+            endpoints = named.into_iter().map(with_port).collect::<Result<_, Error>>()?;
+        }
+        let ports = list("port").unwrap_or_default();
+        let lengths = [ports.len().max(1), addresses.as_ref().map_or(1, Vec::len)];
+        if lengths.iter().any(|&len| len != 1 && len != endpoints.len()) {
+            return Err(malformed("has more or fewer ports or addresses than hosts"));
+        }
+        for (endpoint, port) in endpoints.iter_mut().zip(ports.iter().cycle()) {
+            endpoint.port = checked_port(port)?;
+        }
+        for (endpoint, address) in endpoints.iter_mut().zip(addresses.iter().flatten()) {
+            let address = address.parse().map_err(|_| malformed("has a malformed hostaddr"))?;
+            endpoint.address = Some(address);
+        }
+        Ok(endpoints)
+    }
+}
+
+/// In seconds, as in libpq, where 0 means no limit.
+fn timeout(text: &str) -> Result<Duration, Error> {
+    let timeout = text.parse().ok().and_then(|secs| Duration::try_from_secs_f64(secs).ok());
+    let timeout =
+        timeout.ok_or_else(|| malformed("has a connect_timeout that is not in seconds"))?;
+    Ok(if timeout.is_zero() { LONGEST_TIMEOUT } else { timeout })
+}
+
+fn misplaced_at() -> Error {
+    malformed("has an @ after its host; write / ? and @ in a password as %2F %3F and %40")
 }
 
 fn file(rest: &str) -> Result<PathBuf, Error> {
@@ -122,41 +257,30 @@ fn file(rest: &str) -> Result<PathBuf, Error> {
     unescape(&path[usize::from(has_drive)..]).map(PathBuf::from)
 }
 
-fn endpoint(text: &str, default_port: u16) -> Result<Endpoint, Error> {
+fn endpoint(text: &str, default_port: u16, may_lack_host: bool) -> Result<Endpoint, Error> {
     let (host, port) = match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some(bracketed) => bracketed,
         None => text.split_at(text.find(':').unwrap_or(text.len())),
     };
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte);
-    if host.is_empty() || !host.bytes().all(plain) {
-        return Err(malformed("has a missing or malformed host"));
-    }
+    let host = if may_lack_host { String::new() } else { checked_host(unescape(host)?)? };
     let port = match port {
-        "" => Some(default_port),
-        _ => port.strip_prefix(':').and_then(|port| port.parse().ok()).filter(|&port| port > 0),
+        "" => default_port,
+        _ => checked_port(port.strip_prefix(':').unwrap_or_default())?,
     };
-    let port = port.ok_or_else(|| malformed("has a port that is not a number from 1 to 65535"))?;
-    Ok(Endpoint { host: host.to_owned(), port })
+    Ok(Endpoint::new(host, port))
 }
 
-fn parameters(scheme: &Scheme, query: &str) -> Result<Parameters, Error> {
-    let (known, mut parameters) = (scheme.parameters, BTreeMap::new());
-    for (index, pair) in query.split('&').filter(|pair| !pair.is_empty()).enumerate() {
-        let found = known
-            .iter()
-            .find_map(|&name| Some((name, pair.strip_prefix(name)?.strip_prefix('=')?)));
-        let Some((name, value)) = found else {
-            let (number, known) =
-                (index + 1, if known.is_empty() { "none".into() } else { known.join(", ") });
-            return Err(malformed(&format!(
-                "has an unknown parameter (number {number}); it takes {known}"
-            )));
-        };
-        if parameters.insert(name, unescape(value)?).is_some() {
-            return Err(malformed(&format!("has {name} twice")));
-        }
+fn checked_host(host: String) -> Result<String, Error> {
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte);
+    if host.starts_with('/') || (!host.is_empty() && host.bytes().all(plain)) {
+        return Ok(host);
     }
-    Ok(parameters)
+    Err(malformed("has a missing or malformed host"))
+}
+
+fn checked_port(text: &str) -> Result<u16, Error> {
+    let port = text.parse().ok().filter(|&port| port > 0);
+    port.ok_or_else(|| malformed("has a port that is not a number from 1 to 65535"))
 }
 
 fn unescape(text: &str) -> Result<String, Error> {
@@ -189,7 +313,13 @@ impl fmt::Display for Url {
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, port } = self;
-        if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
+        let Self { host, port, .. } = self;
+        if self.is_socket() {
+            write!(f, "[{host}]")
+        } else if host.contains(':') {
+            write!(f, "[{host}]:{port}")
+        } else {
+            write!(f, "{host}:{port}")
+        }
     }
 }

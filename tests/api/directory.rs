@@ -219,6 +219,8 @@ fn a_wrong_namespace_term_or_path_is_refused() {
         (store().namespace(""), "namespace"),
         (store().term(3 * MS), "four ticks"),
         (store().term(Duration::MAX), "a day"),
+        (store().timeout(Duration::ZERO), "time limit"),
+        (store().timeout(Duration::MAX), "10 minutes"),
         (Store::dir(""), "empty"),
     ] {
         assert_fails(

@@ -4,6 +4,7 @@
 mod asynchronous;
 mod clocks;
 mod concurrency;
+mod custom;
 mod directory;
 mod layouts;
 mod modes;

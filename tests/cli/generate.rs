@@ -179,3 +179,30 @@ fn a_read_only_directory_is_an_error_that_names_the_file() {
         "{err}"
     );
 }
+
+#[test]
+fn nothing_that_looks_like_a_server_becomes_a_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |store: &str| {
+        let user = user();
+        user.command("generate --store").arg(store).current_dir(folder.path()).output().unwrap()
+    };
+    for store in [
+        "host=db user=app password=hunter2 dbname=shop",
+        "dbname = shop password = hunter2",
+        "Server=db;Database=shop;Pwd=hunter2",
+        "jdbc:postgresql://db/shop?password=hunter2",
+        "app:hunter2@tcp(db)/shop",
+        "//app:hunter2@db/shop",
+        "db.example.com/shop",
+        "localhost",
+    ] {
+        let output = run(store);
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && !notes.contains("hunter2"), "{store}: {notes}");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    for store in ["./localhost", "localhost", "state.d", "./host=db"] {
+        assert!(run(store).status.success(), "{store}");
+    }
+}

@@ -71,6 +71,9 @@ pub struct StoreFlags {
     /// IDs are unique within one namespace of a store
     #[arg(long, env = "NIVIS_NAMESPACE", value_name = "NAME")]
     pub namespace: Option<String>,
+    /// The time limit of one call to the store, such as 20s [default: the URL's connect_timeout, or 2s]
+    #[arg(long, value_parser = length_of_time)]
+    pub timeout: Option<Duration>,
     #[command(flatten)]
     pub layout: LayoutFlag,
 }
@@ -89,7 +92,7 @@ pub struct Generate {
     #[command(flatten)]
     pub store: StoreFlags,
     /// How far ahead a lease reaches, such as 30s [default: 10s for a directory, 5m for a server]
-    #[arg(long, value_parser = term)]
+    #[arg(long, value_parser = length_of_time)]
     pub term: Option<Duration>,
     /// Use this node [env: NIVIS_NODE]
     #[arg(long, value_name = "N", conflicts_with_all = ["nodes", "datacenter", "worker"])]
@@ -177,7 +180,7 @@ fn rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a positive number, such as 100 or 0.5")
 }
 
-fn term(text: &str) -> Result<Duration, &'static str> {
+fn length_of_time(text: &str) -> Result<Duration, &'static str> {
     let span = text.parse::<jiff::SignedDuration>().ok();
     span.and_then(|span| span.try_into().ok())
         .ok_or("give a length with its unit, such as 500ms, 30s or 5m")

@@ -52,7 +52,9 @@ impl From<io::Error> for Failure {
 /// which may be a store's URL, so a message that could hold a password is replaced.
 pub fn report_misuse(error: &clap::Error) -> ExitCode {
     let text = error.to_string();
-    let secret = text.contains("://") && (text.contains('@') || text.contains("password="));
+    let secret = (text.contains("://") && text.contains('@'))
+        || text.contains("password=")
+        || text.contains("pass=");
     if secret && error.use_stderr() {
         note("a URL is out of place; give it after --store, and see --help");
     } else {

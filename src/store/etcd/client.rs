@@ -6,14 +6,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
 use hyper::client::conn::http1::{SendRequest, handshake};
-use hyper::{Request, header};
+use hyper::{Request, StatusCode, header};
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 
 use crate::error::Error;
+use crate::store::dial::dial;
 use crate::store::record::{Contents, Key, Swap};
-use crate::store::server::{Client, Fallible, contents};
-use crate::store::tls::dial;
+use crate::store::reply::contents;
+use crate::store::server::{Client, Failure, Fallible, lasting};
+use crate::store::tls::Check;
 use crate::store::url::{Endpoint, Url, malformed};
 
 /// etcd's default limit on the operations of one transaction.
@@ -27,22 +29,50 @@ pub(super) struct Etcd {
 }
 
 impl Client for Etcd {
-    fn check(url: &Url) -> Result<(), Error> {
+    fn complete(url: &mut Url) -> Result<(), Error> {
         url.check_login()?;
         uses_tls(url).map(drop)
     }
 
-    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
-        let (sender, connection) =
-            handshake(TokioIo::new(dial(url, endpoint, uses_tls(url)?).await?)).await?;
+    fn classify(error: &(dyn std::error::Error + 'static)) -> Failure {
+        // The gateway's status codes differ between versions, and the messages do not.
+        match error.to_string() {
+            text if text.contains("authentication failed")
+                || text.contains("user name is empty") =>
+            {
+                Failure::Login
+            }
+            text if text.contains("permission denied") => Failure::Lasting,
+            text if text.contains("too many requests") => Failure::Busy,
+            _ => Failure::Passing,
+        }
+    }
+
+    async fn connect(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        _: Duration,
+    ) -> Fallible<Self> {
+        let check = match url.parameter("sslmode") {
+            Some(_) => Check::Name,
+            None => Check::NameUnlessRoot,
+        };
+        let stream = dial(url, endpoint, uses_tls(url)?.then_some(check)).await?;
+        let (sender, connection) = handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
         let prefix = format!("{}/", url.tree_of(namespace));
         let mut etcd = Self { sender, host: endpoint.to_string(), token: None, prefix };
         if let Some(user) = &url.user {
-            let (reply, _) = etcd
+            match etcd
                 .post("auth/authenticate", json!({"name": user, "password": url.password}))
-                .await?;
-            etcd.token = reply["token"].as_str().map(str::to_owned);
+                .await
+            {
+                Ok((reply, _)) => etcd.token = reply["token"].as_str().map(str::to_owned),
+                // So that credentials can be rolled out before they are required.
+                Err(error) if error.to_string().contains("authentication is not enabled") => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(etcd)
     }
@@ -108,6 +138,12 @@ impl Etcd {
             self.sender.send_request(request.body(body.to_string().into())?).await?.into_parts();
         let reply: Value =
             serde_json::from_slice(&body.collect().await?.to_bytes()).unwrap_or_default();
+        if head.status == StatusCode::NOT_FOUND && reply["message"].is_null() {
+            return Err(lasting(
+                "this server has no JSON gateway; if etcd was started with --config-file, \
+                 add `enable-grpc-gateway: true` to that file",
+            ));
+        }
         if !head.status.is_success() || !reply["header"].is_object() {
             let cause = reply["message"].as_str().unwrap_or("no answer from etcd's JSON gateway");
             return Err(format!("{cause} (HTTP {})", head.status).into());

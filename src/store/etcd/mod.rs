@@ -11,6 +11,7 @@ pub(super) const SCHEME: Scheme = Scheme {
     parameters: &["sslmode", "sslrootcert", "sslcert", "sslkey"],
     feature: "etcd",
     open: OPEN,
+    ..Scheme::PLAIN
 };
 
 #[cfg(feature = "etcd")]

@@ -9,28 +9,32 @@
 use std::error::Error as StdError;
 use std::future::poll_fn;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::join3;
 use postgres_protocol::escape::escape_identifier;
-use tokio_postgres::config::{Config, SslMode};
 use tokio_postgres::error::{DbError, Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{AsyncMessage, Row};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::connect;
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
-use crate::store::server::{Client, Fallible, contents};
-use crate::store::tls;
-use crate::store::url::{Endpoint, Url, malformed};
+use crate::store::reply::contents;
+use crate::store::server::{Client, Failure, Fallible};
+use crate::store::url::{Endpoint, Url};
 
 /// With `synchronous_commit` off, a crash loses acknowledged writes, and with `local` a failover
 /// does. The time limits end a backend's work before its client's own limit does.
-const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL synchronous_commit = on; SET LOCAL client_min_messages = error;
-    SET LOCAL lock_timeout = '500ms'; SET LOCAL statement_timeout = '2s';
-    SET LOCAL idle_in_transaction_session_timeout = '2s'";
+fn begin(timeout: Duration) -> String {
+    let (whole, lock) = (timeout.as_millis(), (timeout.as_millis() / 4).clamp(1, 500));
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SET LOCAL synchronous_commit = on; SET LOCAL client_min_messages = error;
+         SET LOCAL lock_timeout = {lock}; SET LOCAL statement_timeout = {whole};
+         SET LOCAL idle_in_transaction_session_timeout = {whole}"
+    )
+}
 
 /// A commit whose wait for the standby was cancelled succeeds, with nothing but a warning.
 const COMMIT: &str = "SET LOCAL client_min_messages = warning; COMMIT";
@@ -56,6 +60,7 @@ type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 
 pub(super) struct Postgres {
     client: tokio_postgres::Client,
+    begin: String,
     /// The server's latest warning.
     warning: Arc<Mutex<Option<String>>>,
     namespace: String,
@@ -72,35 +77,44 @@ struct Tables {
 }
 
 impl Client for Postgres {
-    fn check(url: &Url) -> Result<(), Error> {
-        url.user
-            .as_ref()
-            .ok_or_else(|| malformed("names no user; write postgres://user@host/database"))?;
-        ssl_mode(url).map(drop)
+    fn complete(url: &mut Url) -> Result<(), Error> {
+        connect::complete(url)
     }
 
-    fn is_busy(error: &(dyn StdError + 'static)) -> bool {
-        use SqlState as State;
-        let busy = [State::TOO_MANY_CONNECTIONS, State::LOCK_NOT_AVAILABLE, State::QUERY_CANCELED];
-        let code = error.downcast_ref().and_then(tokio_postgres::Error::code);
-        code.is_some_and(|code| busy.contains(code))
+    fn classify(error: &(dyn StdError + 'static)) -> Failure {
+        let Some(error) = error.downcast_ref::<tokio_postgres::Error>() else {
+            return Failure::Passing;
+        };
+        match error.code().map(SqlState::code) {
+            // Too many connections; a lock or a statement that took too long; starting up.
+            Some("53300" | "55P03" | "57014" | "57P03") => Failure::Busy,
+            Some("28P01") => Failure::Login,
+            // Not let in; no such database or schema; no right, or a table of another shape.
+            Some(code) if ["28", "3D", "3F", "42"].contains(&code.get(..2).unwrap_or_default()) => {
+                Failure::Lasting
+            }
+            // As PgBouncer says it.
+            Some("08P01")
+                if error
+                    .as_db_error()
+                    .is_some_and(|e| e.message().contains("authentication failed")) =>
+            {
+                Failure::Login
+            }
+            _ if error.source().is_some_and(|cause| cause.to_string() == "password missing") => {
+                Failure::Login
+            }
+            _ => Failure::Passing,
+        }
     }
 
-    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
-        let (mode, verify) = ssl_mode(url)?;
-        let user = url.user.as_deref().unwrap_or_default();
-        let mut config = Config::new();
-        config.host(&endpoint.host).port(endpoint.port).user(user).ssl_mode(mode);
-        config.dbname(if url.path.is_empty() { user } else { &url.path });
-        config.application_name(url.parameter("application_name").unwrap_or("nivis"));
-        if let Some(password) = &url.password {
-            config.password(password);
-        }
-        if let Some(options) = url.parameter("options") {
-            config.options(options);
-        }
-        let tls = if verify { tls::verified(url) } else { tls::unverified(url) }?;
-        let (client, mut connection) = config.connect(MakeRustlsConnect::new(tls)).await?;
+    async fn connect(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        timeout: Duration,
+    ) -> Fallible<Self> {
+        let (client, mut connection) = connect::connect(url, endpoint).await?;
         let warning = Arc::<Mutex<_>>::default();
         let latest = warning.clone();
         tokio::spawn(async move {
@@ -115,7 +129,14 @@ impl Client for Postgres {
             }
         });
         let (namespace, schema) = (namespace.to_owned(), url.parameter("schema").map(Into::into));
-        Ok(Self { client, warning, namespace, schema, tables: Tables::default() })
+        Ok(Self {
+            client,
+            begin: begin(timeout),
+            warning,
+            namespace,
+            schema,
+            tables: Tables::default(),
+        })
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
@@ -178,7 +199,8 @@ impl Postgres {
         let query = self.client.query_typed(statement, values);
         // The three are sent in the order in which they are first polled.
         let (begun, rows, committed) =
-            join3(self.client.batch_execute(BEGIN), query, self.client.batch_execute(COMMIT)).await;
+            join3(self.client.batch_execute(&self.begin), query, self.client.batch_execute(COMMIT))
+                .await;
         let rows = begun.and(rows)?;
         committed?;
         Ok(rows)
@@ -197,7 +219,7 @@ impl Postgres {
         let mut tables = Tables::of(&self.transaction(FIND_TABLES, path).await?)?;
         if create && tables.is_empty() {
             let lock = format!("SELECT pg_advisory_xact_lock({LOCK_CLASS}, {COMMIT_LOCKS})");
-            self.client.batch_execute(&format!("{BEGIN}; {lock}")).await?;
+            self.client.batch_execute(&format!("{}; {lock}", self.begin)).await?;
             if self.client.query_typed(FIND_TABLES, path).await?.is_empty() {
                 let schema = self.schema.as_deref().map(escape_identifier);
                 let prefix = schema.map_or_else(String::new, |schema| schema + ".");
@@ -239,18 +261,4 @@ impl Tables {
 
 fn is_warning(notice: &DbError) -> bool {
     notice.parsed_severity() == Some(Severity::Warning)
-}
-
-/// Whether to encrypt, and whether to check the certificate.
-fn ssl_mode(url: &Url) -> Result<(SslMode, bool), Error> {
-    let has_root = url.parameter("sslrootcert").is_some();
-    match url.parameter("sslmode") {
-        Some("disable") => Ok((SslMode::Disable, false)),
-        None | Some("prefer") if !has_root => Ok((SslMode::Prefer, false)),
-        None | Some("prefer" | "require") => Ok((SslMode::Require, has_root)),
-        Some("verify-ca" | "verify-full") => Ok((SslMode::Require, true)),
-        Some(_) => Err(malformed(
-            "has an sslmode other than disable, prefer, require, verify-ca or verify-full",
-        )),
-    }
 }

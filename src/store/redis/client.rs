@@ -5,12 +5,17 @@
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Cmd, FromRedisValue, RedisConnectionInfo, RedisError, cmd};
+use redis::{
+    AsyncConnectionConfig, Cmd, FromRedisValue, IntoConnectionInfo, ProtocolVersion,
+    RedisConnectionInfo, RedisError, cmd,
+};
 
 use crate::error::Error;
+use crate::store::dial::dial;
 use crate::store::record::{Contents, Key, Swap};
-use crate::store::server::{Client, Fallible, contents};
-use crate::store::tls::dial;
+use crate::store::reply::contents;
+use crate::store::server::{Client, Failure, Fallible};
+use crate::store::tls::Check;
 use crate::store::url::{Endpoint, Url, malformed};
 use crate::time::Micros;
 
@@ -19,16 +24,22 @@ use crate::time::Micros;
 const SETTLING: Micros = Micros::secs(3);
 
 /// Returns the time, since when this server has had the hash, and the fields asked for.
+/// Where `INFO` is forbidden, the server counts as the one that the hash already names.
 /// Times stay text: Lua's numbers are doubles.
 const READ: &str = "
 local time = redis.call('TIME')
 local now = time[1] .. string.format('%06d', time[2])
 local since = now
 if ARGV[1] == 'prepare' then
-  local replication = redis.call('INFO', 'replication')
-  if not replication:find('role:master') then return redis.error_reply('ERR this server is a replica') end
-  local server = redis.call('INFO', 'server'):match('run_id:(%x+)') .. replication:match('master_replid:(%x+)')
+  local function info(section, pattern)
+    local text = redis.pcall('INFO', section)
+    return type(text) == 'string' and text:match(pattern) or ''
+  end
+  local role = info('replication', 'role:(%a+)')
+  if role ~= 'master' and role ~= '' then return redis.error_reply('ERR this server is a replica') end
+  local server = info('server', 'run_id:(%x+)') .. info('replication', 'master_replid:(%x+)')
   local known = redis.call('HMGET', KEYS[1], 'server', 'since')
+  if server == '' then server = known[1] or '' end
   if known[1] == server and known[2] and known[2] <= now then since = known[2]
   else redis.call('HSET', KEYS[1], 'server', server, 'since', now) end
 end
@@ -64,44 +75,52 @@ impl Sentinel {
         let master: Option<(String, u16)> = ask.query_async(&mut self.connection).await?;
         let (host, port) =
             master.ok_or_else(|| format!("the sentinel knows no master named {name}"))?;
-        Ok(Endpoint { host, port })
+        Ok(Endpoint::new(host, port))
     }
 }
 
 impl Client for Redis {
     const CHECK_EVERY: Duration = Duration::from_secs(1);
 
-    fn check(url: &Url) -> Result<(), Error> {
-        database(url).map(drop)
+    fn complete(url: &mut Url) -> Result<(), Error> {
+        database(url).and(protocol(url)).map(drop)
     }
 
-    fn is_busy(error: &(dyn std::error::Error + 'static)) -> bool {
-        let code = error.downcast_ref().and_then(RedisError::code);
-        matches!(code, Some("LOADING" | "BUSY")) || error.to_string().contains("number of clients")
+    fn classify(error: &(dyn std::error::Error + 'static)) -> Failure {
+        let Some(error) = error.downcast_ref::<RedisError>() else { return Failure::Passing };
+        match error.code() {
+            Some("LOADING" | "BUSY") => Failure::Busy,
+            Some("WRONGPASS" | "NOAUTH") => Failure::Login,
+            Some("NOPERM") => Failure::Lasting,
+            _ if error.to_string().contains("number of clients") => Failure::Busy,
+            // As the client words it when it selects a database.
+            _ if error.to_string().contains("Authentication required") => Failure::Login,
+            _ if error.kind() == redis::ErrorKind::AuthenticationFailed => Failure::Login,
+            _ => Failure::Passing,
+        }
     }
 
-    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
-        let (mut endpoint, mut named_by) = (endpoint.clone(), None);
-        if let Some(name) = url.parameter("sentinel") {
-            let connection =
-                open(url, &endpoint, login(None, url.parameter("sentinel_password"))).await?;
-            let mut sentinel = Sentinel { connection, master_name: name.to_owned() };
-            endpoint = sentinel.master().await?;
-            named_by = Some((sentinel, endpoint.clone()));
+    async fn connect(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        _: Duration,
+    ) -> Fallible<Self> {
+        let connected = Self::connect_as(
+            url,
+            endpoint,
+            namespace,
+            url.user.as_deref(),
+            url.password.as_deref(),
+        )
+        .await;
+        match (connected, &url.user, &url.password) {
+            // As in redis-cli, `redis://secret@host` has a password. A server without one needs none.
+            (Err(error), Some(secret), None) if Self::classify(&*error) == Failure::Login => {
+                Self::connect_as(url, endpoint, namespace, None, Some(secret)).await
+            }
+            (connected, ..) => connected,
         }
-        let login = login(url.user.as_deref(), url.password.as_deref()).set_db(database(url)?);
-        let hash = format!("nivis:{namespace}");
-        let mut connection = open(url, &endpoint, login.clone()).await?;
-        // In a Cluster, any server says which one has the key.
-        if let Err(error) = cmd("HGET").arg(&hash).arg("since").exec_async(&mut connection).await {
-            let moved = error.redirect_node().filter(|_| error.code() == Some("MOVED"));
-            let Some((host, port)) = moved.and_then(|(address, _)| address.rsplit_once(':')) else {
-                return Err(error.into());
-            };
-            let host = if host.is_empty() { endpoint.host } else { host.to_owned() };
-            connection = open(url, &Endpoint { host, port: port.parse()? }, login).await?;
-        }
-        Ok(Self { connection, hash, named_by })
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
@@ -121,6 +140,40 @@ impl Client for Redis {
 }
 
 impl Redis {
+    async fn connect_as(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        user: Option<&str>,
+        password: Option<&str>,
+    ) -> Fallible<Self> {
+        let (mut endpoint, mut named_by) = (endpoint.clone(), None);
+        if let Some(name) = url.parameter("sentinel") {
+            let connection = open(
+                url,
+                &endpoint,
+                login(url.parameter("sentinel_username"), url.parameter("sentinel_password")),
+            )
+            .await?;
+            let mut sentinel = Sentinel { connection, master_name: name.to_owned() };
+            endpoint = sentinel.master().await?;
+            named_by = Some((sentinel, endpoint.clone()));
+        }
+        let login = login(user, password).set_db(database(url)?).set_protocol(protocol(url)?);
+        let hash = format!("nivis:{namespace}");
+        let mut connection = open(url, &endpoint, login.clone()).await?;
+        // In a Cluster, any server says which one has the key.
+        if let Err(error) = cmd("HGET").arg(&hash).arg("since").exec_async(&mut connection).await {
+            let moved = error.redirect_node().filter(|_| error.code() == Some("MOVED"));
+            let Some((host, port)) = moved.and_then(|(address, _)| address.rsplit_once(':')) else {
+                return Err(error.into());
+            };
+            let host = if host.is_empty() { endpoint.host } else { host.to_owned() };
+            connection = open(url, &Endpoint::new(host, port.parse()?), login).await?;
+        }
+        Ok(Self { connection, hash, named_by })
+    }
+
     async fn eval<T: FromRedisValue>(
         &mut self,
         script: &str,
@@ -146,7 +199,10 @@ async fn open(
     endpoint: &Endpoint,
     login: RedisConnectionInfo,
 ) -> Fallible<MultiplexedConnection> {
-    let stream = dial(url, endpoint, url.scheme.names == super::TLS_SCHEME.names).await?;
+    let check =
+        if url.parameter("#insecure").is_some() { Check::Nothing } else { Check::NameUnlessRoot };
+    let stream =
+        dial(url, endpoint, (url.scheme.names == super::TLS_SCHEME.names).then_some(check)).await?;
     // The caller's time limit is the only one.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
     let (connection, driver) =
@@ -169,4 +225,12 @@ fn login(user: Option<&str>, password: Option<&str>) -> RedisConnectionInfo {
 fn database(url: &Url) -> Result<i64, Error> {
     let number = if url.path.is_empty() { Ok(0) } else { url.path.parse::<u32>() };
     number.map(i64::from).map_err(|_| malformed("has a path that is not a Redis database number"))
+}
+
+/// The redis crate knows the names that `protocol` can have.
+fn protocol(url: &Url) -> Result<ProtocolVersion, Error> {
+    let name = url.parameter("protocol").unwrap_or("resp2");
+    let parsed = format!("redis://host?protocol={name}").into_connection_info();
+    let parsed = parsed.map_err(|_| malformed("has a protocol other than resp2 or resp3"))?;
+    Ok(parsed.redis_settings().protocol())
 }

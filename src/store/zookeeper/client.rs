@@ -1,34 +1,63 @@
 //! ZooKeeper: a persistent znode per key. Nothing is tied to the session.
 
-use zookeeper_client::{self as zk, Acls, CreateMode, CreateOptions};
+use std::time::Duration;
+
+use zookeeper_client::{self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission};
 
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
-use crate::store::server::{Client, Fallible, contents};
+use crate::store::reply::contents;
+use crate::store::server::{Client, Failure, Fallible};
 use crate::store::url::{Endpoint, Url};
 use crate::time::Micros;
 
 pub(super) struct ZooKeeper {
     client: zk::Client,
     path: String,
+    has_login: bool,
     options: CreateOptions<'static>,
 }
 
 impl Client for ZooKeeper {
-    fn check(url: &Url) -> Result<(), Error> {
+    fn complete(url: &mut Url) -> Result<(), Error> {
         url.check_login()
     }
 
-    async fn connect(url: &Url, endpoint: &Endpoint, namespace: &str) -> Fallible<Self> {
+    fn classify(error: &(dyn std::error::Error + 'static)) -> Failure {
+        match error.downcast_ref() {
+            // Any digest is let in, so a wrong password shows only as a lack of rights.
+            Some(zk::Error::NoAuth | zk::Error::AuthFailed) => Failure::Login,
+            Some(zk::Error::Throttled) => Failure::Busy,
+            _ => Failure::Passing,
+        }
+    }
+
+    async fn close(self) {
+        let mut session = self.client.state_watcher();
+        let ended = self.client.state().is_terminated();
+        drop(self);
+        while !ended && !session.changed().await.is_terminated() {}
+    }
+
+    async fn connect(
+        url: &Url,
+        endpoint: &Endpoint,
+        namespace: &str,
+        timeout: Duration,
+    ) -> Fallible<Self> {
         let (mut connector, mut acls) =
             (zk::Client::connector().with_fail_eagerly(), Acls::anyone_all());
         if let (Some(user), Some(password)) = (&url.user, &url.password) {
             connector = connector.with_auth("digest", format!("{user}:{password}").as_bytes());
             acls = Acls::creator_all();
         }
-        let client = connector.connect(&endpoint.to_string()).await?;
+        // The client gives up on a connection after two fifths of its session's time, 6 s by default.
+        connector = connector.with_session_timeout(3 * timeout.max(Duration::from_secs(2)));
+        let client =
+            connector.connect(&Endpoint::new(endpoint.target(), endpoint.port).to_string()).await?;
         Ok(Self {
             client,
+            has_login: url.user.is_some(),
             path: url.tree_of(namespace),
             options: CreateMode::Persistent.with_acls(acls),
         })
@@ -81,11 +110,28 @@ impl ZooKeeper {
         let stat = match if_found(touch().await)? {
             Some(stat) => stat,
             None => {
+                self.create_parents().await?;
                 self.client.mkdir(&self.path, &self.options).await?;
                 touch().await?
             }
         };
         Ok(Micros::millis(stat.mtime))
+    }
+
+    /// Other users keep their namespaces under the same prefix, so with a login they may create
+    /// znodes there, but not change or delete ours.
+    async fn create_parents(&self) -> Fallible<()> {
+        let (parent, _) = self.path.rsplit_once('/').unwrap_or_default();
+        let shared = [
+            Acl::new(Permission::READ | Permission::CREATE, AuthId::anyone()),
+            Acl::new(Permission::ALL, AuthId::authed()),
+        ];
+        if self.has_login && self.client.check_stat(parent).await?.is_none() {
+            self.client
+                .mkdir(parent, &CreateMode::Persistent.with_acls(Acls::new(&shared)))
+                .await?;
+        }
+        Ok(())
     }
 }
 

@@ -8,9 +8,9 @@ use super::url::{Open, Scheme};
 pub(super) const SCHEME: Scheme = Scheme {
     names: &["zk"],
     default_port: |_| 2181,
-    parameters: &[],
     feature: "zookeeper",
     open: OPEN,
+    ..Scheme::PLAIN
 };
 
 #[cfg(feature = "zookeeper")]

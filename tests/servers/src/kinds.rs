@@ -70,7 +70,9 @@ impl Server {
         tls: Option<&Certificates>,
     ) -> Self {
         let mut command = unprivileged(postgres_program("postgres"), folder.path());
-        command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string()]);
+        command
+            .args(["-D", "data", "-h", "127.0.0.1", "-p", &port.to_string(), "-k"])
+            .arg(folder.path());
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
         if let Some(tls) = tls {
             for name in ["server.crt", "server.key"] {
@@ -116,18 +118,6 @@ impl Server {
         Self::new(port, folder, command, "process up").started()
     }
 
-    /// MariaDB, which lets any user in.
-    pub fn mariadb() -> Self {
-        let (port, folder) = (free_port(), tempdir().unwrap());
-        let mut command = unprivileged(system_program("mariadbd"), folder.path());
-        command.args(
-            "--no-defaults --skip-grant-tables --bind-address=127.0.0.1 --socket=socket".split(' '),
-        );
-        command.args([format!("--port={port}"), format!("--datadir={}", folder.path().display())]);
-        command.arg("--innodb-log-file-size=4M");
-        Self::new(port, folder, command, "ready for connections").started()
-    }
-
     /// The members of an etcd cluster, which ask for a client certificate if there is `tls`.
     pub fn etcd(members: usize, tls: Option<&Certificates>) -> Vec<Self> {
         let peers: Vec<_> =
@@ -159,6 +149,20 @@ impl Server {
             }
             Self::new(port, tempdir().unwrap(), command, "ready to serve client requests")
         }))
+    }
+
+    /// An etcd that takes its settings from a file, and so has no JSON gateway.
+    pub fn etcd_from_a_file() -> Self {
+        let (port, peer, folder) = (free_port(), free_port(), tempdir().unwrap());
+        let config = format!(
+            "name: m\ndata-dir: data\nlisten-client-urls: http://127.0.0.1:{port}\n\
+             advertise-client-urls: http://127.0.0.1:{port}\nlisten-peer-urls: http://127.0.0.1:{peer}\n\
+             initial-advertise-peer-urls: http://127.0.0.1:{peer}\ninitial-cluster: m=http://127.0.0.1:{peer}\n"
+        );
+        fs::write(folder.path().join("etcd.yml"), config).unwrap();
+        let mut command = Command::new("etcd");
+        command.args(["--config-file", "etcd.yml"]);
+        Self::new(port, folder, command, "ready to serve client requests").started()
     }
 
     /// The members of a ZooKeeper ensemble.
@@ -194,7 +198,7 @@ fn together(members: impl Iterator<Item = Server>) -> Vec<Server> {
 }
 
 /// For servers that refuse to run as root.
-fn unprivileged(program: PathBuf, folder: &Path) -> Command {
+pub(crate) fn unprivileged(program: PathBuf, folder: &Path) -> Command {
     let mut command = Command::new(program);
     if matches!(folder.metadata().unwrap().uid(), 0 | NOBODY) {
         chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
@@ -211,7 +215,7 @@ fn postgres_program(name: &str) -> PathBuf {
     folders.filter(|folder| folder.join("postgres").exists()).max().unwrap_or_default().join(name)
 }
 
-fn system_program(name: &str) -> PathBuf {
+pub(crate) fn system_program(name: &str) -> PathBuf {
     Some(Path::new("/usr/sbin").join(name))
         .filter(|path| path.exists())
         .unwrap_or_else(|| name.into())

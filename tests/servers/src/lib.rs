@@ -3,6 +3,7 @@
 
 mod clock;
 mod kinds;
+mod mysql;
 mod proxy;
 mod server;
 mod tls;

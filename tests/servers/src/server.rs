@@ -45,6 +45,11 @@ impl Server {
         self.folder.path()
     }
 
+    /// What it has printed since it last started.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder().join("log")).unwrap_or_default()
+    }
+
     /// Starts it again, on the same port and data.
     pub fn start(&mut self) {
         self.spawn();
@@ -75,7 +80,7 @@ impl Server {
 
     pub(crate) fn await_ready(&mut self) {
         eventually(self.ready, || {
-            let log = fs::read_to_string(self.folder().join("log")).unwrap_or_default();
+            let log = self.log();
             let exit = self.child.as_mut().unwrap().try_wait().unwrap();
             assert!(exit.is_none(), "{:?} ended:\n{log}", self.command);
             self.probe

@@ -72,6 +72,9 @@ fn requests(place: &Place) -> u64 {
             let sum = "SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database";
             server.psql(sum).parse().unwrap()
         }
+        Kind::MySql => {
+            figure(&server.mysql_cli("SHOW GLOBAL STATUS LIKE 'Questions'"), "Questions\t")
+        }
         Kind::Etcd => figure(
             &server.ask("GET /metrics HTTP/1.0\r\n\r\n").unwrap(),
             r#"started_total{grpc_method="Txn",grpc_service="etcdserverpb.KV",grpc_type="unary"} "#,

@@ -134,13 +134,15 @@ fn a_store_that_is_down_or_silent_is_an_error(mut place: Place) {
         refused(at(&url), ErrorKind::StoreUnavailable, &["no answer within 2s"]);
     }
     place.crash();
-    refused(leasing(place.store()), ErrorKind::StoreUnavailable, &["namespace default"]);
+    let down = refused(leasing(place.store()), ErrorKind::StoreUnavailable, &["namespace default"]);
+    assert_eq!(down.retry_after().is_some(), place.server.is_some());
     assert_eq!(ids.close().unwrap_err().kind(), ErrorKind::StoreUnavailable);
     assert_eq!(ids.next_id().unwrap_err().kind(), ErrorKind::Closed);
 }
 
 fn namespaces_are_apart_and_each_has_one_layout(place: Place) {
-    let stores = ["orders", "orders.eu"].map(|name| place.store().namespace(name).term(3 * SECOND));
+    let stores = ["orders", if place.server.is_some() { "Orders" } else { "orders.eu" }]
+        .map(|name| place.store().namespace(name).term(3 * SECOND));
     let [first, second] = stores.clone().map(|store| leasing(store).build().unwrap());
     assert_eq!((first.status().node(), second.status().node()), (0, 0));
     let ceilings = || stores.clone().map(|store| store.leases().unwrap()[0].ceiling());

@@ -5,6 +5,8 @@ mod clocks;
 mod conformance;
 mod databases;
 mod drill;
+mod moving;
+mod mysql;
 mod place;
 mod postgres;
 mod process;
@@ -13,6 +15,7 @@ mod replicated;
 mod sql;
 mod stores;
 mod upgrade;
+mod urls;
 
 use std::collections::HashMap;
 use std::thread::sleep;
@@ -23,7 +26,7 @@ use place::{Kind, Place, for_every_store};
 use servers::{FakeClock, Fault, PASSWORD, Proxy, Server, eventually};
 
 const SECOND: Duration = Duration::from_secs(1);
-const SERVERS: [Kind; 4] = [Kind::Redis, Kind::Postgres, Kind::Etcd, Kind::ZooKeeper];
+const SERVERS: [Kind; 5] = [Kind::Redis, Kind::Postgres, Kind::MySql, Kind::Etcd, Kind::ZooKeeper];
 
 fn leasing(store: Store) -> Builder {
     Generator::builder(Layout::DEFAULT).store(store)
@@ -86,6 +89,13 @@ fn works(url: &str) {
     let ids = at(url).build().unwrap();
     ids.next_id().unwrap();
     ids.close().unwrap();
+}
+
+/// Checks that building fails for good, and says that the login is the cause.
+#[track_caller]
+fn wrong_password(url: &str) {
+    let error = refused(at(url), ErrorKind::StoreUnavailable, &["password is wrong"]);
+    assert_eq!(error.retry_after(), None);
 }
 
 /// Checks that building fails with these words and without the password.

@@ -15,6 +15,7 @@ pub enum Kind {
     Directory,
     Redis,
     Postgres,
+    MySql,
     Etcd,
     ZooKeeper,
 }
@@ -33,6 +34,7 @@ impl Place {
                 "--requirepass {PASSWORD} --appendonly yes --appendfsync always"
             ))),
             Kind::Postgres => Some(Server::postgres(&[], None)),
+            Kind::MySql => Some(Server::mysql(&[], None)),
             Kind::Etcd => Server::etcd(1, None).pop(),
             Kind::ZooKeeper => Server::zookeeper(1).pop(),
         };
@@ -58,6 +60,7 @@ impl Place {
             Kind::Directory => format!("file://{}/store", self.folder.path().display()),
             Kind::Redis => format!("redis://:{PASSWORD}@127.0.0.1:{port}"),
             Kind::Postgres => format!("postgres://nivis:{PASSWORD}@127.0.0.1:{port}/postgres"),
+            Kind::MySql => format!("mysql://nivis:{PASSWORD}@127.0.0.1:{port}/shop"),
             Kind::Etcd => format!("etcd://127.0.0.1:{port}"),
             Kind::ZooKeeper => format!("zk://nivis:{PASSWORD}@127.0.0.1:{port}"),
         }
@@ -102,13 +105,11 @@ impl Place {
             }
             (Kind::Postgres, Some(server)) => {
                 server.psql("CREATE TABLE IF NOT EXISTS nivis_leases (namespace text, key text, value text, PRIMARY KEY (namespace, key))");
-                for chunk in entries.chunks(500) {
-                    let rows: Vec<_> = chunk
-                        .iter()
-                        .map(|(key, text)| format!("('default', '{key}', '{text}')"))
-                        .collect();
-                    server.psql(&format!("INSERT INTO nivis_leases VALUES {}", rows.join(",")));
-                }
+                inserts(entries).for_each(|insert| _ = server.psql(&insert));
+            }
+            (Kind::MySql, Some(server)) => {
+                server.mysql_cli("CREATE TABLE IF NOT EXISTS nivis_leases (namespace varbinary(64), `key` varbinary(64), value varbinary(1024), PRIMARY KEY (namespace, `key`))");
+                inserts(entries).for_each(|insert| _ = server.mysql_cli(&insert));
             }
             (Kind::Etcd, _) => {
                 for chunk in entries.chunks(100) {
@@ -153,6 +154,14 @@ impl Place {
     }
 }
 
+fn inserts(entries: &[(String, String)]) -> impl Iterator<Item = String> {
+    entries.chunks(500).map(|chunk| {
+        let rows: Vec<_> =
+            chunk.iter().map(|(key, text)| format!("('default', '{key}', '{text}')")).collect();
+        format!("INSERT INTO nivis_leases VALUES {}", rows.join(","))
+    })
+}
+
 pub fn etcd_call(port: u16, call: &str, json: &str) -> String {
     let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), String::new());
     write!(
@@ -166,9 +175,13 @@ pub fn etcd_call(port: u16, call: &str, json: &str) -> String {
     reply
 }
 
-/// Runs each of these functions as a test for each store.
+/// Runs each of these functions as a test for each store, or for each that the last release had.
 macro_rules! for_every_store {
     ($($case:ident),* $(,)?) => {
+        for_every_store!(released: $($case),*);
+        for_every_store!(@ mysql MySql $($case)*);
+    };
+    (released: $($case:ident),* $(,)?) => {
         for_every_store!(@ directory Directory $($case)*);
         for_every_store!(@ redis Redis $($case)*);
         for_every_store!(@ postgres Postgres $($case)*);

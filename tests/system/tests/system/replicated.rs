@@ -30,7 +30,9 @@ impl Replicated {
             }
             Kind::Etcd => Server::etcd(3, None),
             Kind::ZooKeeper => Server::zookeeper(3),
-            Kind::Directory => unreachable!("a directory has no replicas"),
+            Kind::Directory | Kind::MySql => {
+                unreachable!("no failover of {kind:?} keeps every write")
+            }
         };
         let sentinel = (kind == Kind::Redis).then(|| Server::sentinel(&members[0]));
         let store = Self { kind, members, sentinel, failovers: 0 };

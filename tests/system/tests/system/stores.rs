@@ -98,23 +98,50 @@ fn etcd_takes_a_password_with_rights_to_the_prefix_only() {
         "auth/role/grant",
         r#"{"name":"app","perm":{"permType":"READWRITE","key":"L25pdmlzLw==","range_end":"L25pdmlzMA=="}}"#,
     );
+    // Credentials can be rolled out before they are required.
+    works(&format!("etcd://app:{PASSWORD}@127.0.0.1:{}", etcd[0].port));
     call("auth/enable", "{}");
     works(&format!("etcd://app:{PASSWORD}@127.0.0.1:{}", etcd[0].port));
-    refused(
-        at(&format!("etcd://app:{PASSWORD}x@127.0.0.1:{}", etcd[0].port)),
-        ErrorKind::StoreUnavailable,
-        &["authentication failed"],
-    );
+    wrong_password(&format!("etcd://app:{PASSWORD}x@127.0.0.1:{}", etcd[0].port));
 }
 
 #[test]
 fn zookeeper_keeps_out_those_without_the_password() {
     let place = Place::new(Kind::ZooKeeper);
     works(&place.url());
-    refused(
-        at(&format!("zk://127.0.0.1:{}", place.port())),
-        ErrorKind::StoreUnavailable,
-        &["auth"],
+    let anonymous = format!("zk://127.0.0.1:{}", place.port());
+    wrong_password(&anonymous);
+
+    // But only out of that user's namespaces.
+    for (url, namespace) in [(place.url().replace("nivis:", "other:"), "b"), (anonymous, "c")] {
+        leasing(Store::open(&url).unwrap().namespace(namespace)).build().unwrap().close().unwrap();
+    }
+}
+
+#[test]
+fn a_clean_run_leaves_no_complaint_in_the_servers_log() {
+    for kind in SERVERS {
+        let place = Place::new(kind);
+        let before = place.server.as_ref().unwrap().log().len();
+        works(&place.url());
+        sleep(SECOND / 2);
+        let log = place.server.as_ref().unwrap().log().split_off(before);
+        assert!(
+            ["Exception", "Aborted", "ERROR", "reset by peer"]
+                .iter()
+                .all(|word| !log.contains(word)),
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn an_etcd_without_its_gateway_is_told_how_to_turn_it_on() {
+    let etcd = Server::etcd_from_a_file();
+    let url = format!("etcd://127.0.0.1:{}", etcd.port);
+    assert_eq!(
+        refused(at(&url), ErrorKind::StoreUnavailable, &["enable-grpc-gateway"]).retry_after(),
+        None
     );
 }
 

@@ -7,7 +7,7 @@ use std::thread;
 use crate::process::{Generating, nivis, released_nivis};
 use crate::*;
 
-for_every_store!(ceilings_carry_over_in_both_directions, a_mixed_fleet_has_no_overlap);
+for_every_store!(released: ceilings_carry_over_in_both_directions, a_mixed_fleet_has_no_overlap);
 
 const BUILDS: [fn(&str) -> Command; 2] = [released_nivis, nivis];
 

@@ -1,22 +1,11 @@
 //! `Id` as a BIGINT, in each driver and on each real database.
 
+mod rows;
+mod with_diesel;
+
+use rows::*;
+
 use crate::*;
-
-const CREATE: &str = "CREATE TABLE orders (id BIGINT PRIMARY KEY)";
-
-fn samples() -> [Id; 3] {
-    [Id::MIN, "1541815603606036481".parse().unwrap(), Id::MAX]
-}
-
-#[track_caller]
-fn is_negative<T: std::fmt::Debug>(result: Result<T, impl std::fmt::Debug>) {
-    let text = format!("{:?}", result.unwrap_err());
-    assert!(text.contains("-1 is negative"), "{text}");
-}
-
-fn mysql_url(server: &Server) -> String {
-    format!("mysql://root@127.0.0.1:{}", server.port)
-}
 
 mod with_sqlx {
     use sqlx::{
@@ -51,9 +40,8 @@ mod with_sqlx {
 
     #[tokio::test]
     async fn mysql() {
-        let server = Server::mariadb();
-        let mut db = MySqlConnection::connect(&mysql_url(&server)).await.unwrap();
-        raw_sql("CREATE DATABASE shop; USE shop").execute(&mut db).await.unwrap();
+        let server = Server::mysql(&[], None);
+        let mut db = MySqlConnection::connect(&server.mysql_url()).await.unwrap();
         round_trip!(db, "INSERT INTO orders VALUES (?)");
     }
 
@@ -61,55 +49,6 @@ mod with_sqlx {
     async fn sqlite() {
         let mut db = SqliteConnection::connect("sqlite::memory:").await.unwrap();
         round_trip!(db, "INSERT INTO orders VALUES (?)");
-    }
-}
-
-mod with_diesel {
-    use diesel::connection::SimpleConnection;
-    use diesel::prelude::*;
-
-    use super::*;
-
-    diesel::table!(orders(id) { id -> BigInt });
-
-    macro_rules! round_trip {
-        ($db:expr) => {
-            $db.batch_execute(CREATE).unwrap();
-            for id in samples() {
-                diesel::insert_into(orders::table)
-                    .values(orders::id.eq(id))
-                    .execute(&mut $db)
-                    .unwrap();
-            }
-            let all = || orders::table.select(orders::id).order(orders::id);
-            assert_eq!(
-                all().filter(orders::id.eq_any(samples())).load::<Id>(&mut $db).unwrap(),
-                samples()
-            );
-            $db.batch_execute("INSERT INTO orders VALUES (-1)").unwrap();
-            is_negative(all().load::<Id>(&mut $db));
-        };
-    }
-
-    #[test]
-    fn postgres() {
-        let server = Server::postgres(&[], None);
-        let mut db = PgConnection::establish(&server.postgres_url()).unwrap();
-        round_trip!(db);
-    }
-
-    #[test]
-    fn mysql() {
-        let server = Server::mariadb();
-        let mut db = MysqlConnection::establish(&mysql_url(&server)).unwrap();
-        db.batch_execute("CREATE DATABASE shop; USE shop").unwrap();
-        round_trip!(db);
-    }
-
-    #[test]
-    fn sqlite() {
-        let mut db = SqliteConnection::establish(":memory:").unwrap();
-        round_trip!(db);
     }
 }
 

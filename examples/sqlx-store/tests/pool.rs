@@ -1,0 +1,25 @@
+//! The example on a real PostgreSQL.
+
+use nivis::{Generator, Layout, Store};
+use servers::Server;
+use sqlx_store::{MIGRATION, PoolStore};
+
+#[test]
+fn it_passes_the_check_and_leases_nodes_from_inside_a_runtime() {
+    let (postgres, runtime) =
+        (Server::postgres(&[], None), tokio::runtime::Runtime::new().unwrap());
+    postgres.psql(MIGRATION);
+    let pool = runtime.block_on(sqlx::PgPool::connect(&postgres.postgres_url())).unwrap();
+    let store = || PoolStore { pool: pool.clone(), runtime: runtime.handle().clone() };
+    nivis::check_store(&store()).unwrap();
+
+    let builder = Generator::builder(Layout::DEFAULT).store(Store::custom(store()));
+    let all = [(); 2].map(|()| {
+        let builder = builder.clone();
+        runtime.block_on(runtime.spawn_blocking(|| builder.build())).unwrap().unwrap()
+    });
+    assert_eq!(all.each_ref().map(|ids| ids.status().node()), [0, 1]);
+    all[0].close().unwrap();
+    let leases = Store::custom(store()).leases().unwrap();
+    assert_eq!(leases.iter().map(nivis::Lease::is_held).collect::<Vec<_>>(), [false, true]);
+}

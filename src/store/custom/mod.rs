@@ -1,0 +1,164 @@
+//! A store of the user's own.
+
+mod check;
+
+use std::error::Error as StdError;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+pub use check::check_store;
+
+use super::record::{Contents, Key, Swap};
+use super::reply::{contents, describe};
+use super::{Address, Backend, RETRY_AFTER, RETRY_TIME, StoreDefaults};
+use crate::error::{Error, ErrorKind};
+
+type Cause = Box<dyn StdError + Send + Sync>;
+
+/// A place of your own to keep leases, for [`Store::custom`](crate::Store::custom). It holds short
+/// texts, each under a namespace and a key, and need not know what they mean.
+///
+/// IDs never repeat as long as it keeps these rules. [`check_store`] tests all but the second.
+///
+/// 1. **A swap is atomic.** Of several that expect the same text, at most one succeeds.
+/// 2. **A swap that returned `true` is never lost,** not by a crash and not by a failover.
+///    Records never expire, and nothing else changes or deletes them.
+/// 3. **A read shows every swap that returned `true` before it began.** So do not read a replica.
+/// 4. **Texts are exact.** Letter case and trailing spaces count, in namespaces and keys too.
+///    Namespaces and keys have up to 64 bytes, and texts up to 1,024, all of printable ASCII.
+///
+/// The methods are called on threads of nivis, never in an async runtime, and may block. Give each
+/// a time limit of a few seconds: nivis cannot interrupt them. An error is tried again, and its
+/// message is shown to users, so it must hold no password.
+///
+/// `examples/sqlx-store` leases through an application's own connection pool. This one keeps the
+/// rules within one process only:
+///
+/// ```
+/// use nivis::{CustomStore, Generator, Layout, Store};
+/// use std::{collections::BTreeMap, error::Error, sync::Mutex};
+///
+/// type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+///
+/// #[derive(Default)]
+/// struct InMemory(Mutex<BTreeMap<String, BTreeMap<String, String>>>);
+///
+/// impl CustomStore for InMemory {
+///     fn read(&self, namespace: &str, _: Option<&[String]>) -> Outcome<Vec<(String, String)>> {
+///         Ok(self.0.lock().unwrap().get(namespace).cloned().into_iter().flatten().collect())
+///     }
+///
+///     fn compare_and_swap(&self, namespace: &str, key: &str, old: Option<&str>, new: &str) -> Outcome<bool> {
+///         let mut namespaces = self.0.lock().unwrap();
+///         let records = namespaces.entry(namespace.into()).or_default();
+///         let matches = records.get(key).map(String::as_str) == old;
+///         if matches {
+///             records.insert(key.into(), new.into());
+///         }
+///         Ok(matches)
+///     }
+/// }
+///
+/// nivis::check_store(&InMemory::default())?;
+/// let ids = Generator::builder(Layout::DEFAULT).store(Store::custom(InMemory::default())).build()?;
+/// assert_eq!(ids.status().node(), 0);
+/// # Ok::<(), nivis::Error>(())
+/// ```
+pub trait CustomStore: Send + Sync + 'static {
+    /// The key and text of each record of the namespace, in any order. If `keys` is given, the
+    /// others may be left out, which is faster when many processes start together.
+    ///
+    /// # Errors
+    /// If the store cannot be read. A namespace that was never written to is empty, and no error.
+    fn read(
+        &self,
+        namespace: &str,
+        keys: Option<&[String]>,
+    ) -> Result<Vec<(String, String)>, Cause>;
+
+    /// Sets the record to `new` if it now has exactly the text `old`, or, where `old` is `None`,
+    /// if it does not exist. `true` means that the write is made and durable, and `false` that it
+    /// was not made and never will be.
+    ///
+    /// # Errors
+    /// Whenever the result is not known, as after a timeout. Do not try again inside this call.
+    fn compare_and_swap(
+        &self,
+        namespace: &str,
+        key: &str,
+        old: Option<&str>,
+        new: &str,
+    ) -> Result<bool, Cause>;
+
+    /// The store's own time, if it has a clock. With one, a host whose clock is wrong is noticed,
+    /// and cannot take nodes that are in use or leave them far ahead. IDs are unique without one too.
+    ///
+    /// # Errors
+    /// If the store cannot be asked.
+    fn now(&self) -> Result<Option<SystemTime>, Cause> {
+        Ok(None)
+    }
+}
+
+/// A panic of the user's code is caught and reported, so no state of ours is left half changed.
+pub(super) struct Custom(AssertUnwindSafe<Box<dyn CustomStore>>);
+
+impl Custom {
+    pub(super) fn new(store: impl CustomStore) -> Self {
+        Self(AssertUnwindSafe(Box::new(store)))
+    }
+
+    fn call<T>(&self, call: impl FnOnce(&dyn CustomStore) -> Result<T, Cause>) -> Result<T, Error> {
+        let result = catch_unwind(AssertUnwindSafe(|| call(&**self.0)));
+        result.unwrap_or_else(|_| Err("it panicked".into())).map_err(|cause| unavailable(&*cause))
+    }
+}
+
+fn unavailable(cause: &(dyn StdError + 'static)) -> Error {
+    Error::described(ErrorKind::StoreUnavailable, describe(cause), Some(RETRY_AFTER))
+}
+
+impl fmt::Display for Custom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the custom store")
+    }
+}
+
+impl Address for Custom {
+    fn backend(self: Arc<Self>, namespace: &str, _: Duration) -> Box<dyn Backend> {
+        Box::new(CustomBackend { store: self, namespace: namespace.to_owned() })
+    }
+
+    fn defaults(&self) -> StoreDefaults {
+        StoreDefaults::SERVER
+    }
+}
+
+struct CustomBackend {
+    store: Arc<Custom>,
+    namespace: String,
+}
+
+impl Backend for CustomBackend {
+    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
+        let names = keys.map(|keys| keys.iter().map(Key::to_string).collect::<Vec<_>>());
+        let records = self.store.call(|store| store.read(&self.namespace, names.as_deref()))?;
+        let clock = self.store.call(|store| store.now())?.map(Into::into);
+        Ok(Contents { clock, ..contents(records) })
+    }
+
+    fn list(&mut self) -> Result<Contents, Error> {
+        self.read(None)
+    }
+
+    fn swap(&mut self, swap: &Swap) -> Result<bool, Error> {
+        let (key, old) = (swap.key.to_string(), swap.old.as_deref());
+        self.store.call(|store| store.compare_and_swap(&self.namespace, &key, old, &swap.new))
+    }
+
+    fn retry_time(&self) -> Duration {
+        RETRY_TIME
+    }
+}
