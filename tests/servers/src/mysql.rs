@@ -19,7 +19,7 @@ impl Server {
             "--no-defaults".to_owned(),
             format!("--datadir={}", path("data")),
             format!("--tmpdir={}", path("")),
-            "--innodb-log-file-size=4M".into(),
+            "--loose-innodb-log-file-size=4M".into(),
         ];
         let program = mysqld.clone().map_or_else(|| system_program("mariadbd"), PathBuf::from);
         match mysqld {

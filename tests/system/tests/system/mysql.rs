@@ -102,10 +102,18 @@ fn a_read_only_replica_is_passed_over() {
 
 /// With a binary log, and semisynchronous replication that has no replica and is not yet on.
 fn lone_source() -> Server {
-    let plugin = std::env::var_os("MYSQLD").map(|_| "--plugin-load-add=semisync_master.so");
+    let plugin = std::env::var_os("MYSQLD").map(|_| "--plugin-load-add=semisync_source.so");
     Server::mysql(
         &["--log-bin=log-bin", "--sync-binlog=1"].into_iter().chain(plugin).collect::<Vec<_>>(),
         None,
+    )
+}
+
+/// The statement that turns it on, with this time limit for a replica's answer.
+fn semisynchronous(millis: u32) -> String {
+    let role = if std::env::var_os("MYSQLD").is_some() { "source" } else { "master" };
+    format!(
+        "SET GLOBAL rpl_semi_sync_{role}_timeout = {millis}, GLOBAL rpl_semi_sync_{role}_enabled = 1"
     )
 }
 
@@ -119,9 +127,7 @@ fn a_server_that_is_set_to_lose_writes_is_reported() {
         assert!(warning(&url).contains(setting));
         server.mysql_cli(&format!("SET GLOBAL {setting} = 1"));
     }
-    server.mysql_cli(
-        "SET GLOBAL rpl_semi_sync_master_timeout = 100, GLOBAL rpl_semi_sync_master_enabled = 1",
-    );
+    server.mysql_cli(&semisynchronous(100));
     works(&url);
     assert!(warning(&url).contains("turned asynchronous"));
 }
@@ -131,7 +137,7 @@ fn a_blocked_row_table_or_commit_leaves_no_pile_of_connections() {
     for block in [
         "BEGIN; SELECT count(*) FROM nivis_leases FOR UPDATE",
         "LOCK TABLES nivis_leases WRITE",
-        "SET GLOBAL rpl_semi_sync_master_timeout = 600000, GLOBAL rpl_semi_sync_master_enabled = 1",
+        &semisynchronous(600_000),
     ] {
         let server = lone_source();
         let builder = leasing(Store::open(&server.mysql_url()).unwrap().term(2 * SECOND));
