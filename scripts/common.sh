@@ -28,8 +28,16 @@ need_packages() {
 # What the tests link against, and the servers and tools that they start.
 need_test_packages() {
   need_packages build-essential pkg-config libmariadb-dev libpq-dev openssl tzdata faketime \
-    redis-server postgresql pgbouncer mariadb-server libnss-wrapper etcd-server zookeeper libslf4j-java
+    redis-server postgresql pgbouncer mariadb-server libnss-wrapper etcd-server zookeeper libslf4j-java \
+    sqlite3 curl python3 python3-jsonschema python3-pip
   command -v node >/dev/null || need_packages nodejs
+}
+
+# ClickHouse's engine, as its makers publish it for Python. Debian's ClickHouse is too old.
+need_chdb() {
+  [[ -d $ROOT/target/tools/chdb/chdb ]] && return
+  echo "Installing chDB into target/tools" >&2
+  /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --target "$ROOT/target/tools/chdb" chdb-core >&2
 }
 
 # Builds a cargo subcommand into target/tools, unless it is on the PATH.

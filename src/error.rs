@@ -78,8 +78,8 @@ enum Repr {
     )]
     TickFull(Micros),
     #[error(
-        "the lease has run out and the store has not extended it; status() gives the \
-         store's last error, and IDs resume once it answers"
+        "the lease has run out, or has not been granted yet; status().store_error() gives the \
+         cause, and IDs resume by themselves when the store answers"
     )]
     LeaseExpired,
     #[error("the layout ends at {0}; use one with a later epoch or more time bits")]

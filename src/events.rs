@@ -1,55 +1,111 @@
-//! What the `tracing` feature reports. Nothing here is called while making an ID.
-#![cfg_attr(not(feature = "tracing"), allow(unused_variables))]
+//! What happens to a generator: counted for `Status`, and reported with the `tracing` feature.
+//! No call that gets its ID without waiting comes here.
+//!
+//! The `event` names and the fields are permanent. The messages may be reworded.
+#![cfg_attr(not(feature = "tracing"), allow(unused_variables, dead_code))]
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use crate::error::Error;
 use crate::time::Micros;
 
 macro_rules! report {
-    ($level:ident, $($fields:tt)*) => {
+    ($level:ident, $name:literal, $message:literal, $($fields:tt)*) => {
         #[cfg(feature = "tracing")]
-        tracing::$level!(target: "nivis", $($fields)*);
+        tracing::$level!(name: $name, target: "nivis", { $($fields)*, event = $name }, $message);
     };
 }
-
-pub(crate) fn claimed(namespace: &str, node: u64) {
-    report!(info, namespace, node, "claimed a node");
-}
-
-pub(crate) fn lost(namespace: &str, node: u64) {
-    report!(warn, namespace, node, "lost a node");
-}
-
-pub(crate) fn released(namespace: &str, node: u64) {
-    report!(info, namespace, node, "released a node");
-}
-
-pub(crate) fn failed(namespace: &str, error: &Error) {
-    report!(warn, namespace, %error, "the lease could not be claimed or renewed");
-}
-
-pub(crate) fn warned(namespace: &str, warning: &Error) {
-    report!(warn, namespace, %warning, "the lease works, but something needs attention");
-}
-
-/// Notices jumps of the wall clock, by its distance from the steady one.
-#[derive(Debug)]
-pub(crate) struct JumpWatch(AtomicI64);
 
 /// Above what NTP's slewing, or a delay between reading the two clocks, normally amounts to.
 const LEAST_REPORTED_JUMP: Micros = Micros::millis(100);
 
-impl JumpWatch {
-    pub(crate) fn new(wall_minus_steady: Micros) -> Self {
-        Self(AtomicI64::new(wall_minus_steady.0))
+#[derive(Debug, Default)]
+pub(crate) struct Counter(AtomicU64);
+
+// Relaxed: a count guards no other data.
+impl Counter {
+    pub(crate) fn add_one(&self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(crate) fn observe(&self, wall_minus_steady: Micros) {
+    pub(crate) fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Events {
+    pub(crate) claims: Counter,
+    pub(crate) lost_leases: Counter,
+    pub(crate) failed_renewals: Counter,
+    pub(crate) clock_steps: Counter,
+    pub(crate) full_tick_waits: Counter,
+    /// The wall clock minus steady time, when it was last looked at.
+    clock_distance: AtomicI64,
+}
+
+/// Who holds which node, and for which timestamps.
+#[derive(Debug, Default)]
+pub(crate) struct Holding {
+    pub(crate) namespace: String,
+    pub(crate) holder: String,
+    pub(crate) node_count: u64,
+    pub(crate) node: u64,
+    pub(crate) window: Range<Micros>,
+}
+
+macro_rules! report_holding {
+    ($level:ident, $name:literal, $message:literal, $holding:ident) => {
+        report!(
+            $level, $name, $message,
+            namespace = $holding.namespace, node = $holding.node, node_count = $holding.node_count,
+            holder = $holding.holder, floor = %crate::time::Rfc3339($holding.window.start),
+            ceiling = %crate::time::Rfc3339($holding.window.end)
+        );
+    };
+}
+
+impl Events {
+    pub(crate) fn new(wall_minus_steady: Micros) -> Self {
+        Self { clock_distance: AtomicI64::new(wall_minus_steady.0), ..Self::default() }
+    }
+
+    pub(crate) fn claimed(&self, holding: &Holding) {
+        self.claims.add_one();
+        report_holding!(info, "claimed", "claimed a node", holding);
+    }
+
+    pub(crate) fn renewed(&self, holding: &Holding) {
+        report_holding!(debug, "renewed", "renewed a lease", holding);
+    }
+
+    pub(crate) fn lost(&self, holding: &Holding) {
+        self.lost_leases.add_one();
+        report_holding!(warn, "lost", "lost a node", holding);
+    }
+
+    pub(crate) fn released(&self, holding: &Holding) {
+        report_holding!(info, "released", "released a node", holding);
+    }
+
+    pub(crate) fn failed(&self, Holding { namespace, holder, .. }: &Holding, error: &Error) {
+        self.failed_renewals.add_one();
+        report!(warn, "renewal_failed", "the lease could not be claimed or renewed", namespace, %error, holder);
+    }
+
+    pub(crate) fn warned(&self, Holding { namespace, holder, .. }: &Holding, warning: &Error) {
+        report!(warn, "warning", "the lease works, but something needs attention", namespace, %warning, holder);
+    }
+
+    /// Notices a jump of the wall clock, by its distance from the steady one.
+    pub(crate) fn observe_clocks(&self, wall_minus_steady: Micros) {
         // Relaxed: the swap alone makes sure that one observer reports each jump.
-        let jump = wall_minus_steady - Micros(self.0.swap(wall_minus_steady.0, Ordering::Relaxed));
+        let before = Micros(self.clock_distance.swap(wall_minus_steady.0, Ordering::Relaxed));
+        let jump = wall_minus_steady - before;
         if jump.0.saturating_abs() >= LEAST_REPORTED_JUMP.0 {
-            report!(warn, step_ms = jump.as_millis(), "the wall clock was stepped");
+            self.clock_steps.add_one();
+            report!(warn, "clock_step", "the wall clock was stepped", step_ms = jump.as_millis());
         }
     }
 }

@@ -13,7 +13,7 @@ mod layout; // Which bits mean what.
 mod lockfree; // The rule for the next ID, the atomic word and its CAS loop, shards and local runs.
 
 mod clock; // Where time comes from, and the offset that absorbs a clock rollback.
-mod events; // What the `tracing` feature reports.
+mod events; // What is counted, and what the `tracing` feature reports.
 
 mod engine; // The word and the clock together. `engine/next.rs` makes an ID.
 
@@ -22,16 +22,23 @@ mod store; // A folder or file for each store. Its first lines say how to add on
 mod lease; // The protocol that leases a node from a store, and the thread that runs it.
 
 mod generator; // What users call.
-mod integrations; // serde, tokio and the database crates.
 
+mod backfill; // IDs for old rows.
+#[cfg(feature = "config")]
+mod config; // Settings from a file and the environment.
+mod integrations; // serde, tokio, metrics, and the schema and database crates.
+
+pub use backfill::Backfill;
 pub use clock::{Clock, Dial};
+#[cfg(feature = "config")]
+pub use config::Config;
 pub use error::{Error, ErrorKind};
 pub use generator::{Builder, Generator, Installed, Local, Status, install, next_id};
-pub use id::{Encoded, Format, Id};
+pub use id::{Encoded, Format, Id, TypedId};
 #[cfg(feature = "public-id")]
 pub use id::{Keyring, PublicId};
 #[cfg(feature = "serde")]
-pub use integrations::serde::ExactNumber;
+pub use integrations::serde::{ExactNumber, exact_number};
 pub use layout::{Field, Layout, Parts};
 pub use store::{CustomStore, Lease, Store, check_store};
 

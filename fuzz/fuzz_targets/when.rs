@@ -9,7 +9,8 @@ use jiff::Timestamp;
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (text, zone) = text.split_once('|').unwrap_or((text, "UTC"));
     let Ok(zone) = when::zone(zone) else { return };
-    if let Ok(time) = when::parse(text, &zone, Timestamp::UNIX_EPOCH) {
-        assert_eq!(when::parse(&time.to_string(), &zone, Timestamp::UNIX_EPOCH), Ok(time));
+    if let Ok(time) = when::parse(text, &zone, Some(Timestamp::UNIX_EPOCH)) {
+        let written = Timestamp::try_from(time).unwrap().to_string();
+        assert_eq!(when::parse(&written, &zone, None), Ok(time));
     }
 });

@@ -14,7 +14,8 @@ impl Engine {
     /// Goes on with another node, leased for `floor..ceiling`.
     pub(crate) fn move_to(&self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
         let [floor, ceiling] = [floor, ceiling].map(|time| self.layout.tick_from(time));
-        let moved = self.word.move_to(self.layout.place_node(node), floor, ceiling);
+        let moved =
+            self.word.move_to(self.layout.place_node(node), floor, ceiling, self.first_tick);
         self.inherit(moved.map_err(|refusal| self.explain(refusal, self.now()))?);
         Ok(())
     }

@@ -19,7 +19,7 @@ pub(crate) use ticker::start_ticker;
 
 use crate::clock::{Clock, Mode, Offset, Source};
 use crate::error::Error;
-use crate::events::JumpWatch;
+use crate::events::Events;
 use crate::layout::Layout;
 use crate::lockfree::sync::{AtomicBool, AtomicI64, Ordering};
 use crate::lockfree::{CurrentTick, Deadline, Masks, Word};
@@ -74,7 +74,8 @@ pub(crate) struct Engine {
     /// The word knows this too, but reading it would take its cache line from the callers.
     ticker_may_end: AtomicBool,
     forked: AtomicBool,
-    jumps: JumpWatch,
+    /// On a line of its own, since waiting calls count there.
+    events: CachePadded<Events>,
 }
 
 impl Engine {
@@ -89,7 +90,7 @@ impl Engine {
                 (masks.fresh(layout.place_node(node), floor, tick), Tick::MAX, Micros::MAX)
             }
             Start::After(last) => (Ok(last), Tick::MAX, Micros::MAX),
-            Start::Unleased => (masks.fresh(0, Tick(0), tick), Tick(0), built.wall_minus_steady()),
+            Start::Unleased => (Ok(masks.unleased()), Tick(0), built.wall_minus_steady()),
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
         let current_tick = CachePadded::new(mode.current_tick(tick, layout.tick));
@@ -110,7 +111,7 @@ impl Engine {
             keeper: OnceLock::new(),
             ticker_may_end: AtomicBool::new(false),
             forked: AtomicBool::new(false),
-            jumps: JumpWatch::new(built.wall_minus_steady()),
+            events: CachePadded::new(Events::new(built.wall_minus_steady())),
         };
         engine.inherit(masks.tick_of(last));
         Ok(engine)
@@ -148,6 +149,10 @@ impl Engine {
     pub(crate) fn hand_over(&self) -> Start {
         self.close();
         Start::After(self.word.close())
+    }
+
+    pub(crate) fn events(&self) -> &Events {
+        &self.events
     }
 
     pub(crate) fn layout(&self) -> Layout {

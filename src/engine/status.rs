@@ -37,6 +37,6 @@ impl Engine {
 
     /// Has a jump of the wall clock since the last call of this reported.
     pub(crate) fn report_jump(&self, now: Now) {
-        self.jumps.observe(now.wall_minus_steady());
+        self.events.observe_clocks(now.wall_minus_steady());
     }
 }

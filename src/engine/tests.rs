@@ -297,3 +297,48 @@ fn a_counting_clock_wastes_no_value_and_never_outruns_elapsed_time() {
     }
     assert!(engine.try_next(OneId).is_err());
 }
+
+#[test]
+fn an_engine_knows_its_layout_its_node_and_whether_it_is_closed() {
+    let (engine, _) = engine_of("js-safe", Mode::Os, Start::Fixed { node: 5, floor: Tick(1500) });
+    assert_eq!((engine.layout(), engine.node()), (Layout::JS_SAFE, 5));
+    assert_eq!(engine.first_unused_tick(), Tick(1501));
+    assert!(!engine.is_closed());
+    engine.close();
+    assert!(engine.is_closed());
+}
+
+#[test]
+fn an_inherited_floor_is_being_repaid_before_the_first_call() {
+    let (engine, dial) =
+        engine_of("default", Mode::Os, Start::Fixed { node: 1, floor: Tick(2000) });
+    dial.advance(400 * MS);
+    let now = engine.now();
+    assert_eq!(engine.clock_offset(now), Micros::millis(900));
+    assert_eq!(engine.timestamp_error(now), Micros::millis(900));
+}
+
+#[test]
+fn only_the_cached_clock_needs_a_thread() {
+    let modes = [Mode::Precise, Mode::Cached, Mode::Os, Mode::Counting];
+    assert_eq!(modes.map(Mode::needs_ticker), [false, true, false, false]);
+}
+
+#[test]
+fn a_known_tick_gives_an_id_at_once() {
+    let (engine, _) = engine(Mode::Counting);
+    let id = engine.try_next(OneId).unwrap();
+    assert_eq!(engine.next_at_once(&mut OneId).ok(), Some(id + 1));
+}
+
+#[test]
+fn joining_a_background_thread_wakes_it_and_waits_for_its_end() {
+    let (ended, has_ended) = std::sync::mpsc::channel();
+    let work = move || {
+        std::thread::park();
+        std::thread::sleep(20 * MS);
+        ended.send(()).unwrap();
+    };
+    Background::start("test", work).unwrap().join();
+    assert_eq!(has_ended.try_recv(), Ok(()));
+}

@@ -13,9 +13,9 @@ use super::registry::{self, Found};
 use super::shared::SharedState;
 use crate::clock::Clock;
 use crate::engine::{Setup, Start};
-use crate::error::Error;
+use crate::error::{Error, quoted};
 use crate::layout::{self, Layout};
-use crate::lease::{Keeper, Pool, Reserve};
+use crate::lease::{FirstClaim, Keeper, Pool, Reserve, Terms};
 use crate::store::Store;
 use crate::time::{Micros, Tick};
 
@@ -24,6 +24,8 @@ const DEFAULT_LEAD_WITH_STORE: Duration = Duration::from_secs(1);
 const DEFAULT_WAIT: Duration = Duration::from_secs(1);
 /// Beyond any machine's cores; 512 KiB.
 const MOST_SHARDS: usize = 4096;
+/// The longest host name has 253. A record with this many stays far below what stores can hold.
+const LONGEST_HOLDER: usize = 256;
 
 /// Configures a [`Generator`]. It needs a [node](Builder::node) or a [store](Builder::store).
 ///
@@ -46,6 +48,7 @@ pub struct Builder {
     layout: Layout,
     nodes: Nodes,
     store: Option<Store>,
+    holder: Option<String>,
     clock: Clock,
     shards: Option<usize>,
     max_lead: Option<Duration>,
@@ -54,13 +57,36 @@ pub struct Builder {
 
 impl Builder {
     pub(super) fn new(layout: Layout) -> Self {
-        let (nodes, clock) = (Nodes::default(), Clock::default());
-        Self { layout, nodes, store: None, clock, shards: None, max_lead: None, max_wait: None }
+        Self {
+            layout,
+            nodes: Nodes::default(),
+            store: None,
+            holder: None,
+            clock: Clock::default(),
+            shards: None,
+            max_lead: None,
+            max_wait: None,
+        }
     }
 
     /// Leases the node from `store`, so that IDs stay unique across restarts and processes.
     pub fn store(self, store: Store) -> Self {
         Self { store: Some(store), ..self }
+    }
+
+    /// Names this process in the store's records, in `nivis nodes` and in events. The default is
+    /// `host:pid`. A label has 1 to 256 printable ASCII characters, without spaces, and need not be unique.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let store = nivis::Store::dir(folder.path());
+    /// let builder = nivis::Generator::builder(nivis::Layout::DEFAULT).store(store.clone());
+    /// let ids = builder.holder("eu-1/orders-7f9c").build()?;
+    /// assert_eq!(store.leases()?[0].holder(), "eu-1/orders-7f9c");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn holder(self, label: impl Into<String>) -> Self {
+        Self { holder: Some(label.into()), ..self }
     }
 
     /// Uses this node. With a store it is leased, and building fails while another holds it.
@@ -149,6 +175,37 @@ impl Builder {
     /// If the options are wrong; the clock is outside the layout; the node is in use or the pool
     /// full; or the store fails.
     pub fn build(self) -> Result<Generator, Error> {
+        self.start(FirstClaim::Awaited)
+    }
+
+    /// As [`build`](Self::build), but it does not wait for the store, so a service can start while
+    /// the store is down.
+    ///
+    /// The generator's thread tries to claim a node, at least once a second, until it succeeds.
+    /// Until then the generator is [not ready](crate::Status::is_ready), and calls fail with
+    /// [`LeaseExpired`](crate::ErrorKind::LeaseExpired) after [`max_wait`](Self::max_wait).
+    /// [`Status::store_error`](crate::Status::store_error) gives the cause, even one that will not
+    /// pass by itself, such as a wrong password.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let store = nivis::Store::dir(folder.path());
+    /// let builder = nivis::Generator::builder(nivis::Layout::DEFAULT).store(store);
+    /// let ids = builder.build_in_background()?;
+    /// while !ids.status().is_ready() {
+    ///     std::thread::sleep(std::time::Duration::from_millis(10));
+    /// }
+    /// ids.next_id()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`build`](Self::build), except for all that needs the store to be found out.
+    pub fn build_in_background(self) -> Result<Generator, Error> {
+        self.start(FirstClaim::InBackground)
+    }
+
+    fn start(self, first_claim: FirstClaim) -> Result<Generator, Error> {
         let pool = self.nodes.pool(&self.layout, self.store.is_some())?;
         let options = self.options(pool.width)?;
         let shared = match self.store {
@@ -161,7 +218,11 @@ impl Builder {
                 } else {
                     Box::new(|_| Some(Micros::ZERO))
                 };
-                let keeper = Keeper::start(store, pool, &engine, reserve)?;
+                let keeper = Keeper::start(
+                    Terms { store, pool, holder: self.holder, first_claim },
+                    &engine,
+                    reserve,
+                )?;
                 options.share(engine, Some(keeper))?
             }
             None if self.clock.dial.is_some() => {
@@ -183,6 +244,15 @@ impl Builder {
         if let Some(count) = self.shards.filter(|count| !(1..=MOST_SHARDS).contains(count)) {
             return Err(Error::option(format!(
                 "{count} shards were asked for; give 1 to {MOST_SHARDS}"
+            )));
+        }
+        if let Some(label) = self.holder.as_deref().filter(|label| {
+            !(1..=LONGEST_HOLDER).contains(&label.len())
+                || !label.bytes().all(|byte| byte.is_ascii_graphic())
+        }) {
+            return Err(Error::option(format!(
+                "the holder's label is {}; give 1 to {LONGEST_HOLDER} printable ASCII characters, without spaces",
+                quoted(label)
             )));
         }
         let default_lead =

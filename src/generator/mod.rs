@@ -158,8 +158,8 @@ impl Generator {
         self.shared.close()
     }
 
-    pub(crate) fn wait_limit(&self) -> WaitLimit {
-        WaitLimit::new(self.shared.max_wait)
+    pub(crate) fn wait_limit(&self) -> WaitLimit<'_> {
+        WaitLimit::new(self.shared.max_wait, &self.engine.events().full_tick_waits)
     }
 
     #[inline(always)]

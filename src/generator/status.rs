@@ -22,6 +22,11 @@ pub struct Status {
     store_error: Option<Error>,
     clock_offset: Duration,
     skew_millis: i64,
+    claims: u64,
+    lost_leases: u64,
+    failed_renewals: u64,
+    clock_steps: u64,
+    full_tick_waits: u64,
 }
 
 impl Status {
@@ -29,6 +34,7 @@ impl Status {
         let engine = &shared.engine;
         let now = engine.now();
         engine.report_jump(now);
+        let events = engine.events();
         Self {
             ready: engine.can_go_on(now),
             node: engine.node(),
@@ -39,6 +45,11 @@ impl Status {
             store_error: shared.keeper().and_then(Keeper::last_error),
             clock_offset: engine.clock_offset(now).duration(),
             skew_millis: engine.timestamp_error(now).as_millis(),
+            claims: events.claims.get(),
+            lost_leases: events.lost_leases.get(),
+            failed_renewals: events.failed_renewals.get(),
+            clock_steps: events.clock_steps.get(),
+            full_tick_waits: events.full_tick_waits.get(),
         }
     }
 
@@ -48,7 +59,7 @@ impl Status {
     }
 
     /// The node id; the first, if there are [several](crate::Builder::node_count). A leased one
-    /// changes if the lease is lost.
+    /// changes if the lease is lost, and is 0 before the first claim.
     pub fn node(&self) -> u64 {
         self.node
     }
@@ -78,5 +89,33 @@ impl Status {
     /// clock, or while a step forward waits for the store.
     pub fn skew_millis(&self) -> i64 {
         self.skew_millis
+    }
+
+    /// How many times a node was claimed: once at the start, and once after each lost lease.
+    /// This and the other counts start when the generator is built.
+    pub fn claims(&self) -> u64 {
+        self.claims
+    }
+
+    /// How many times another holder got the node.
+    pub fn lost_leases(&self) -> u64 {
+        self.lost_leases
+    }
+
+    /// How many contacts with the store have failed, the first claim included.
+    pub fn failed_renewals(&self) -> u64 {
+        self.failed_renewals
+    }
+
+    /// How many jumps of the wall clock were seen, of 100 ms or more in either direction. The clock
+    /// is looked at whenever the status is read, and once a second if there is a store.
+    pub fn clock_steps(&self) -> u64 {
+        self.clock_steps
+    }
+
+    /// How many times a call slept because its tick was full. A refusal from
+    /// [`try_next_id`](crate::Generator::try_next_id) does not count.
+    pub fn full_tick_waits(&self) -> u64 {
+        self.full_tick_waits
     }
 }

@@ -4,7 +4,8 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
+use crate::events::Counter;
 
 /// The clock may be stepped meanwhile, so a long wait looks again this often.
 const LONGEST_NAP: Duration = Duration::from_millis(5);
@@ -14,15 +15,22 @@ const NAP_GROWTH: Duration = Duration::from_micros(20);
 
 /// One call's waiting, measured on real time whatever the generator's clock.
 #[derive(Debug)]
-pub(crate) struct WaitLimit {
+pub(crate) struct WaitLimit<'a> {
     limit: Duration,
     since: Option<Instant>,
     shortest_nap: Duration,
+    /// Until this call has been counted there.
+    full_tick_waits: Option<&'a Counter>,
 }
 
-impl WaitLimit {
-    pub(super) fn new(limit: Duration) -> Self {
-        Self { limit, since: None, shortest_nap: Duration::ZERO }
+impl<'a> WaitLimit<'a> {
+    pub(super) fn new(limit: Duration, full_tick_waits: &'a Counter) -> Self {
+        Self {
+            limit,
+            since: None,
+            shortest_nap: Duration::ZERO,
+            full_tick_waits: Some(full_tick_waits),
+        }
     }
 
     /// How long to sleep after `error`; or the error, if waiting is of no use or has gone on too long.
@@ -31,7 +39,13 @@ impl WaitLimit {
         let left = self.limit.saturating_sub(self.since.get_or_insert_with(Instant::now).elapsed());
         let nap = retry_after.max(self.shortest_nap).min(LONGEST_NAP).min(left);
         self.shortest_nap += NAP_GROWTH;
-        if left.is_zero() { Err(error) } else { Ok(nap) }
+        if left.is_zero() {
+            return Err(error);
+        }
+        if let Some(waits) = self.full_tick_waits.take_if(|_| error.kind() == ErrorKind::TickFull) {
+            waits.add_one();
+        }
+        Ok(nap)
     }
 
     #[cold]

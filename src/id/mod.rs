@@ -4,12 +4,14 @@ mod alphabet;
 #[cfg(feature = "public-id")]
 mod public;
 mod text;
+mod typed;
 
 use std::fmt;
 
 #[cfg(feature = "public-id")]
 pub use public::{Keyring, PublicId};
 pub use text::{Encoded, Format};
+pub use typed::TypedId;
 
 use crate::error::{Error, ErrorKind};
 
@@ -41,6 +43,38 @@ impl Id {
     /// The greatest ID, `i64::MAX`.
     pub const MAX: Self = Self(i64::MAX);
 
+    /// The ID with this value; `None` if the value is above `i64::MAX`.
+    ///
+    /// ```
+    /// const SYSTEM_USER: nivis::Id = nivis::Id::new(1541815603606036480).unwrap();
+    /// assert_eq!(format!("{SYSTEM_USER:x}"), "1565a11f6217a000");
+    /// ```
+    #[inline]
+    pub const fn new(value: u64) -> Option<Self> {
+        if value.cast_signed() < 0 { None } else { Some(Self::from_bits(value)) }
+    }
+
+    /// The ID as eight bytes, highest first. They sort as the IDs do, so they suit a key-value store.
+    ///
+    /// ```
+    /// let id = nivis::Generator::new(7)?.next_id()?;
+    /// assert_eq!(nivis::Id::from_be_bytes(id.to_be_bytes())?, id);
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    #[inline]
+    pub const fn to_be_bytes(self) -> [u8; 8] {
+        self.0.to_be_bytes()
+    }
+
+    /// Reads what [`to_be_bytes`](Self::to_be_bytes) wrote.
+    ///
+    /// # Errors
+    /// If the highest bit is set.
+    #[inline]
+    pub fn from_be_bytes(bytes: [u8; 8]) -> Result<Self, Error> {
+        u64::from_be_bytes(bytes).try_into()
+    }
+
     /// The ID as a signed integer, which is never negative.
     #[inline]
     pub const fn as_i64(self) -> i64 {
@@ -69,6 +103,18 @@ impl Id {
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(&self.as_u64(), f)
+    }
+}
+
+impl fmt::LowerHex for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::LowerHex::fmt(&self.0, f)
+    }
+}
+
+impl fmt::UpperHex for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::UpperHex::fmt(&self.0, f)
     }
 }
 

@@ -86,6 +86,18 @@ impl FromStr for Keyring {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        let extras = [
+            (&["#", "//"][..], "a comment"),
+            (&["="], "a name and = in front, as in NIVIS_KEY=KEY"),
+            (&["\"", "'", "`", "‘", "’", "“", "”"], "quotes"),
+            (&["0x"], "0x in front"),
+        ];
+        let is_there = |marks: &[&str]| marks.iter().any(|mark| text.contains(mark));
+        if let Some((_, extra)) = extras.into_iter().find(|(marks, _)| is_there(marks)) {
+            return Err(Error::option(format!(
+                "the key has {extra}; remove that, and leave only its 32 hex digits"
+            )));
+        }
         let keys =
             text.split(|c: char| c == ',' || c.is_whitespace()).filter(|key| !key.is_empty());
         let mut keys = keys.map(parse_key);
@@ -108,9 +120,15 @@ fn parse_key(text: &str) -> Result<(bool, Speck64_128), Error> {
     };
     let key =
         hex.chars().try_fold(0_u128, |key, digit| Some(key << 4 | u128::from(HEX.value(digit)?)));
-    let key = key.filter(|_| hex.len() == 32);
-    let key = key
-        .ok_or_else(|| Error::option("a key is 32 hex digits; `openssl rand -hex 16` makes one"))?;
+    let fault = match key {
+        None => "has a character that is not a hex digit".to_owned(),
+        Some(_) => format!("has {} digits", hex.len()),
+    };
+    let key = key.filter(|_| hex.len() == 32).ok_or_else(|| {
+        Error::option(format!(
+            "a key is 32 hex digits, and this one {fault}; `openssl rand -hex 16` makes one"
+        ))
+    })?;
     Ok((slot, Speck64_128::new(&key.to_be_bytes().into())))
 }
 

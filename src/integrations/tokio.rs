@@ -1,10 +1,54 @@
-//! Waiting for a tick without blocking the runtime.
+//! Building, waiting for a tick and closing without blocking the runtime.
 
 use crate::error::Error;
-use crate::generator::Generator;
+use crate::generator::{Builder, Generator};
 use crate::id::Id;
 
+impl Builder {
+    /// As [`build`](Self::build), but on one of tokio's blocking threads. If it is cancelled, the
+    /// claim runs to its end and the node is then released.
+    ///
+    /// ```
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), nivis::Error> {
+    /// let ids = nivis::Generator::builder(nivis::Layout::DEFAULT).node(7).build_async().await?;
+    /// ids.next_id_async().await?;
+    /// ids.close_async().await
+    /// # }
+    /// ```
+    ///
+    /// # Errors
+    /// As [`build`](Self::build).
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub async fn build_async(self) -> Result<Generator, Error> {
+        on_blocking_thread(|| self.build()).await
+    }
+}
+
+async fn on_blocking_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|cause| Err(Error::system("a blocking thread", cause)))
+}
+
 impl Generator {
+    /// As [`close`](Self::close), but on one of tokio's blocking threads; see
+    /// [`Builder::build_async`] for an example. Dropping the last clone of a generator that is
+    /// still open blocks, so call this first.
+    ///
+    /// # Errors
+    /// As [`close`](Self::close).
+    ///
+    /// # Panics
+    /// Outside a tokio runtime.
+    pub async fn close_async(&self) -> Result<(), Error> {
+        let ids = self.clone();
+        on_blocking_thread(move || ids.close()).await
+    }
+
     /// As [`next_id`](Self::next_id), but a full tick puts only the task to sleep, not its thread.
     /// Cancelling it loses nothing.
     ///

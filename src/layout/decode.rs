@@ -1,12 +1,13 @@
 //! From an ID to its parts, and from times to IDs.
 
+use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::time::{Duration, SystemTime};
 
 use super::{Layout, invalid};
 use crate::error::{Error, ErrorKind};
 use crate::id::Id;
-use crate::time::{Micros, Tick};
+use crate::time::{Micros, Rfc3339, Tick};
 
 /// What an ID says, from [`Layout::decode`].
 ///
@@ -18,7 +19,7 @@ use crate::time::{Micros, Tick};
 /// assert_eq!((parts.datacenter(), parts.worker()), (Some(11), Some(26)));
 /// # Ok::<(), nivis::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Parts {
     time: Micros,
     node: u64,
@@ -56,6 +57,19 @@ impl Parts {
     /// The sequence number. A tick's first one need not be 0.
     pub fn sequence(&self) -> u64 {
         self.sequence
+    }
+}
+
+impl fmt::Debug for Parts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = f.debug_struct("Parts");
+        parts.field("time", &format_args!("{}", Rfc3339(self.time))).field("node", &self.node);
+        for (name, value) in [("datacenter", self.datacenter), ("worker", self.worker)] {
+            if let Some(value) = value {
+                parts.field(name, &value);
+            }
+        }
+        parts.field("sequence", &self.sequence).finish()
     }
 }
 

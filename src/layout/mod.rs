@@ -98,18 +98,6 @@ impl Span {
 }
 
 impl Layout {
-    /// `time:41,datacenter:5,worker:5,seq:12,epoch:2026-01-01T00:00:00Z`, which ends in 2095.
-    pub const DEFAULT: Self = Self {
-        time: Span { shift: 22, bits: 41 },
-        datacenter: Span { shift: 17, bits: 5 },
-        worker: Span { shift: 12, bits: 5 },
-        seq: Span { shift: 0, bits: 12 },
-        split: true,
-        signed: false,
-        tick: Micros::millis(1),
-        epoch: Micros::millis(1_767_225_600_000),
-    };
-
     /// The fields, from the highest bit down.
     pub fn fields(&self) -> impl Iterator<Item = Field> + use<> {
         let mut fields = [

@@ -61,7 +61,7 @@ fn preset(name: &str) -> Result<Layout, Error> {
             quoted(name)
         ))
     };
-    presets::text_of(name).ok_or_else(unknown)?.parse()
+    presets::named(name).ok_or_else(unknown)
 }
 
 fn with_fields(layout: Layout, fields: &[(&str, u8)]) -> Result<Layout, Error> {

@@ -9,12 +9,30 @@ use super::protocol::Request;
 use super::renewal::Renewal;
 use crate::engine::{Background, Engine};
 use crate::error::{Error, ErrorKind};
+use crate::events::Holding;
 use crate::store::{RETRY_AFTER, Store, stretched};
 
 /// How long `build` waits at most, by default. A claim gives up sooner by itself; this is for a hung disk.
 const CLAIM_LIMIT: Duration = Duration::from_secs(30);
 /// How long `close` waits at most, by default: one call under way, and then the release.
 const RELEASE_LIMIT: Duration = Duration::from_secs(5);
+
+/// What a generator asks of its keeper.
+pub(crate) struct Terms {
+    pub(crate) store: Store,
+    pub(crate) pool: Pool,
+    /// The label in records and events, if it is not the default.
+    pub(crate) holder: Option<String>,
+    pub(crate) first_claim: FirstClaim,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FirstClaim {
+    /// Starting waits for it, and fails with it.
+    Awaited,
+    /// It is tried until it succeeds.
+    InBackground,
+}
 
 #[derive(Debug)]
 pub(crate) struct Keeper {
@@ -52,31 +70,34 @@ impl Mailbox {
 }
 
 impl Keeper {
-    /// Starts the thread, and returns once it has given `engine` a node.
+    /// Starts the thread that gives `engine` a node.
     pub(crate) fn start(
-        store: Store,
-        pool: Pool,
+        Terms { store, pool, holder, first_claim }: Terms,
         engine: &Arc<Engine>,
         reserve: Reserve,
     ) -> Result<Self, Error> {
-        let layout = engine.layout();
+        let (layout, holder) = (engine.layout(), holder.unwrap_or_else(holder_name));
         let request =
-            Request { layout, pool, term: store.term_for(&layout)?, holder: holder_name() };
+            Request { layout, pool, term: store.term_for(&layout)?, holder: holder.clone() };
+        let namespace = store.check()?.to_owned();
         let lessee = LeasedEngine {
             engine: engine.clone(),
-            namespace: store.check()?.to_owned(),
+            holding: Holding { namespace, holder, node_count: pool.width, ..Holding::default() },
             random: Box::new(|| getrandom::u64().map_err(|why| Error::system("random bytes", why))),
             reserve,
         };
         let mailbox = Arc::<Mailbox>::default();
         let thread = {
             let (store, mailbox) = (store.clone(), mailbox.clone());
-            Background::start("nivis-lease", || {
-                Renewal::new(request, lessee, store, mailbox).run()
+            Background::start("nivis-lease", move || {
+                Renewal::new(request, lessee, store, mailbox).run(first_claim)
             })?
         };
         engine.set_keeper(thread.handle());
         let keeper = Self { mailbox, store, thread };
+        if first_claim == FirstClaim::InBackground {
+            return Ok(keeper);
+        }
         match keeper.wait(CLAIM_LIMIT, "claimed", |results| &results.claimed) {
             Ok(()) => Ok(keeper),
             Err(error) => {

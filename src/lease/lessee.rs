@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::protocol::Lessee;
 use crate::engine::Engine;
 use crate::error::Error;
-use crate::events;
+use crate::events::Holding;
 use crate::time::Micros;
 
 /// Does [`Lessee::reserve`].
@@ -14,7 +14,8 @@ pub(crate) type Reserve = Box<dyn FnMut(Range<u64>) -> Option<Micros> + Send>;
 
 pub(super) struct LeasedEngine {
     pub(super) engine: Arc<Engine>,
-    pub(super) namespace: String,
+    /// The latest lease, as events name it.
+    pub(super) holding: Holding,
     pub(super) random: Box<dyn FnMut() -> Result<u64, Error> + Send>,
     pub(super) reserve: Reserve,
 }
@@ -31,15 +32,31 @@ impl Lessee for LeasedEngine {
     fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
         // An engine that cannot move must stop, or later ceilings would extend its old node.
         self.engine.move_to(node, floor, ceiling).inspect_err(|_| _ = self.engine.close())?;
-        events::claimed(&self.namespace, node);
+        (self.holding.node, self.holding.window) = (node, floor..ceiling);
+        self.engine.events().claimed(&self.holding);
         Ok(())
     }
 
     fn extended(&mut self, ceiling: Micros, wall_minus_steady: Micros) {
         self.engine.extend(ceiling, wall_minus_steady);
+        if ceiling > self.holding.window.end {
+            self.holding.window.end = ceiling;
+            self.engine.events().renewed(&self.holding);
+        }
     }
 
-    fn lost(&mut self, node: u64) {
-        events::lost(&self.namespace, node);
+    fn lost(&mut self, _node: u64) {
+        self.engine.events().lost(&self.holding);
+    }
+}
+
+impl LeasedEngine {
+    /// The engine is closed, and the store has taken its nodes back.
+    pub(super) fn released(&mut self) {
+        let window = &mut self.holding.window;
+        if !window.is_empty() {
+            window.end = self.engine.close().clamp(window.start, window.end);
+            self.engine.events().released(&self.holding);
+        }
     }
 }

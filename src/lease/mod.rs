@@ -11,6 +11,6 @@ mod renewal;
 #[cfg(test)]
 mod simulation;
 
-pub(crate) use keeper::Keeper;
+pub(crate) use keeper::{FirstClaim, Keeper, Terms};
 pub(crate) use lessee::Reserve;
 pub(crate) use pool::Pool;

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::keeper::Mailbox;
+use super::keeper::{FirstClaim, Mailbox};
 use super::lessee::LeasedEngine;
 use super::protocol::{Action, Holder, Lessee, Request};
 use crate::error::{Error, ErrorKind};
-use crate::events;
 use crate::store::{Backend, Store};
 
 /// The first pause after a failure. It doubles with each further one.
@@ -67,16 +66,20 @@ impl Renewal {
         }
     }
 
-    pub(super) fn run(mut self) {
-        let claimed = self.persist(Goal::Keep);
+    pub(super) fn run(mut self, first_claim: FirstClaim) {
+        let claimed = match first_claim {
+            FirstClaim::Awaited => self.persist(Goal::Keep),
+            // A holder without a node claims one, as it does after losing one.
+            FirstClaim::InBackground => Ok(()),
+        };
         if claimed.is_ok() {
             self.mailbox.post(|results| results.claimed = Some(Ok(())));
             self.renew_until_closed();
         }
         let held = !self.holder.nodes().is_empty();
         let released = if held { self.persist(Goal::Release) } else { Ok(()) };
-        if held && claimed.is_ok() && released.is_ok() {
-            events::released(&self.lessee.namespace, self.lessee.engine.node());
+        if held && released.is_ok() {
+            self.lessee.released();
         }
         // Before anyone is told: a directory's lock is held until now.
         drop(self.backend);
@@ -151,7 +154,7 @@ impl Renewal {
         let result = self.read_and_write(goal).map_err(|error| self.store.named_in(&error));
         self.failures = if result.is_ok() { 0 } else { self.failures.saturating_add(1) };
         if let Err(error) = &result {
-            events::failed(&self.lessee.namespace, error);
+            self.lessee.engine.events().failed(&self.lessee.holding, error);
         }
         // A contact that is only part of the way has not shown that the last failure is over.
         if !matches!(result, Ok(Some(_))) {
@@ -201,7 +204,7 @@ impl Renewal {
         let warning = warning.map(|warning| self.store.named_in(&warning));
         let kind = |warning: &Option<Error>| warning.as_ref().map(Error::kind);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {
-            events::warned(&self.lessee.namespace, new);
+            self.lessee.engine.events().warned(&self.lessee.holding, new);
         }
         self.warning = warning;
     }

@@ -63,13 +63,19 @@ impl Word {
     /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
     ///
     /// `ceiling` is above both `floor` and the present ceiling, so it covers that tick.
+    /// The first lease takes its sequence from `built`, the tick in which the generator was built.
     pub(crate) fn move_to(
         &self,
         node_bits: u64,
         floor: Tick,
         ceiling: Tick,
+        built: Tick,
     ) -> Result<Tick, Refusal> {
-        let rule = |last| self.masks.moved(last, node_bits, floor).map(|moved| (moved, moved));
+        let fresh = self.masks.fresh(0, Tick(0), built)?;
+        let rule = |last| {
+            let from = if last == self.masks.unleased() { fresh } else { last };
+            self.masks.moved(from, node_bits, floor).map(|moved| (moved, moved))
+        };
         let moved = advance(&self.last, rule, || ())?;
         self.raise(ceiling);
         Ok(self.masks.tick_of(moved))
@@ -146,9 +152,19 @@ mod tests {
     fn a_move_ends_held_runs_and_brings_its_ceiling() {
         let word = word();
         assert!(word.is_within(0x57ff));
-        assert_eq!(word.move_to(0x200, Tick(2), Tick(10)), Ok(Tick(6)));
+        assert_eq!(word.move_to(0x200, Tick(2), Tick(10), Tick(1)), Ok(Tick(6)));
         assert!(!word.is_within(0x57ff));
         assert_eq!(word.next_run(AT_9, 1).unwrap().first, 0x9211);
+    }
+
+    #[test]
+    fn an_unleased_word_gives_no_id_and_its_first_lease_spreads_the_sequence() {
+        let layout = "time:8,node:4,seq:8".parse().unwrap();
+        let masks = Masks::new(&layout, 1);
+        let word = Word::new(&layout, masks, masks.unleased(), Tick(0));
+        assert_eq!(word.next_run(Bounds::at(Tick(0)), 1), Err(Refusal::Ceiling));
+        assert_eq!(word.move_to(0x200, Tick(2), Tick(10), Tick(9)), Ok(Tick(2)));
+        assert_eq!(Ok(word.last()), masks.fresh(0x200, Tick(2), Tick(9)));
     }
 
     #[test]
@@ -156,7 +172,7 @@ mod tests {
         let word = word();
         assert!(!word.is_closed());
         assert_eq!([word.close(), word.close()], [0x5710; 2]);
-        assert_eq!(word.move_to(0x200, Tick(2), Tick(10)), Err(Refusal::Closed));
+        assert_eq!(word.move_to(0x200, Tick(2), Tick(10), Tick(1)), Err(Refusal::Closed));
         assert!(word.is_closed() && !word.is_within(0x57ff));
         assert_eq!(word.ceiling(), Tick(6));
     }

@@ -22,6 +22,7 @@ mod reply;
 #[cfg(feature = "_server")]
 #[allow(dead_code)]
 mod server;
+mod text;
 #[cfg(feature = "_tls")]
 #[allow(dead_code)]
 mod tls;

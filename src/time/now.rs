@@ -45,3 +45,24 @@ impl Now {
         if self.has_jumped(accepted) { Self { wall: accepted + self.steady, ..self } } else { self }
     }
 }
+
+#[cfg(all(test, not(nivis_loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jump_is_more_than_10_ms_and_can_be_left_out() {
+        let (steady, offset_line) = (Micros::secs(3), Micros::secs(1));
+        let at =
+            |wall| Now { wall, steady, offset_line, reached: offset_line, jump_is_wanted: false };
+        let (accepted, on_time) = (Micros::secs(100), Micros::secs(103));
+        let (small, large) = (at(on_time + LEAST_JUMP), at(on_time + LEAST_JUMP + Micros(1)));
+        assert_eq!(at(on_time).wall_minus_steady(), accepted);
+        assert_eq!([small, large].map(|now| now.has_jumped(accepted)), [false, true]);
+        assert_eq!(
+            [small, large].map(|now| now.without_jump(accepted).wall),
+            [small.wall, on_time]
+        );
+        assert_eq!([small, at(Micros::ZERO)].map(Now::time), [small.wall, offset_line]);
+    }
+}

@@ -19,7 +19,7 @@ impl Tick {
 /// Microseconds: a span, or an instant counted from the Unix epoch.
 ///
 /// Arithmetic saturates, so no clock reading or option can overflow it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Micros(pub(crate) i64);
 
 impl Micros {

@@ -19,3 +19,36 @@ async fn the_wait_is_bounded_and_the_future_can_be_spawned() {
         &[],
     );
 }
+
+#[tokio::test(flavor = "current_thread")]
+async fn building_and_closing_let_other_tasks_of_the_thread_run() {
+    /// It answers only when a task of the runtime's one thread has seen that it is being asked.
+    struct Waiting(std::sync::Mutex<std::collections::HashMap<String, String>>);
+    static TURNS: AtomicU64 = AtomicU64::new(0);
+    type Answer<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+    impl nivis::CustomStore for Waiting {
+        fn read(&self, _: &str, _: Option<&[String]>) -> Answer<Vec<(String, String)>> {
+            let before = TURNS.load(Ordering::Relaxed);
+            while TURNS.load(Ordering::Relaxed) < before + 2 {
+                std::thread::sleep(MS);
+            }
+            Ok(self.0.lock().unwrap().clone().into_iter().collect())
+        }
+
+        fn compare_and_swap(&self, _: &str, key: &str, _: Option<&str>, new: &str) -> Answer<bool> {
+            self.0.lock().unwrap().insert(key.into(), new.into());
+            Ok(true)
+        }
+    }
+    tokio::spawn(async {
+        loop {
+            TURNS.fetch_add(1, Ordering::Relaxed);
+            tokio::time::sleep(MS).await;
+        }
+    });
+    let store = nivis::Store::custom(Waiting(Default::default())).namespace("async");
+    let ids = tokio::spawn(node_7().store(store).build_async()).await.unwrap().unwrap();
+    ids.next_id_async().await.unwrap();
+    ids.close_async().await.unwrap();
+    assert_fails(ids.next_id(), ErrorKind::Closed, &[]);
+}

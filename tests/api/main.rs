@@ -2,8 +2,12 @@
 
 #[cfg(feature = "tokio")]
 mod asynchronous;
+mod backfill;
+mod background;
 mod clocks;
 mod concurrency;
+#[cfg(feature = "config")]
+mod config;
 mod custom;
 mod directory;
 mod layouts;
@@ -15,6 +19,7 @@ mod public_id;
 mod serde;
 mod stability;
 mod text;
+mod typed;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

@@ -13,7 +13,7 @@ fn public_types_can_cross_threads() {
     fn shared<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe + std::fmt::Debug + 'static>() {}
     shared::<(Id, Layout, Field, Parts, Format, Encoded, Error, ErrorKind)>();
     shared::<(Generator, Builder, Local, Installed, Status, Clock, Dial, Lease)>();
-    shared::<Store>();
+    shared::<(Store, Backfill, TypedId<*const u8>)>();
     #[cfg(feature = "public-id")]
     shared::<(PublicId, Keyring)>();
 }

@@ -2,21 +2,6 @@ use std::io::{BufRead, BufReader};
 
 use crate::*;
 
-const A: &str = "1541815603606036480";
-const B: &str = "1541815603606036481";
-const TWITTER: &str = "decode --layout twitter --json";
-
-fn ids_in(json: &str) -> Vec<String> {
-    json.lines()
-        .map(|line| {
-            serde_json::from_str::<serde_json::Value>(line).unwrap()["id"]
-                .as_str()
-                .unwrap()
-                .to_owned()
-        })
-        .collect()
-}
-
 #[test]
 fn the_table_and_the_json_keep_their_form() {
     assert_eq!(
@@ -54,7 +39,7 @@ fn ids_are_found_however_they_are_pasted() {
         "         id          |      total       \n---------------------+------\n {A} | 999999999999999999\n {B} |    2\n(2 rows)\n\nTime: 0.412 ms\n",
         "{A} 20261225114252123 1656432460105123 1656432460105 20261225\n{B}.0",
     ] {
-        let text = text.replace("{A}", A).replace("{B}", B);
+        let text = with_ids(text);
         assert_eq!(ids_in(&user().pipe(TWITTER, &text).ok()), [A, B], "{text:?}");
     }
 }
@@ -151,5 +136,136 @@ fn it_answers_while_the_input_is_open_and_refuses_an_endless_line() {
     let accepted = (0..1000).take_while(|_| stdin.write_all(&[b'1'; 1 << 16]).is_ok()).count();
     let output = child.wait_with_output().unwrap();
     assert!(accepted < 40 && output.status.code() == Some(1));
-    assert!(String::from_utf8(output.stderr).unwrap().contains("line 2 is longer than 1 MiB"));
+    assert!(
+        String::from_utf8(output.stderr)
+            .unwrap()
+            .contains("line 2 has a value that is longer than 1 MiB")
+    );
+}
+
+#[test]
+fn escapes_prefixes_and_suffixes_hide_no_id() {
+    for text in [
+        "GET /orders?ids={A}%2C{B}",
+        "GET /o?to=%2Fo%2F{A}&q=%22{B}%22",
+        "a%20{A} next=%252Fo%252F{B}",
+        "%E5%8D%95{A} %2522{B}",
+        r#"{"note":"see \u0022{A}\u0022 \u8ba2\u5355{B}"}"#,
+        r"\x22{A}\x22 50%{B}",
+        "LIKE '%{A}%' OR id = {B}",
+        "D{A} {B}.1.jpg",
+        "{A}u64 order={B}i",
+        "{A}.0.png {B}ULL",
+        "{A}\0{B}\0",
+        "Order 1,541,815,603,606,036,480 and 1 541 815 603 606 036 481 shipped",
+    ] {
+        assert_eq!(ids_in(&user().pipe(TWITTER, with_ids(text)).ok()), [A, B], "{text}");
+    }
+}
+
+#[test]
+fn what_is_as_long_as_an_id_and_is_skipped_is_counted() {
+    for text in [
+        "{A}px",
+        "{A}.5",
+        "0.{A}",
+        "4bf9x{A}",
+        "d159357231059380",
+        "[101,202,303,404,505,606]",
+        "scores 120 135 150 165 180 195",
+        "(1,202,303,404,505,606,707)",
+    ] {
+        let outcome =
+            user().pipe(TWITTER, with_ids(text)).says(1, &["1 long number", "--all-numbers"]);
+        assert_eq!(outcome.out, "", "{text}");
+    }
+    for lone in [
+        "129,541,815,603,606,136",
+        "id: 129 541 815 603 606 136",
+        "total? 129\u{a0}541\u{a0}815\u{a0}603\u{a0}606\u{a0}136",
+    ] {
+        assert_eq!(ids_in(&user().pipe(TWITTER, lone).ok()), ["129541815603606136"], "{lone}");
+    }
+}
+
+#[test]
+fn a_flag_takes_every_number() {
+    let range = user().run("range 2026-01-05T12:00:00Z 2026-01-05T13:00:00Z").ok();
+    user().pipe("decode", &range).says(1, &["no decimal ID", "--all-numbers"]);
+    let found =
+        user().pipe("decode --json --all-numbers", format!("{range}[101,202,303,404,505]")).ok();
+    assert_eq!(
+        ids_in(&found),
+        range.lines().chain(["101", "202", "303", "404", "505"]).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_few_rounded_ids_among_good_ones_get_a_warning_and_chance_gets_none() {
+    let rounded =
+        "1541815603606040000\n1541815603607050000\n1541815603608060000\n1541815603609070000\n";
+    user().pipe(TWITTER, format!("{A}\n{rounded}")).says(0, &["4 of 5 IDs end in zeros", "line 2"]);
+    let quiet_service: String =
+        (0..20_000_u64).map(|n| format!("{}\n", (30_000_000_000 + n * 7) << 22)).collect();
+    assert_eq!(user().pipe("decode", quiet_service).err, "");
+}
+
+#[test]
+fn a_line_of_any_length_is_searched() {
+    let ids: Vec<_> =
+        (0..120_000).map(|n| (1_541_815_603_606_036_481_u64 + n).to_string()).collect();
+    let objects: Vec<_> =
+        ids.iter().map(|id| format!(r#"{{"ts": 1656432460105000001, "id": {id}}}"#)).collect();
+    for line in [format!("[{}]", ids.join(",")), ids.join(" "), format!("[{}]", objects.join(", "))]
+    {
+        let outcome = user().pipe(TWITTER, line);
+        assert!(!outcome.err.contains("passed over"), "{}", outcome.err);
+        assert!(ids_in(&outcome.ok()) == ids);
+    }
+    user().pipe(TWITTER, "101,".repeat(600_000)).says(1, &["passed over 1 line", "no decimal ID"]);
+}
+
+#[test]
+fn a_file_is_read_by_name_and_its_lines_can_be_shown() {
+    let user = user();
+    std::fs::write(user.home.path().join("orders.csv"), with_ids("id\r\n\r\n{A}\r{B}")).unwrap();
+    let out = user.run("decode --layout twitter --file orders.csv --line-numbers").ok();
+    let starts: Vec<_> = out.lines().map(|row| &row[..12]).collect();
+    assert_eq!(starts, ["   line  id ", "      3  154", "      4  154"]);
+    assert!(
+        user.run(&format!("{TWITTER} --file orders.csv --line-numbers"))
+            .ok()
+            .ends_with(",\"line\":4}\n")
+    );
+    user.run("decode orders.csv").says(1, &["--file"]);
+    user.run("decode --file missing.csv").says(1, &["missing.csv"]);
+    user.run("decode 5 --file orders.csv").says(2, &["cannot be used"]);
+}
+
+#[test]
+fn a_wrong_layout_gets_a_hint_with_dates() {
+    let hint =
+        user().run("decode 7102577116159582209").says(0, &["linkedin (epoch 0) gives 2023-08-30"]);
+    assert!(!hint.err.contains("baidu"));
+    user().run("decode 13179370605 --layout twitter").says(0, &["too small to hold a time"]);
+    assert_eq!(
+        user().run("decode 117020566092212359").err,
+        "",
+        "only a terminal is told the layout"
+    );
+}
+
+#[test]
+fn the_presets_of_other_generators_give_their_known_times() {
+    for (args, expected) in [
+        ("yitter 885045186724421", r#""unix_ms":1798211887040,"node":9"#),
+        ("yitter-cs 0", "2020-02-20T02:20:02.020Z"),
+        ("linkedin 6685980502161199104", "2020-07-06T18:59:31.226Z"),
+        ("pgedge 136169504773242881", "2024-01-11T18:08:59.845Z"),
+    ] {
+        assert!(
+            user().run(&format!("decode --json --layout {args}")).ok().contains(expected),
+            "{args}"
+        );
+    }
 }

@@ -1,13 +1,40 @@
 //! The command line, run as a user would. `tests/system` has what needs a server or a fake clock.
 
+mod backfill;
+mod columns;
 mod decode;
+mod fields;
 mod generate;
 mod others;
+#[cfg(all(feature = "serve", unix))]
+mod serve;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+
+/// Two of Twitter's IDs, from one millisecond.
+const A: &str = "1541815603606036480";
+const B: &str = "1541815603606036481";
+const TWITTER: &str = "decode --layout twitter --json";
+const KEY: &str = "1b1a1918131211100b0a090803020100";
+
+/// The text with the two IDs in place of `{A}` and `{B}`.
+fn with_ids(text: &str) -> String {
+    text.replace("{A}", A).replace("{B}", B)
+}
+
+fn ids_in(json: &str) -> Vec<String> {
+    json.lines()
+        .map(|line| {
+            serde_json::from_str::<serde_json::Value>(line).unwrap()["id"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        })
+        .collect()
+}
 
 /// A user with an empty state folder.
 struct User {

@@ -88,7 +88,6 @@ fn nodes_keeps_its_form() {
 
 #[test]
 fn public_numbers_convert_both_ways_with_a_key_from_a_file_or_the_environment() {
-    const KEY: &str = "1b1a1918131211100b0a090803020100";
     assert_eq!(
         user().with("NIVIS_KEY", KEY).run("conceal --format hex 3b7265747475432d").ok(),
         "8RVX5912MW0MBC\n"
@@ -112,5 +111,37 @@ fn public_numbers_convert_both_ways_with_a_key_from_a_file_or_the_environment() 
 fn completions_cover_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(user().run(&format!("completions {shell}")).ok().contains("datacenter"));
+    }
+}
+
+#[test]
+fn public_numbers_keep_a_line_for_each_line() {
+    let user = user().with("NIVIS_KEY", KEY);
+    let numbers = user.pipe("conceal", with_ids("{A}\r\n\r\n\"\"\r\n{B}")).ok();
+    assert_eq!(user.pipe("reveal", &numbers).ok(), with_ids("{A}\n\n\n{B}\n"));
+    assert_eq!(
+        user.pipe("reveal --line-numbers", &numbers).ok(),
+        with_ids("1\t{A}\n2\t\n3\t\n4\t{B}\n")
+    );
+    for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let unmarked: Vec<_> =
+            numbers.replace('\n', "\r\n").encode_utf16().flat_map(bytes).collect();
+        assert_eq!(user.pipe("reveal", unmarked).ok(), with_ids("{A}\n\n\n{B}\n"));
+    }
+    user.run("conceal orders.csv").says(1, &["--file"]);
+}
+
+#[test]
+fn what_is_in_the_way_of_a_key_is_named() {
+    let user = user();
+    for (file, words) in [
+        (format!("\"{KEY}\"\n"), "quotes"),
+        (format!("# the key of 2026\n{KEY}\n"), "a comment"),
+        (format!("NIVIS_KEY={KEY}\n"), "a name and ="),
+        (format!("{KEY}0"), "has 33 digits"),
+        (format!("{KEY}g"), "not a hex digit"),
+    ] {
+        std::fs::write(user.home.path().join("key"), file).unwrap();
+        assert!(!user.run("conceal --key-file key 5").says(2, &[words]).err.contains(&KEY[..8]));
     }
 }

@@ -47,7 +47,14 @@ async function shop(customer) {
   }
 }
 
-assert.equal((await call("/ready")).status, 200);
+for (const address of addresses) {
+  for (let tries = 0; !(await fetch(`http://${address}/ready`)).ok; tries++) {
+    assert.ok(tries < 1000);
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+assert.match(await (await call("/metrics")).text(), /nivis_claims_total\{generator="orders"\} 1/);
+assert.equal((await (await call("/openapi.json")).json()).components.schemas.Id.type, "string");
 await Promise.all(Array.from({ length: 20 }, (_, customer) => shop(customer)));
 for (const made of placed) {
   assert.deepEqual(await order(`/orders/${made.id}`), made);

@@ -14,6 +14,8 @@ impl Replica {
         let mut command = Command::new(env!("CARGO_BIN_EXE_order-service"));
         command
             .env("DATABASE_URL", postgres.postgres_url())
+            .env("NIVIS_STORE", postgres.postgres_url())
+            .env("NIVIS_NAMESPACE", "orders")
             .env("NIVIS_KEY", "7".repeat(32))
             .env("LISTEN", "127.0.0.1:0");
         Self(command.stdout(Stdio::piped()).spawn().unwrap())

@@ -4,16 +4,15 @@ use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use std::{env, process, thread};
+use std::{process, thread};
 
-use nivis::{Builder, ErrorKind, Generator, Id, Layout};
+use nivis::{Builder, ErrorKind, Generator, Id};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::args::Generate;
 use crate::failure::Failure;
-use crate::layout::node_count;
+use crate::generator;
 use crate::output::note;
-use crate::store::{self, Chosen};
 
 /// Linux writes this much to a pipe whole, so no kill and no other writer can split a line.
 const PIPE_BUF: usize = 4096;
@@ -26,70 +25,14 @@ pub fn run(args: &Generate, out: &mut impl Write) -> Result<(), Failure> {
     }
     let built = Arc::new(OnceLock::new());
     close_on(signal, built.clone())?;
-    let ids = build(args)?;
+    let ids = generator::build(&args.generator, Builder::build)?;
     built.get_or_init(|| ids.clone());
     if let Some(warning) = ids.status().store_error() {
         note(warning);
     }
     let printed = print(args, &ids, out);
-    // What was printed is unique either way.
-    if let Err(error) = ids.close() {
-        note(format_args!("the node stays taken until its lease runs out: {error}"));
-    }
+    generator::note_unreleased(ids.close());
     printed
-}
-
-fn build(args: &Generate) -> Result<Generator, Failure> {
-    let builder = with_nodes(args, &args.store.layout.layout)?;
-    let Some(Chosen { store, new_default }) = store::choose(&args.store)? else {
-        let has_node = args.node.is_some() || env::var_os("NIVIS_NODE").is_some();
-        return match (
-            args.term,
-            args.nodes.is_none() && (has_node || args.datacenter.or(args.worker).is_some()),
-        ) {
-            (Some(_), _) => Err(Failure::Usage("--term needs a store, and --store is none".into())),
-            (None, false) => Err(Failure::Usage(
-                "--store none needs --node, or --datacenter and --worker".into(),
-            )),
-            (None, true) => Ok(builder.build()?),
-        };
-    };
-    let store = if let Some(term) = args.term { store.term(term) } else { store };
-    let ids = builder.store(store).build()?;
-    if let Some(path) = new_default {
-        let path = path.display();
-        note(format_args!(
-            "created {path}; its IDs are unique on this machine only. For a fleet, give --store a server"
-        ));
-    }
-    Ok(ids)
-}
-
-fn with_nodes(args: &Generate, layout: &Layout) -> Result<Builder, Failure> {
-    let mut builder = Generator::builder(*layout);
-    if let Some(pool) = args.nodes.clone() {
-        builder = builder.nodes(pool);
-    }
-    if let Some(datacenter) = args.datacenter {
-        builder = builder.datacenter(datacenter);
-    }
-    if let Some(worker) = args.worker {
-        builder = builder.worker(worker);
-    }
-    let flagged = args.nodes.is_some() || args.datacenter.or(args.worker).is_some();
-    Ok(match &args.node {
-        Some(text) => {
-            let count = node_count(layout);
-            let wrong = || {
-                Failure::Usage(format!("--node is {text:?}, not a node id from 0 to {}", count - 1))
-            };
-            builder.node(text.parse().ok().filter(|&node| node < count).ok_or_else(wrong)?)
-        }
-        None if !flagged && env::var_os("NIVIS_NODE").is_some() => {
-            builder.node(layout.node_from_env("NIVIS_NODE")?)
-        }
-        None => builder,
-    })
 }
 
 /// On a thread of its own, since the main one may be blocked on a claim or a full pipe.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use nivis::Layout;
 
-use crate::args::{Describe, Dialect};
+use crate::args::Describe;
 use crate::failure::Failure;
 use crate::output::utc;
 use crate::sql;
@@ -16,12 +16,12 @@ pub fn run(args: &Describe, out: &mut impl Write) -> Result<(), Failure> {
         (Some(layout), None) => describe(&layout, out),
         (None, None) => Layout::presets()
             .try_for_each(|name| Ok(writeln!(out, "{name:<10} {}", name.parse::<Layout>()?)?)),
-        (layout, Some(Dialect::Postgres)) => {
+        (layout, Some(dialect)) => {
             let from_env = || {
                 env::var_os("NIVIS_LAYOUT")
                     .map_or(Ok(Layout::DEFAULT), |text| text.to_string_lossy().parse())
             };
-            Ok(sql::postgres(&layout.map_or_else(from_env, Ok)?, out)?)
+            Ok(sql::print(dialect, &layout.map_or_else(from_env, Ok)?, out)?)
         }
     }
 }

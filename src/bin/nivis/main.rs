@@ -1,16 +1,23 @@
 //! The `nivis` command. It uses the library's public API only.
 
 mod args;
+mod backfill;
+mod convert;
 mod decode;
 mod failure;
 mod generate;
+mod generator;
 mod input;
 mod layout;
 mod nodes;
 mod output;
 mod paste;
+mod progress;
 mod public;
 mod range;
+mod rows;
+#[cfg(feature = "serve")]
+mod serve;
 mod sql;
 mod store;
 mod when;
@@ -30,7 +37,15 @@ fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
     let result = match command {
         Command::Generate(args) => generate::run(&args, out),
+        #[cfg(feature = "serve")]
+        Command::Serve(args) => serve::run(&args),
+        #[cfg(not(feature = "serve"))]
+        Command::Serve(_) => Err(Failure::Usage(
+            "this build cannot serve; install it with `cargo install nivis --features serve`"
+                .into(),
+        )),
         Command::Decode(args) => decode::run(&args, out),
+        Command::Backfill(args) => backfill::run(&args, out),
         Command::Range(args) => range::run(&args, out),
         Command::Layout(args) => layout::run(&args, out),
         Command::Nodes(args) => nodes::run(&args, out),

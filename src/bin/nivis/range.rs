@@ -1,7 +1,6 @@
 //! `nivis range`.
 
 use std::io::Write;
-use std::time::SystemTime;
 
 use jiff::Timestamp;
 
@@ -11,11 +10,10 @@ use crate::output::{note, rfc3339};
 use crate::when;
 
 pub fn run(args: &Range, out: &mut impl Write) -> Result<(), Failure> {
-    let (layout, zone, now) = (&args.layout.layout, &args.zone.tz, Timestamp::now());
+    let (layout, zone, now) = (args.layout.get(), &args.zone.tz, Timestamp::now());
     let read = |text: &str| {
-        let system = |time| SystemTime::try_from(time).map_err(|_| "is out of range".to_owned());
-        let time = when::parse(text, zone, now).and_then(system);
-        time.map_err(|fault| Failure::Usage(format!("{text:?} {fault}")))
+        when::parse(text, zone, Some(now))
+            .map_err(|fault| Failure::Usage(format!("{text:?} {fault}")))
     };
     let (from, to) = (read(&args.from)?, read(&args.to)?);
     let ids = layout.range(from..to)?;

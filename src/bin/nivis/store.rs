@@ -1,7 +1,7 @@
 //! From `--store` to a store.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
 use nivis::{Layout, Store};
@@ -19,56 +19,19 @@ pub struct Chosen {
 pub fn choose(flags: &StoreFlags) -> Result<Option<Chosen>, Failure> {
     let (store, new_default) = match flags.store.as_deref() {
         Some("none") => return Ok(None),
-        Some(text) => (named(text)?, None),
+        Some(text) => (
+            text.parse()
+                .map_err(|error| Failure::Usage(format!("--store or NIVIS_STORE: {error}")))?,
+            None,
+        ),
         None => {
-            let path = state_folder()?.join("nivis").join(folder_name(&flags.layout.layout));
+            let path = state_folder()?.join("nivis").join(folder_name(&flags.layout.get()));
             (Store::dir(&path), Some(path).filter(|path| !path.exists()))
         }
     };
     let store = if let Some(name) = &flags.namespace { store.namespace(name) } else { store };
     let store = if let Some(timeout) = flags.timeout { store.timeout(timeout) } else { store };
     Ok(Some(Chosen { store, new_default }))
-}
-
-fn named(text: &str) -> Result<Store, Failure> {
-    if text.trim().is_empty() {
-        Err(Failure::Usage(
-            "--store or NIVIS_STORE is empty; give a directory, a URL or none".into(),
-        ))
-    } else if looks_like_a_server(text) {
-        // `cache:6379` must not become a private directory on every host.
-        let hint = if text.contains("://") {
-            ""
-        } else {
-            "; for a directory of that name, start it with ./"
-        };
-        Store::open(text).map_err(|error| Failure::Usage(format!("{error}{hint}")))
-    } else {
-        Ok(Store::dir(text))
-    }
-}
-
-fn looks_like_a_server(text: &str) -> bool {
-    const SETTINGS: [&str; 10] = [
-        "host", "hostaddr", "port", "user", "password", "dbname", "service", "server", "database",
-        "pwd",
-    ];
-    let first = text.split(['/', '\\']).next().unwrap_or_default();
-    let is_drive = cfg!(windows) && first.len() == 2;
-    let is_address =
-        (first.contains([':', '@']) && !is_drive) || first.parse::<std::net::IpAddr>().is_ok();
-    // `host=db user=app`, `Server=db;Pwd=secret`, `//db:5432/shop`, `localhost`, `db.example.com`.
-    let is_setting =
-        |(name, _): (&str, _)| SETTINGS.contains(&name.trim().to_ascii_lowercase().as_str());
-    let mut settings =
-        first.split(';').chain(first.split_whitespace()).filter_map(|part| part.split_once('='));
-    let is_name =
-        first == "localhost" || (!first.starts_with('.') && first.matches('.').count() > 1);
-    let lacks_scheme = text.starts_with("//") && text.contains([':', '@']);
-    // A directory with a host's name that is there already goes on being one.
-    is_address
-        || settings.any(is_setting)
-        || ((is_name || lacks_scheme) && !Path::new(text).is_dir())
 }
 
 fn state_folder() -> Result<PathBuf, Failure> {

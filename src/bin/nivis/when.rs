@@ -1,5 +1,7 @@
 //! Dates, times and zones as people type them. What could mean two things is refused.
 
+use std::time::SystemTime;
+
 use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};
@@ -21,6 +23,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const UNREADABLE: &str = "is not a date or time that can be read; write it like 2026-03-01 14:30";
+const RELATIVE: &str = "would mean another time in each run; write the date";
 
 pub fn zone(text: &str) -> Result<TimeZone, String> {
     let lower = text.to_lowercase();
@@ -54,15 +57,22 @@ fn fixed_zone(text: &str) -> Option<TimeZone> {
 }
 
 /// The instant that `text` names, in `zone` unless it has its own. A date alone is its first
-/// instant. The error reads on from the text.
-pub fn parse(text: &str, zone: &TimeZone, now: Timestamp) -> Result<Timestamp, String> {
+/// instant. Without `now`, words such as "today" are refused. The error reads on from the text.
+pub fn parse(text: &str, zone: &TimeZone, now: Option<Timestamp>) -> Result<SystemTime, String> {
+    SystemTime::try_from(instant(text, zone, now)?).map_err(|_| "is out of range".into())
+}
+
+fn instant(text: &str, zone: &TimeZone, now: Option<Timestamp>) -> Result<Timestamp, String> {
     let text = text.trim().to_lowercase();
     let unix = number::<i64>(&text).and_then(|count| match text.len() {
         10 => Timestamp::from_second(count).ok(),
         13 => Timestamp::from_millisecond(count).ok(),
         _ => None,
     });
-    if let Some(exact) = unix.or((text == "now").then_some(now)).or_else(|| text.parse().ok()) {
+    if text == "now" {
+        return now.ok_or_else(|| RELATIVE.into());
+    }
+    if let Some(exact) = unix.or_else(|| text.parse().ok()) {
         return Ok(exact);
     }
     // The time of day starts with the digits before the first colon.
@@ -73,8 +83,8 @@ pub fn parse(text: &str, zone: &TimeZone, now: Timestamp) -> Result<Timestamp, S
     let (time, own_zone) =
         if clock_at.is_some() { clock(clock_text)? } else { (Time::midnight(), None) };
     let zone = own_zone.as_ref().unwrap_or(zone);
-    let moment = zone
-        .to_ambiguous_timestamp(date(date_text, zone.to_datetime(now).date())?.to_datetime(time));
+    let today = now.map(|now| zone.to_datetime(now).date()).ok_or(RELATIVE);
+    let moment = zone.to_ambiguous_timestamp(date(date_text, today)?.to_datetime(time));
     match moment.offset() {
         AmbiguousOffset::Fold { before, after } if clock_at.is_some() => Err(format!(
             "is ambiguous: clocks went back, so it came twice; add {before} or {after}"
@@ -112,7 +122,7 @@ fn clock(text: &str) -> Result<(Time, Option<TimeZone>), String> {
     Ok((time.ok_or("has no valid time of day")?, zone))
 }
 
-fn date(text: &str, today: Date) -> Result<Date, String> {
+fn date(text: &str, today: Result<Date, &str>) -> Result<Date, String> {
     let is_named = |word: &str, name: &&str| word.len() >= 3 && name.starts_with(word);
     let month_of =
         |word: &str| Some(MONTHS.iter().position(|name| is_named(word, name))? as i8 + 1);
@@ -122,9 +132,9 @@ fn date(text: &str, today: Date) -> Result<Date, String> {
     };
     let words: Vec<_> = words.filter(|word| !filler(word)).map(without_suffix).collect();
     let (year, month, day) = match words[..] {
-        ["yesterday"] => return Ok(today.saturating_sub(1.day())),
-        ["today"] => return Ok(today),
-        ["tomorrow"] => return Ok(today.saturating_add(1.day())),
+        ["yesterday"] => return Ok(today?.saturating_sub(1.day())),
+        ["today"] => return Ok(today?),
+        ["tomorrow"] => return Ok(today?.saturating_add(1.day())),
         [compact] if compact.len() == 8 && compact.is_ascii() => {
             (&compact[..4], &compact[4..6], &compact[6..])
         }

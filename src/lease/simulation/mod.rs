@@ -107,7 +107,7 @@ impl World<'_> {
         let mut random = self.random.fork();
         LeasedEngine {
             engine: Arc::new(engine),
-            namespace: String::new(),
+            holding: Default::default(),
             random: Box::new(move || Ok(random.u64(..))),
             reserve: Box::new(|_| Some(Micros::ZERO)),
         }

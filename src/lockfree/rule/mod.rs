@@ -125,6 +125,11 @@ impl Masks {
         }
     }
 
+    /// The state before the first lease. Its tick is full, so that every call meets the ceiling.
+    pub(crate) fn unleased(&self) -> u64 {
+        self.end_of_tick(0)
+    }
+
     /// The state of a new generator whose IDs are in `floor` or later. Its sequence starts at
     /// a hash of `now`, so that short-lived processes do not all land in one `id % n`.
     pub(crate) fn fresh(&self, node_bits: u64, floor: Tick, now: Tick) -> Result<u64, Refusal> {

@@ -1,15 +1,16 @@
 //! Finding IDs in pasted text: lists, logs, JSON, CSV and `psql` tables.
 
 mod columns;
+mod escapes;
 mod lookalike;
 mod number;
 
-use std::time::SystemTime;
-
 use columns::Columns;
-use lookalike::Lookalikes;
-use nivis::{Format, Id, Layout};
+pub use lookalike::Lookalikes;
+use nivis::{Format, Id};
 use number::{Number, Written};
+
+use crate::input::text::plain;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Finding {
@@ -18,49 +19,81 @@ pub enum Finding {
     Damaged(String),
     /// What was written of an ID before its last digits were lost, and the IDs it can have been.
     Rounded(String, Id, Id),
-    /// As long as an ID, but more likely a date or a count.
+    /// As long as an ID, but more likely a date, a count, a list or a part of a word.
     Lookalike(String),
 }
 
+/// How many columns a message names.
+const MOST_COLUMNS: usize = 10;
+
 pub struct Scanner {
     format: Format,
-    lookalikes: Lookalikes,
+    /// `None` if every number is taken as an ID.
+    lookalikes: Option<Lookalikes>,
     columns: Columns,
+    columns_with_ids: Vec<String>,
 }
 
 impl Scanner {
-    pub fn new(layout: &Layout, format: Format, now: SystemTime) -> Self {
-        Self { format, lookalikes: Lookalikes::new(layout, now), columns: Columns::default() }
+    pub fn new(format: Format, lookalikes: Option<Lookalikes>) -> Self {
+        Self { format, lookalikes, columns: Columns::default(), columns_with_ids: Vec::new() }
     }
 
     /// What one line holds. Lines are given in order, since a header says what later ones mean.
     pub fn scan(&mut self, line: &str) -> Vec<Finding> {
-        let line = plain(line);
-        if !matches!(self.format, Format::Decimal | Format::Padded) {
+        let line = escapes::as_separators(plain(line));
+        if !self.is_decimal() {
             return self.words(&line);
         }
-        let mut findings = Vec::new();
         self.columns.learn(&line);
-        let cells = self.columns.cells(&line);
-        for (heading, cell) in &cells {
-            for number in number::find_all(cell) {
-                let label = number.label.or(*heading);
-                let alone = cells.len() == 1 && number.alone;
-                findings.extend(self.judge(&number, label, alone));
+        let (cells, mut findings) = (self.columns.cells(&line), Vec::new());
+        for &(heading, cell) in &cells {
+            let found = self.numbers(cell, heading);
+            let known = &mut self.columns_with_ids;
+            if let Some(heading) = heading
+                && found.iter().any(|finding| matches!(finding, Finding::Id(_)))
+                && known.len() < MOST_COLUMNS
+                && !known.iter().any(|name| name == heading)
+            {
+                known.push(heading.to_owned());
             }
+            findings.extend(found);
         }
         findings
     }
 
-    fn judge(&self, number: &Number<'_>, label: Option<&str>, alone: bool) -> Option<Finding> {
-        let text = number.text.chars().take(48).collect();
-        if self.lookalikes.is_too_small(number.value) {
-            return None;
-        }
-        if number.written == Written::MaybeCells
-            || self.lookalikes.is_other(number.value, label, alone)
-        {
-            return Some(Finding::Lookalike(text));
+    /// What a single argument, cell or field holds.
+    pub fn scan_value(&self, value: &str) -> Vec<Finding> {
+        let value = escapes::as_separators(plain(value));
+        if self.is_decimal() { self.numbers(&value, None) } else { self.words(&value) }
+    }
+
+    /// The headings under which IDs have been found.
+    pub fn columns_with_ids(&self) -> &[String] {
+        &self.columns_with_ids
+    }
+
+    fn is_decimal(&self) -> bool {
+        matches!(self.format, Format::Decimal | Format::Padded)
+    }
+
+    fn numbers(&self, cell: &str, heading: Option<&str>) -> Vec<Finding> {
+        let numbers = number::find_all(cell, self.lookalikes.is_none());
+        numbers.iter().filter_map(|number| self.judge(number, heading)).collect()
+    }
+
+    fn judge(&self, number: &Number<'_>, heading: Option<&str>) -> Option<Finding> {
+        let text = || number.text.chars().take(48).collect::<String>();
+        if let Some(lookalikes) = &self.lookalikes {
+            let (label, alone) = (number.label.or(heading), number.alone && heading.is_none());
+            if lookalikes.is_too_small(number.value) {
+                return None;
+            }
+            if number.written == Written::Doubtful
+                || lookalikes.is_other(number.value, label, alone)
+            {
+                return Some(Finding::Lookalike(text()));
+            }
         }
         let id_of = |value: u128| Id::try_from(u64::try_from(value).ok()?).ok();
         // A double has 53 bits. A number with more cannot have come through one.
@@ -72,12 +105,14 @@ impl Scanner {
         };
         Some(match id_of(number.value.saturating_sub(slack)) {
             _ if number.negative => {
-                Finding::Damaged(format!("-{text} is negative, and IDs never are"))
+                Finding::Damaged(format!("-{} is negative, and IDs never are", text()))
             }
-            None => Finding::Damaged(format!("{text} is too large; the largest ID is {}", Id::MAX)),
+            None => {
+                Finding::Damaged(format!("{} is too large; the largest ID is {}", text(), Id::MAX))
+            }
             Some(id) if slack == 0 => Finding::Id(id),
             Some(low) => {
-                Finding::Rounded(text, low, id_of(number.value + slack).unwrap_or(Id::MAX))
+                Finding::Rounded(text(), low, id_of(number.value + slack).unwrap_or(Id::MAX))
             }
         })
     }
@@ -96,6 +131,7 @@ impl Scanner {
                 // A date such as 2026-12-25T1142 is well-formed base32, and Unix time base32 or hex.
                 Ok(_)
                     if self.format != Format::Binary
+                        && self.lookalikes.is_some()
                         && !word.starts_with('0')
                         && word.bytes().take(8).all(|b| b.is_ascii_digit() || b == b'-') =>
                 {
@@ -110,29 +146,4 @@ impl Scanner {
         };
         words.iter().filter_map(judge).collect()
     }
-}
-
-/// The line without colour codes and invisible characters, and with ASCII for wide characters,
-/// minus signs and unusual spaces.
-fn plain(line: &str) -> String {
-    // anstream also drops control characters, which must go on separating two numbers.
-    let spaced =
-        line.replace(|c: char| c.is_ascii_control() && !matches!(c, '\x1b' | '\x07' | '\t'), " ");
-    let mut text = String::with_capacity(line.len());
-    for c in anstream::adapter::strip_str(&spaced).flat_map(str::chars) {
-        match c {
-            '\u{ad}'
-            | '\u{200b}'..='\u{200f}'
-            | '\u{202a}'..='\u{202e}'
-            | '\u{2060}'..='\u{2069}'
-            | '\u{feff}' => {}
-            '！'..='～' => text.extend(char::from_u32(u32::from(c) - 0xfee0)),
-            '−' => text.push('-'),
-            '’' => text.push('\''),
-            '│' => text.push('|'),
-            _ if c.is_whitespace() && c != '\t' => text.push(' '),
-            _ => text.push(c),
-        }
-    }
-    text
 }

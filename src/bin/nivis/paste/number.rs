@@ -22,35 +22,56 @@ pub enum Written {
     Scientific {
         half_unit: u128,
     },
-    /// Commas that may separate thousands or cells.
-    MaybeCells,
+    /// A list that reads like groups of thousands, or digits inside a word or a fraction.
+    Doubtful,
 }
 
 const SEPARATORS: &[u8] = b",.' _";
 
-pub fn find_all(text: &str) -> Vec<Number<'_>> {
+/// What programming languages and InfluxDB write after a long number. Any other letters make it a
+/// hash or a measure.
+const SUFFIXES: [&str; 10] = ["", "l", "ll", "ul", "ull", "n", "i", "u", "i64", "u64"];
+
+/// With `all`, a list is read as its items, and no run of digits is doubtful.
+pub fn find_all(text: &str, all: bool) -> Vec<Number<'_>> {
     let (mut numbers, mut at) = (Vec::new(), 0);
     while let Some(skip) = text[at..].find(|c: char| c.is_ascii_digit()) {
         let (before, from) = text.split_at(at + skip);
-        let (len, read) =
-            scientific(from).or_else(|| grouped(before, from)).unwrap_or_else(|| ungrouped(from));
+        let is_wanted = |(_, read): &Read| !all || !matches!(read, Some((_, Written::Doubtful)));
+        let (len, read) = scientific(from)
+            .or_else(|| grouped(before, from).filter(is_wanted))
+            .unwrap_or_else(|| ungrouped(from));
         let (written_text, after) = from.split_at(len);
         let suffix = word_at(after);
-        // Java's and JavaScript's marks of a long number; any other letter makes it a hash or a unit.
-        let whole_word = starts_a_word(before) && matches!(suffix, "" | "L" | "n");
+        let whole_word = !is_hex_word(before, len)
+            && SUFFIXES.iter().any(|known| known.eq_ignore_ascii_case(suffix));
         if let Some((value, written)) = read.filter(|_| whole_word) {
             let sign = before.strip_suffix('-');
             let negative =
                 sign.is_some_and(|rest| !rest.ends_with(|c: char| c.is_alphanumeric() || c == '-'));
-            let alone = at == 0
-                && !before.contains(char::is_alphanumeric)
-                && !after.contains(char::is_alphanumeric);
-            let label = label_of(sign.unwrap_or(before));
+            let (alone, label) = (is_alone(before, after), label_of(sign.unwrap_or(before)));
             numbers.push(Number { text: written_text, value, negative, written, label, alone });
+        } else {
+            /// Shorter runs are in every hash, and no layout's IDs are so short for long.
+            const SHORTEST_RUN: usize = 11;
+            let runs = from[..len + suffix.len()].split(|c: char| !c.is_ascii_digit());
+            numbers.extend(runs.filter(|run| run.len() >= SHORTEST_RUN).map(|run| Number {
+                text: run,
+                value: value_of(run),
+                negative: false,
+                written: Written::Doubtful,
+                label: None,
+                alone: false,
+            }));
         }
         at += skip + len + suffix.len();
     }
     numbers
+}
+
+fn is_alone(before: &str, after: &str) -> bool {
+    // Outwards from the number, so that a long line costs little.
+    before.rfind(char::is_alphanumeric).is_none() && !after.contains(char::is_alphanumeric)
 }
 
 /// How many bytes a number takes; and unless it has a fraction, its value.
@@ -65,11 +86,19 @@ fn ungrouped(text: &str) -> Read {
 fn with_decimals(text: &str, len: usize, value: u128, mark: char) -> Read {
     match text[len..].strip_prefix(mark).map_or("", digits_at) {
         "" => (len, Some((value, Written::InFull))),
+        // A file's name, such as 1821504102737842437.1.jpg.
+        part if starts_an_extension(&text[len + 1 + part.len()..]) => {
+            (len, Some((value, Written::InFull)))
+        }
         decimals => (
             len + 1 + decimals.len(),
             (value_of(decimals) == 0).then_some((value, Written::WithZeroDecimals)),
         ),
     }
+}
+
+fn starts_an_extension(text: &str) -> bool {
+    text.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// `1.54182E+18`. Without its point or its plus it would be hex, such as `4e17`.
@@ -121,17 +150,31 @@ fn grouped(before: &str, text: &str) -> Option<Read> {
         .strip_prefix(',')
         .is_some_and(|rest| separator == ',' && !rest.is_empty() && !rest.starts_with(' '));
     let value = value_of(&text[..len]);
-    Some(match cell_before || cell_after {
-        true => (len, Some((value, Written::MaybeCells))),
+    Some(match cell_before || cell_after || is_list(before, &text[..len], &text[len..]) {
+        true => (len, Some((value, Written::Doubtful))),
         false => with_decimals(text, len, value, if separator == '.' { ',' } else { '.' }),
     })
 }
 
-/// Whether a number after `before` is one of its own. `ORD123` and `\n123` have one; `ab123` is hex.
-fn starts_a_word(before: &str) -> bool {
-    let stem = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-    let prefix = &before[stem.len()..];
-    prefix.is_empty() || prefix.contains(|c: char| !c.is_ascii_hexdigit())
+/// Whether groups between commas or spaces are more likely a list than one number.
+fn is_list(before: &str, groups: &str, after: &str) -> bool {
+    let Some(first_len) = groups.find([',', ' ']) else { return false };
+    let has_leading_zero = groups.split([',', ' ']).skip(1).any(|group| group.starts_with('0'));
+    let is_quoted = before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
+    let name = before.trim_end_matches([' ', ':', '=', '#']);
+    let is_named_id = name.ends_with("id") || name.ends_with("Id") || name.ends_with("ID");
+    let is_in_brackets = before.trim_end().ends_with(['[', '(', '{']);
+    !has_leading_zero
+        && (is_in_brackets
+            || !(first_len == 1 || is_quoted || is_named_id || is_alone(before, after)))
+}
+
+/// Whether the letters before `len` digits make them a hash, such as a trace's 16 or 32 hex digits.
+fn is_hex_word(before: &str, len: usize) -> bool {
+    let prefix = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
+    !prefix.is_empty()
+        && prefix.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (prefix.len() + len).is_multiple_of(16)
 }
 
 fn label_of(before: &str) -> Option<&str> {

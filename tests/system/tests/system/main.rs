@@ -12,8 +12,12 @@ mod postgres;
 mod process;
 mod redis;
 mod replicated;
+mod schemas;
+mod serve;
 mod sql;
+mod sql_dialects;
 mod stores;
+mod terminal;
 mod upgrade;
 mod urls;
 

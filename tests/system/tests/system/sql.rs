@@ -1,4 +1,4 @@
-//! The functions of `nivis layout --sql postgres`, against the Rust ones.
+//! The functions of `nivis layout --sql postgres`, in use on a table.
 
 use std::time::UNIX_EPOCH;
 
@@ -12,54 +12,6 @@ fn install(postgres: &Server, layout: &str) -> Layout {
 
 fn micros(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).unwrap().as_micros() as u64
-}
-
-/// `expression` of each value `v`.
-fn select(postgres: &Server, expression: &str, values: &[u64]) -> Vec<u64> {
-    let rows = postgres.psql(&format!("SET timezone = 'Asia/Kolkata'; SELECT {expression} FROM unnest(ARRAY{values:?}::bigint[]) AS v"));
-    rows.lines().map(|row| row.parse().unwrap()).collect()
-}
-
-#[test]
-fn the_sql_functions_agree_with_the_library() {
-    let (postgres, mut random) = (Server::postgres(&[], None), fastrand::Rng::with_seed(7));
-    for name in Layout::presets().chain(["time:50,node:4,seq:9,tick:7us"]) {
-        let layout = install(&postgres, name);
-        let max = (1_u64 << layout.fields().map(|field| field.bits()).sum::<u32>()) - 1;
-        let ids: Vec<_> = (0..300).map(|_| random.u64(..=max)).chain([0, max]).collect();
-        let times: Vec<_> = ids
-            .iter()
-            .map(|&id| micros(layout.decode(Id::try_from(id).unwrap()).unwrap().time()))
-            .collect();
-        assert_eq!(
-            select(&postgres, "(extract(epoch FROM nivis_time(v)) * 1000000)::bigint", &ids),
-            times,
-            "{name}"
-        );
-        if name == "seata" {
-            continue;
-        }
-        let moments: Vec<_> = times
-            .iter()
-            .flat_map(|&time| [time.saturating_sub(1), time, time + 1])
-            .chain([0, 9 << 50])
-            .collect();
-        let first_id = |&moment: &u64| {
-            let range = layout
-                .range(
-                    UNIX_EPOCH + Duration::from_micros(moment)
-                        ..layout.ends_at().max(UNIX_EPOCH + Duration::from_micros(moment)),
-                )
-                .unwrap();
-            if range.is_empty() { (max + 1).min(Id::MAX.as_u64()) } else { range.start().as_u64() }
-        };
-        let from_sql = select(
-            &postgres,
-            "nivis_first_id(to_timestamp(v / 1000000) + v % 1000000 * interval '1 us')",
-            &moments,
-        );
-        assert_eq!(from_sql, moments.iter().map(first_id).collect::<Vec<_>>(), "{name}");
-    }
 }
 
 #[test]

@@ -170,9 +170,12 @@ fn tracing_reports_claims_failures_losses_and_clock_steps() {
     let (clock, dial) = Clock::manual(SystemTime::now());
     let ids = leasing(Store::open(&url).unwrap().namespace("traced").term(SECOND))
         .clock(clock)
+        .holder("web-1")
         .build()
         .unwrap();
-    logged(r#"claimed a node namespace="traced" node=0"#);
+    logged(
+        r#"claimed a node namespace="traced" node=0 node_count=1 holder="web-1" floor=1970-01-01T00:00:00Z ceiling=20"#,
+    );
     dial.set_wall(SystemTime::now() - 7777 * SECOND);
     logged("the wall clock was stepped step_ms=-77");
     proxy.set(Fault::Cut);
@@ -183,7 +186,28 @@ fn tracing_reports_claims_failures_losses_and_clock_steps() {
     proxy.set(Fault::None);
     logged(r#"lost a node namespace="traced" node=0"#);
     logged(r#"claimed a node namespace="traced" node=1"#);
+    let (status, last) = (ids.status(), eventually("an ID", || ids.try_next_id().ok()));
+    assert_eq!([status.claims(), status.lost_leases(), status.clock_steps()], [2, 1, 1]);
+    assert!(status.failed_renewals() > 0);
     drop(ids);
     logged(r#"released a node namespace="traced" node=1"#);
+    let text = String::from_utf8_lossy(&log.0.lock().unwrap()).into_owned();
+    for name in ["claimed", "clock_step", "renewal_failed", "lost", "released"] {
+        assert!(text.contains(&format!("event={name:?}")), "{name}");
+    }
+    // The log says who made the ID.
+    let released = text
+        .lines()
+        .rfind(|line| line.contains(r#"released a node namespace="traced" node=1"#))
+        .unwrap();
+    let [floor, ceiling] = ["floor=", "ceiling="].map(|name| {
+        let time = released.split(' ').find_map(|field| field.strip_prefix(name)).unwrap();
+        SystemTime::try_from(time.parse::<jiff::Timestamp>().unwrap()).unwrap()
+    });
+    assert!(
+        node_of(last) == 1
+            && (floor..ceiling).contains(&Layout::DEFAULT.decode(last).unwrap().time()),
+        "{released}"
+    );
     assert!(!String::from_utf8_lossy(&log.0.lock().unwrap()).contains(PASSWORD));
 }

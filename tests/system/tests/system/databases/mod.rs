@@ -2,7 +2,9 @@
 
 mod rows;
 mod with_diesel;
+mod with_sea_orm;
 
+use nivis::TypedId;
 use rows::*;
 
 use crate::*;
@@ -22,6 +24,10 @@ mod with_sqlx {
             }
             let all = || query_scalar::<_, Id>("SELECT id FROM orders ORDER BY id");
             assert_eq!(all().fetch_all(&mut $db).await.unwrap(), samples());
+            let typed = OrderId::new(Id::new(7).unwrap());
+            query($insert).bind(typed).execute(&mut $db).await.unwrap();
+            let seventh = query_scalar::<_, OrderId>("SELECT id FROM orders WHERE id = 7");
+            assert_eq!(seventh.fetch_one(&mut $db).await.unwrap(), typed);
             query($insert).bind(-1_i64).execute(&mut $db).await.unwrap();
             is_negative(all().fetch_all(&mut $db).await);
         };
@@ -36,6 +42,9 @@ mod with_sqlx {
             "SELECT array_agg(id ORDER BY id) FROM orders WHERE id = ANY($1)",
         );
         assert_eq!(found.bind(&samples()[1..]).fetch_one(&mut db).await.unwrap(), samples()[1..]);
+        let typed = samples().map(OrderId::new).to_vec();
+        let same = query_scalar::<_, Vec<OrderId>>("SELECT $1").bind(&typed);
+        assert_eq!(same.fetch_one(&mut db).await.unwrap(), typed);
     }
 
     #[tokio::test]
@@ -60,10 +69,14 @@ async fn with_postgres_types() {
     tokio::spawn(connection);
     let [_, one, _] = samples();
     let row = client
-        .query_one("SELECT $1::bigint, $2::bigint[], -1::bigint, 1::int", &[&one, &&samples()[..]])
+        .query_one(
+            "SELECT $1::bigint, $2::bigint[], -1::bigint, 1::int",
+            &[&OrderId::new(one), &&samples()[..]],
+        )
         .await
         .unwrap();
     assert_eq!((row.get::<_, Id>(0), row.get::<_, Vec<Id>>(1)), (one, samples().to_vec()));
+    assert_eq!(row.get::<_, OrderId>(0).id(), one);
     is_negative(row.try_get::<_, Id>(2));
     assert!(row.try_get::<_, Id>(3).is_err());
 }

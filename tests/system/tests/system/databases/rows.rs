@@ -1,6 +1,9 @@
 //! What each driver is given, and must give back.
 
-use super::Id;
+use super::{Id, TypedId};
+
+pub struct Order;
+pub type OrderId = TypedId<Order>;
 
 pub const CREATE: &str = "CREATE TABLE orders (id BIGINT PRIMARY KEY)";
 

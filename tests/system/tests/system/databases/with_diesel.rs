@@ -19,6 +19,8 @@ macro_rules! round_trip {
             all().filter(orders::id.eq_any(samples())).load::<Id>(&mut $db).unwrap(),
             samples()
         );
+        let typed = OrderId::new(Id::MAX);
+        assert_eq!(all().filter(orders::id.eq(typed)).load::<OrderId>(&mut $db).unwrap(), [typed]);
         $db.batch_execute("INSERT INTO orders VALUES (-1)").unwrap();
         is_negative(all().load::<Id>(&mut $db));
     };

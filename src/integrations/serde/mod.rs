@@ -1,12 +1,13 @@
 //! `Id` as a decimal string in text formats, and as an integer in binary ones.
 
+pub mod exact_number;
+
 use std::fmt;
 
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::id::Format;
-use crate::id::Id;
+use crate::id::{Format, Id, TypedId};
 
 /// JavaScript's `Number.MAX_SAFE_INTEGER`: any larger number may have been rounded on its way.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
@@ -35,8 +36,23 @@ impl<'de> Deserialize<'de> for Id {
     }
 }
 
-/// An [`Id`] that serde writes and reads as a bare number, for peers that keep 64-bit integers
-/// exact, such as Java. Never use it towards JavaScript.
+impl<T> Serialize for TypedId<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.id().serialize(serializer)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for TypedId<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Id::deserialize(deserializer).map(Self::new)
+    }
+}
+
+/// An [`Id`] that serde writes as a bare number, for peers that keep 64-bit integers exact, such
+/// as Java. Never use it towards JavaScript.
+///
+/// In text formats it reads a number or a string, so peers can change form one at a time.
+/// [`exact_number`] does the same for a field of any ID type, [`TypedId`] included.
 ///
 /// ```
 /// use nivis::{ExactNumber, Id};
@@ -58,7 +74,11 @@ impl Serialize for ExactNumber {
 
 impl<'de> Deserialize<'de> for ExactNumber {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_u64(IdVisitor { max_number: u64::MAX }).map(Self)
+        let visitor = IdVisitor { max_number: u64::MAX };
+        match deserializer.is_human_readable() {
+            true => deserializer.deserialize_any(visitor).map(Self),
+            false => deserializer.deserialize_u64(visitor).map(Self),
+        }
     }
 }
 
@@ -67,14 +87,19 @@ struct IdVisitor {
     max_number: u64,
 }
 
-impl Visitor<'_> for IdVisitor {
+impl<'de> Visitor<'de> for IdVisitor {
     type Value = Id;
 
     // JSON refuses a number itself, so the reason has to be part of what is expected.
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.max_number {
             u64::MAX => "an ID as an integer",
-            _ => "an ID as a decimal string, since JavaScript may have rounded a bare number onto another ID",
+            _ => {
+                "an ID as a decimal string, since JavaScript may have rounded a bare number onto \
+                 another ID. TOML integers look the same to serde, and so do MessagePack and CSV \
+                 inside a tagged enum or #[serde(flatten)], which hide the real format. If the \
+                 number is exact, mark the field #[serde(with = \"nivis::exact_number\")]"
+            }
         })
     }
 
@@ -91,6 +116,18 @@ impl Visitor<'_> for IdVisitor {
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<Id, E> {
         self.visit_u64(Id::try_from(number).map_err(E::custom)?.as_u64())
+    }
+
+    /// This is how XML gives the text of an element to a type that takes any kind of value.
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Id, A::Error> {
+        match map.next_key::<String>()?.as_deref() {
+            Some("$text") => {
+                let text: String = map.next_value()?;
+                while map.next_entry::<de::IgnoredAny, de::IgnoredAny>()?.is_some() {}
+                self.visit_str(text.trim())
+            }
+            _ => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
+        }
     }
 }
 

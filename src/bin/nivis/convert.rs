@@ -1,0 +1,74 @@
+//! What `conceal`, `reveal` and `backfill` share: one result for each value.
+
+use std::io::Write;
+
+use crate::args::InputFlags;
+use crate::failure::Failure;
+use crate::input::{Input, text};
+use crate::output::{Out, buffered};
+use crate::rows::{self, Command};
+
+/// Runs `one` on each value of the input. `name` is what `--append` calls the result.
+///
+/// A blank value gets a blank result, and the first bad one ends the run. So row n of the output
+/// always belongs to row n of the input.
+pub fn each(
+    flags: &InputFlags,
+    name: &'static str,
+    out: &mut impl Write,
+    one: impl FnMut(&str) -> Result<String, String>,
+) -> Result<(), Failure> {
+    let (mut input, mut out) = (Input::open(flags.file.as_deref())?, buffered(out));
+    let mut command = Converter { name, line_numbers: flags.line_numbers, one };
+    rows::read(flags, &mut input, &mut command, &mut out)?;
+    Ok(out.flush()?)
+}
+
+struct Converter<F> {
+    name: &'static str,
+    line_numbers: bool,
+    one: F,
+}
+
+impl<F: FnMut(&str) -> Result<String, String>> Converter<F> {
+    fn result(&mut self, line: u64, value: &str) -> Result<Option<String>, Failure> {
+        let value = text::unwrapped(value);
+        let result = (!text::is_blank(&value)).then(|| (self.one)(&value));
+        result.transpose().map_err(|fault| on_line(line, &fault))
+    }
+}
+
+impl<F: FnMut(&str) -> Result<String, String>> Command for Converter<F> {
+    fn print(&mut self, out: &mut Out<'_>, line: u64, value: &str) -> Result<(), Failure> {
+        let result = self.result(line, value)?.unwrap_or_default();
+        if self.line_numbers {
+            write!(out, "{line}\t")?;
+        }
+        Ok(writeln!(out, "{result}")?)
+    }
+
+    fn added(&self) -> Vec<(&'static str, bool)> {
+        vec![(self.name, false)]
+    }
+
+    fn append(
+        &mut self,
+        _: &mut Out<'_>,
+        line: u64,
+        value: &str,
+        cells: &mut String,
+    ) -> Result<(), Failure> {
+        if let Some(result) = self.result(line, value)? {
+            cells.extend([&result, "\t"]);
+        }
+        Ok(())
+    }
+
+    fn fault(&mut self, _: &mut Out<'_>, line: u64, message: &str) -> Result<(), Failure> {
+        Err(on_line(line, message))
+    }
+}
+
+fn on_line(line: u64, fault: &str) -> Failure {
+    Failure::Failed(format!("line {line}: {fault}"))
+}

@@ -1,0 +1,78 @@
+//! From bytes to the text that a person sees.
+
+use std::borrow::Cow;
+
+/// Digits are the same in UTF-8 and in every legacy encoding, and other bytes become U+FFFD.
+pub fn of(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+/// The text without colour codes and invisible characters, and with ASCII for wide characters,
+/// minus signs and unusual spaces.
+pub fn plain(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
+        return text.to_owned();
+    }
+    // anstream also drops control characters, which must go on separating two numbers.
+    let spaced = without_stray_nuls(text)
+        .replace(|c: char| c.is_ascii_control() && !matches!(c, '\x1b' | '\x07' | '\t'), " ");
+    let mut plain = String::with_capacity(text.len());
+    for c in anstream::adapter::strip_str(&spaced).flat_map(str::chars) {
+        match c {
+            '\u{ad}'
+            | '\u{200b}'..='\u{200f}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2060}'..='\u{2069}'
+            | '\u{feff}' => {}
+            '！'..='～' => plain.extend(char::from_u32(u32::from(c) - 0xfee0)),
+            '−' => plain.push('-'),
+            '’' => plain.push('\''),
+            '│' => plain.push('|'),
+            // Locales put these between thousands, and nobody puts them between the items of a list.
+            '\u{a0}' | '\u{2009}' | '\u{202f}' | '\u{fffd}'
+                if plain.ends_with(|c: char| c.is_ascii_digit()) =>
+            {
+                plain.push('_');
+            }
+            _ if c.is_whitespace() && c != '\t' => plain.push(' '),
+            _ => plain.push(c),
+        }
+    }
+    plain
+}
+
+/// A NUL beside two letters or digits ends a word. Any other stands between the characters of one.
+fn without_stray_nuls(text: &str) -> Cow<'_, str> {
+    if !text.contains('\0') {
+        return text.into();
+    }
+    let bytes = text.as_bytes();
+    let is_word = |at: Option<usize>| {
+        at.and_then(|at| bytes.get(at..at + 2))
+            .is_some_and(|two| two.iter().all(u8::is_ascii_alphanumeric))
+    };
+    let stays =
+        |&(at, c): &(usize, char)| c != '\0' || is_word(at.checked_sub(2)) || is_word(Some(at + 1));
+    text.char_indices().filter(stays).map(|(_, c)| c).collect()
+}
+
+/// A lone value without the white space and quotes that copying leaves around it, or the `="..."`
+/// that keeps it text in a spreadsheet.
+pub fn unwrapped(text: &str) -> Cow<'_, str> {
+    fn trimmed(text: &str) -> &str {
+        let text = text.trim_matches(|c: char| {
+            !c.is_ascii_alphanumeric()
+                && (c.is_whitespace() || "\"'`‘’“”,;\u{feff}\u{200b}\u{fffd}".contains(c))
+        });
+        text.strip_prefix("=\"").unwrap_or(text)
+    }
+    match without_stray_nuls(text) {
+        Cow::Borrowed(text) => trimmed(text).into(),
+        Cow::Owned(text) => trimmed(&text).to_owned().into(),
+    }
+}
+
+/// Whether an unwrapped value is empty, or is how a database exports a missing one.
+pub fn is_blank(value: &str) -> bool {
+    matches!(value, "" | "NULL" | "\\N")
+}

@@ -1,0 +1,143 @@
+//! `nivis serve`: IDs over HTTP.
+//!
+//! `connections` accepts clients and limits them, `routes` answers a request, `queue` shares the
+//! ticks out fairly, and `body` writes the IDs.
+
+mod body;
+mod connections;
+mod queue;
+mod routes;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use nivis::Generator;
+use routes::Routes;
+use tokio::net::{TcpListener, TcpSocket};
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use crate::args::Serve;
+use crate::failure::Failure;
+use crate::generator;
+use crate::input::secret;
+use crate::output::note;
+
+pub fn run(args: &Serve) -> Result<(), Failure> {
+    let token = token(args)?;
+    let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(false);
+    tracing_subscriber::registry()
+        .with(log.log_internal_errors(false))
+        .with(Targets::new().with_target("nivis", LevelFilter::INFO))
+        .init();
+    let runtime = tokio::runtime::Runtime::new().map_err(failed("cannot start threads"))?;
+    let _entered = runtime.enter();
+    let signal = stop_signal().map_err(failed("cannot watch for signals"))?;
+    let cannot_listen = format!("cannot listen on {:?}", args.listen);
+    let listener = runtime.block_on(listen(&args.listen)).map_err(failed(&cannot_listen))?;
+    let address = listener.local_addr().map_err(failed(&cannot_listen))?;
+    let ids = generator::build(&args.generator, |builder| {
+        builder.node_count(args.node_count).build_in_background()
+    })?;
+    warn(args, address, token.is_some());
+    note(format_args!("listening on http://{address}"));
+
+    let name = args.generator.store.namespace.as_deref().unwrap_or("default");
+    let routes = Arc::new(Routes::new(ids.clone(), name, token));
+    let stop = async {
+        tokio::select! {
+            () = signal => Ok(()),
+            error = lasting_failure(&ids) => Err(error),
+        }
+    };
+    let result = runtime.block_on(connections::serve(listener, routes, args.idle_timeout, stop));
+    generator::note_unreleased(ids.close());
+    Ok(result?)
+}
+
+fn failed(what: &str) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::Failed(format!("{what}: {error}"))
+}
+
+fn token(args: &Serve) -> Result<Option<String>, Failure> {
+    let Some((text, source)) = secret("token", args.token_file.as_deref(), "NIVIS_TOKEN")? else {
+        return Ok(None);
+    };
+    // What RFC 6750 allows in a bearer token.
+    let token = text.trim();
+    let fault = match token.trim_end_matches('=') {
+        "" => "is empty",
+        core if core
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._~+/".contains(&byte)) =>
+        {
+            return Ok(Some(token.to_owned()));
+        }
+        _ => {
+            "must hold the token alone, without quotes, spaces or a name: letters, digits and -._~+/"
+        }
+    };
+    Err(Failure::Usage(format!("{source} {fault}; `openssl rand -hex 16` makes a token")))
+}
+
+async fn listen(address: &str) -> io::Result<TcpListener> {
+    /// Linux's usual limit. The default of 128 drops clients that connect together.
+    const BACKLOG: u32 = 4096;
+    let first = tokio::net::lookup_host(address).await?.min_by_key(SocketAddr::is_ipv6);
+    let address = first.ok_or_else(|| io::Error::other("the name has no address"))?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Unix this allows a restart at once. On Windows it would allow two servers on one port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+fn warn(args: &Serve, address: SocketAddr, has_token: bool) {
+    if address.ip().to_canonical().is_loopback() {
+        return;
+    }
+    if !has_token {
+        note(
+            "warning: anyone who can reach this address can take IDs; set NIVIS_TOKEN or give --token-file",
+        );
+    }
+    let is_server = |text: &str| {
+        text.split_once("://").is_some_and(|(scheme, _)| !scheme.eq_ignore_ascii_case("file"))
+    };
+    if !args.generator.store.store.as_deref().is_some_and(|text| text == "none" || is_server(text))
+    {
+        note(
+            "warning: the store is a directory, so replicas on other machines would repeat these IDs; give --store a server's URL",
+        );
+    }
+}
+
+/// Ends if the first claim fails in a way that will not pass by itself, such as a wrong password.
+async fn lasting_failure(ids: &Generator) -> nivis::Error {
+    loop {
+        let status = ids.status();
+        match status.store_error() {
+            _ if status.claims() > 0 || status.is_ready() => return std::future::pending().await,
+            Some(error) if error.retry_after().is_none() => return error.clone(),
+            _ => tokio::time::sleep(Duration::from_millis(50)).await,
+        }
+    }
+}
+
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+    Ok(std::future::poll_fn(move |context| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+        if has_come { ().into() } else { std::task::Poll::Pending }
+    }))
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}

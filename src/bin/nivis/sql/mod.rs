@@ -1,0 +1,58 @@
+//! `nivis layout --sql`: `Layout::decode` and `Layout::range` for a database.
+//!
+//! Each dialect is a template of three parts with a blank line between them: the time of an ID,
+//! the first ID of a time, and the node of an ID.
+
+use std::io::{self, Write};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use nivis::{Field, Layout};
+
+use crate::args::Dialect;
+
+pub fn print(dialect: Dialect, layout: &Layout, out: &mut impl Write) -> io::Result<()> {
+    let template = match dialect {
+        Dialect::Postgres => include_str!("postgres.sql"),
+        Dialect::Mysql => include_str!("mysql.sql"),
+        Dialect::Sqlite => include_str!("sqlite.sql"),
+        Dialect::Clickhouse => include_str!("clickhouse.sql"),
+    };
+    let field = |name| layout.fields().find(|field| field.name() == name);
+    let read = |field: Field| {
+        let (shift, mask) = (field.shift(), (1_u64 << field.bits()) - 1);
+        match dialect {
+            Dialect::Clickhouse => {
+                format!("bitAnd(bitShiftRight(toInt64(id), {shift}), toInt64({mask}))")
+            }
+            _ => format!("((id >> {shift}) & {mask})"),
+        }
+    };
+    let node = match (field("datacenter"), field("worker").or(field("node"))) {
+        (Some(high), Some(low)) => {
+            format!("{} * {} + {}", read(high), 1_u64 << low.bits(), read(low))
+        }
+        (high, low) => high.or(low).map_or("0".into(), read),
+    };
+    let micros = |time: SystemTime| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
+    let (epoch, tick) = (micros(layout.epoch()), layout.tick().as_micros());
+    let values = [
+        ("{ticks}", field("time").map(read).unwrap_or_default()),
+        ("{node}", node),
+        ("{epoch}", epoch.to_string()),
+        ("{tick}", tick.to_string()),
+        ("{round_up}", (tick - 1).to_string()),
+        ("{length}", (micros(layout.ends_at()) - epoch).to_string()),
+        ("{per_tick}", field("time").map_or(1, |time| 1_u64 << time.shift()).to_string()),
+        ("{max}", i64::MAX.to_string()),
+    ];
+    let sql =
+        values.iter().fold(template.to_owned(), |sql, (name, value)| sql.replace(name, value));
+    write!(out, "-- For the layout {layout}")?;
+    for (index, part) in sql.trim_end().split("\n\n").enumerate() {
+        match layout.range(UNIX_EPOCH..UNIX_EPOCH) {
+            Err(error) if index == 1 => write!(out, "\n\n-- There is no nivis_first_id: {error}.")?,
+            _ => write!(out, "\n\n{part}")?,
+        }
+    }
+    writeln!(out)
+}

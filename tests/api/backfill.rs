@@ -1,0 +1,86 @@
+use std::collections::HashSet;
+
+use nivis::Backfill;
+
+use crate::*;
+
+const DAY: u64 = 86_400_000;
+/// 2020-01-01.
+const OLD: u64 = 1_577_836_800_000;
+
+fn ids_at(layout: Layout, millis: impl IntoIterator<Item = u64>) -> Vec<Id> {
+    let mut backfill = Backfill::new(layout, 1).unwrap();
+    millis.into_iter().map(|millis| backfill.id_at(unix_ms(millis)).unwrap()).collect()
+}
+
+#[test]
+fn the_ids_of_given_times_never_change() {
+    let ids = ids_at(Layout::TWITTER, [OLD, OLD + 1, OLD]);
+    assert_eq!(
+        ids.iter().map(|id| id.as_u64()).collect::<Vec<_>>(),
+        [1212161512043450832, 1212161512047644960, 1212161512043450833]
+    );
+}
+
+#[test]
+fn rows_in_any_order_get_unique_ids_and_leave_their_tick_only_if_it_is_crowded() {
+    let mut random = fastrand::Rng::with_seed(14);
+    for seq_bits in [1, 2, 4, 6, 12] {
+        let (layout, capacity) =
+            (layout(&format!("time:44,node:2,seq:{seq_bits},epoch:0")), 1 << seq_bits);
+        let mut counts: Vec<usize> = (0..40).map(|_| random.usize(..=capacity / 2)).collect();
+        [0, 1, 20].into_iter().for_each(|tick| counts[tick] = 7 * capacity);
+        let mut times: Vec<_> =
+            (OLD..).zip(&counts).flat_map(|(time, &count)| vec![time; count]).collect();
+        for _ in 0..3 {
+            let ids = ids_at(layout, times.iter().copied());
+            assert_eq!(ids, ids_at(layout, times.iter().copied()));
+            assert_eq!(ids.iter().collect::<HashSet<_>>().len(), times.len());
+            for (&time, id) in times.iter().zip(ids) {
+                let parts = layout.decode(id).unwrap();
+                let most_later = if counts[(time - OLD) as usize] > capacity { 90 } else { 0 };
+                assert!(
+                    parts.node() == 1 && (time..=time + most_later).contains(&parts.unix_millis())
+                );
+            }
+            random.shuffle(&mut times);
+        }
+    }
+}
+
+#[test]
+fn the_low_bits_are_even_for_dates_seconds_and_crowds() {
+    for (stride, each) in [(DAY, 1), (1000, 1), (1, 1), (DAY, 3), (DAY, 100)] {
+        let (ids, mut buckets) = (
+            ids_at(layout("default,epoch:0"), (0..16_000).map(|row| row / each * stride)),
+            [0; 16],
+        );
+        ids.iter().for_each(|id| buckets[id.as_u64() as usize % 16] += 1);
+        assert!(buckets.iter().all(|count| (860..1140).contains(count)), "{stride} {buckets:?}");
+    }
+}
+
+#[test]
+fn rows_of_one_instant_keep_their_order() {
+    (0..20).for_each(|day| assert_increasing(&ids_at(Layout::TWITTER, [OLD + day * DAY; 3072])));
+}
+
+#[test]
+fn a_time_outside_the_past_of_the_layout_is_refused() {
+    let (mut backfill, range) =
+        (Backfill::new(Layout::DEFAULT, 1023).unwrap(), ErrorKind::TimeOutOfRange);
+    assert_fails(
+        backfill.id_at(unix_ms(OLD)),
+        range,
+        &["2020-01-01", "epoch, 2026-01-01", "earlier epoch"],
+    );
+    assert_fails(backfill.id_at(SystemTime::now() + HOUR), range, &["future"]);
+    assert!(backfill.id_at(SystemTime::now()).is_ok());
+    assert_fails(Backfill::new(Layout::DEFAULT, 1024), ErrorKind::InvalidOption, &["0 to 1023"]);
+
+    let short = layout("time:1,seq:1,epoch:0");
+    let mut backfill = Backfill::new(short, 0).unwrap();
+    assert_eq!((0..9).filter(|_| backfill.id_at(UNIX_EPOCH).is_ok()).count(), 3);
+    assert_fails(backfill.id_at(UNIX_EPOCH), range, &["ends"]);
+    assert_fails(backfill.id_at(unix_ms(2)), range, &["ends"]);
+}

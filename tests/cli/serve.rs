@@ -1,0 +1,302 @@
+//! `nivis serve`, through plain sockets. `tests/system` has replicas, real clients and outages.
+
+use std::io::{BufRead, BufReader, Lines, Read};
+use std::net::TcpStream;
+use std::process::{Child, ChildStderr};
+use std::time::Duration;
+
+use nivis::{Format, Id, Layout};
+
+use crate::*;
+
+struct Serving {
+    child: Child,
+    address: String,
+    /// What it printed until it listened, and the rest.
+    said: String,
+    log: Lines<BufReader<ChildStderr>>,
+}
+
+#[derive(Debug)]
+struct Reply {
+    status: u16,
+    /// In lower case.
+    head: String,
+    body: String,
+}
+
+fn serve(user: &User, args: &str) -> Serving {
+    let listen = if args.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
+    let mut child = user.command(&format!("serve {listen} {args}")).spawn().unwrap();
+    let (mut log, mut said) = (BufReader::new(child.stderr.take().unwrap()).lines(), String::new());
+    while !said.contains("listening on") {
+        said += &log.next().unwrap_or_else(|| panic!("{said}")).unwrap();
+    }
+    let address = format!("127.0.0.1:{}", said.rsplit(':').next().unwrap());
+    Serving { child, address, said, log }
+}
+
+impl Serving {
+    fn send(&self, text: &str) -> BufReader<TcpStream> {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        stream.write_all(text.as_bytes()).unwrap();
+        BufReader::new(stream)
+    }
+
+    fn get_with(&self, path: &str, header: &str) -> Reply {
+        let reply =
+            read(&mut self.send(&format!("GET {path} HTTP/1.1\r\nHost: x\r\n{header}\r\n\r\n")));
+        assert!(reply.head.contains("cache-control: no-store"), "{reply:?}");
+        reply
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        self.get_with(path, "Accept: */*")
+    }
+
+    fn terminate(&self) {
+        Command::new("sh")
+            .args(["-c", &format!("kill -TERM {}", self.child.id())])
+            .status()
+            .unwrap();
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+fn read(stream: &mut BufReader<TcpStream>) -> Reply {
+    let lines = stream.lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    let head = lines.collect::<Vec<_>>().join("\n").to_lowercase();
+    let len = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+    let mut body = vec![0; len.parse().unwrap()];
+    stream.read_exact(&mut body).unwrap();
+    Reply { status: head[9..12].parse().unwrap(), head, body: String::from_utf8(body).unwrap() }
+}
+
+#[test]
+fn ids_increase_through_every_route_and_form() {
+    for layout in ["default", "sonyflake", "js-safe"] {
+        let user = user();
+        let server = serve(&user, &format!("--layout {layout} --nodes 5-9"));
+        let mut ids: Vec<Id> = vec![server.get("/id").body.parse().unwrap()];
+        for (n, format) in [
+            (1, Format::Decimal),
+            (2, Format::Hex),
+            (1024, Format::Base62),
+            (5000, Format::Decimal),
+        ] {
+            let path = format!("/ids?n={n}&format={format}");
+            let json = server.get_with(&path, "Accept: application/json, text/plain, */*");
+            assert!(json.head.contains("content-type: application/json"));
+            let (array, lines) =
+                (serde_json::from_str::<Vec<String>>(&json.body).unwrap(), server.get(&path).body);
+            assert!(array.len() == n && lines.matches('\n').count() == n);
+            ids.extend(
+                array
+                    .iter()
+                    .map(String::as_str)
+                    .chain(lines.lines())
+                    .map(|text| Id::parse(text, format).unwrap()),
+            );
+        }
+        let single = server.get_with("/id?format=padded", "Accept: application/json").body;
+        ids.push(
+            Id::parse(&serde_json::from_str::<String>(&single).unwrap(), Format::Padded).unwrap(),
+        );
+        ids.push(
+            server
+                .get_with("/id", "Accept: text/plain, application/json;q=0.5")
+                .body
+                .parse()
+                .unwrap(),
+        );
+        assert!(ids.is_sorted_by(|a, b| a < b));
+        let layout: Layout = layout.parse().unwrap();
+        assert!(ids.iter().all(|&id| layout.decode(id).unwrap().node() == 5));
+    }
+}
+
+#[test]
+fn a_bad_request_is_refused_with_the_reason() {
+    let user = user();
+    let server = serve(&user, "");
+    for n in ["100001", "0", "-1", "+1", "1e3", "", "99999999999999999999999"] {
+        let reply = server.get(&format!("/ids?n={n}"));
+        assert!(reply.status == 400 && reply.body.contains("1 to 100000"), "{reply:?}");
+    }
+    for (path, status, word) in [
+        ("/ids", 400, "n is missing"),
+        ("/ids?n=1&n=2", 400, "once"),
+        ("/ids?count=5", 400, "\"count\""),
+        ("/id?n=5", 400, "/ids"),
+        ("/id?format=octal", 400, "base32"),
+        ("/", 404, "/ids"),
+    ] {
+        let reply = server.get(path);
+        assert!(reply.status == status && reply.body.contains(word), "{reply:?}");
+    }
+    assert_eq!(read(&mut server.send("POST /id HTTP/1.1\r\n\r\n")).status, 405);
+    assert_eq!(server.get_with("/id", "Content-Length: 9999999999").status, 413);
+    let endless = format!("GET /id HTTP/1.1\r\nCookie: {}", "x".repeat(17_000));
+    assert_eq!(read(&mut server.send(&endless)).status, 431);
+    assert_eq!(server.get("/ids?n=100000").body.lines().count(), 100_000);
+}
+
+#[test]
+fn a_token_guards_all_but_the_probes() {
+    let (from_variable, from_file) = (user().with("NIVIS_TOKEN", "s3cret"), user());
+    std::fs::write(from_file.home.path().join("token"), "\u{feff}s3cret\r\n").unwrap();
+    for server in [serve(&from_variable, ""), serve(&from_file, "--token-file token")] {
+        for path in ["/id", "/ids?n=1", "/metrics"] {
+            for wrong in [
+                "X: y",
+                "Authorization: Bearer s3cre",
+                "Authorization: Basic s3cret",
+                "Authorization: Bearer",
+            ] {
+                let reply = server.get_with(path, wrong);
+                assert!(reply.status == 401 && reply.head.contains("www-authenticate: bearer"));
+            }
+            assert_eq!(server.get_with(path, "authorization: bearer s3cret").status, 200);
+        }
+        assert_eq!([server.get("/ready").status, server.get("/live").status], [200, 200]);
+    }
+    user().with("NIVIS_TOKEN", "").run("serve").says(2, &["NIVIS_TOKEN is empty"]);
+    assert!(
+        !user()
+            .with("NIVIS_TOKEN", "'s3cret'")
+            .run("serve")
+            .says(2, &["quotes"])
+            .err
+            .contains("s3cret")
+    );
+}
+
+#[test]
+fn it_warns_when_it_listens_beyond_loopback() {
+    let warnings = |user: User, args| {
+        let said = &serve(&user, args).said;
+        (said.contains("NIVIS_TOKEN"), said.contains("store is a directory"))
+    };
+    assert_eq!(warnings(user(), "--listen 0.0.0.0:0"), (true, true));
+    assert_eq!(
+        warnings(user().with("NIVIS_TOKEN", "t"), "--listen 0.0.0.0:0 --store state"),
+        (false, true)
+    );
+    assert_eq!(warnings(user(), "--listen 0.0.0.0:0 --store none --node 1"), (true, false));
+    assert_eq!(warnings(user(), "--listen localhost:0"), (false, false));
+}
+
+#[test]
+fn it_waits_for_a_node_and_ends_on_a_lasting_failure() {
+    let user = user();
+    let first = serve(&user, "--store state --node 3");
+    let last: Id = first.get("/id").body.parse().unwrap();
+    let second = serve(&user, "--store state --node 3");
+    for reply in ["/id", "/ids?n=5", "/ready"].map(|path| second.get(path)) {
+        assert!(reply.status == 503 && reply.head.contains("retry-after: 1"), "{reply:?}");
+    }
+    assert!(second.get("/metrics").body.contains("nivis_ready{generator=\"default\"} 0"));
+    user.run(&format!("serve --listen {}", first.address)).says(1, &["cannot listen"]);
+    user.run("serve --listen 127.0.0.1:0 --store state --layout twitter")
+        .says(1, &["another namespace"]);
+    first.terminate();
+    assert!((0..3000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        second.get("/ready").status == 200
+    }));
+    assert!(second.get("/id").body.parse::<Id>().unwrap() > last);
+}
+
+#[test]
+fn the_metrics_are_those_of_the_manual() {
+    let user = user();
+    let server = serve(&user, "--namespace orders --nodes 9-99 --node-count 4");
+    server.get("/id");
+    let text = server.get("/metrics").body;
+    for line in [
+        "nivis_ready{} 1",
+        "nivis_node{} 12",
+        "nivis_claims_total{} 1",
+        "nivis_store_error{} 0",
+        "# TYPE nivis_lost_leases_total counter",
+    ] {
+        assert!(text.contains(&line.replace("{}", "{generator=\"orders\"}")), "{line} {text}");
+    }
+    let names = |text: &str| -> std::collections::BTreeSet<String> {
+        text.split(|c: char| !c.is_alphabetic() && c != '_')
+            .filter(|word| word.starts_with("nivis_"))
+            .map(str::to_owned)
+            .collect()
+    };
+    let manual =
+        include_str!("../../docs/production.md").split("## Metrics and alerts").nth(1).unwrap();
+    assert_eq!(names(&text), names(manual.split("\n## ").next().unwrap()));
+}
+
+#[test]
+fn idle_and_slow_clients_are_cut_off_and_busy_ones_are_not() {
+    let user = user();
+    let server = serve(&user, "--idle-timeout 1s");
+    let large = "GET /ids?n=100000&format=binary HTTP/1.1\r\n\r\n";
+    let [mut silent, mut half, mut not_reading, mut busy] =
+        ["", "GET /id HT", &large.repeat(9), ""].map(|text| server.send(text));
+    let mut dripping = server.send("GET /id HTTP/1.1\r\nX: ").into_inner();
+    let mut drips = 0;
+    while dripping.write_all(b"x").is_ok() || drips < 150 {
+        busy.get_mut().write_all(b"GET /id HTTP/1.1\r\n\r\n").unwrap();
+        assert!(read(&mut busy).status == 200 && drips < 3000);
+        std::thread::sleep(Duration::from_millis(20));
+        drips += 1;
+    }
+    assert_eq!([silent.read(&mut [0]).unwrap(), half.read(&mut [0]).unwrap()], [0, 0]);
+    let mut received = Vec::new();
+    // The server may reset the connection, since it has left requests unread.
+    let _ = not_reading.read_to_end(&mut received);
+    assert!(received.len() < 9 * 6_500_000);
+}
+
+#[test]
+fn a_single_id_passes_a_queue_of_large_batches() {
+    // 16 million IDs are waiting, which take this layout over two minutes.
+    let user = user();
+    let server = serve(&user, "--store none --node 1 --layout js-safe");
+    let mut batches: Vec<_> =
+        (0..160).map(|_| server.send("GET /ids?n=100000 HTTP/1.1\r\n\r\n")).collect();
+    for _ in 0..20 {
+        assert_eq!([server.get("/id").status, server.get("/ids?n=10").status], [200, 200]);
+    }
+    let last = read(batches.last_mut().unwrap());
+    assert!(last.status == 503 && last.body.contains("--node-count"), "{}", last.head);
+}
+
+#[test]
+fn sigterm_finishes_requests_and_releases_the_lease() {
+    let user = user();
+    let mut server = serve(&user, "--store state");
+    let (_idle, mut large) =
+        (server.send(""), server.send("GET /ids?n=100000&format=binary HTTP/1.1\r\n\r\n"));
+    large.fill_buf().unwrap();
+    server.terminate();
+    while TcpStream::connect(&server.address).is_ok() {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert_eq!(read(&mut large).body.lines().count(), 100_000);
+    assert!(server.child.wait().unwrap().success());
+    assert!(
+        std::fs::read_to_string(user.home.path().join("state/default/node-0"))
+            .unwrap()
+            .contains("token=none")
+    );
+    let log: String = server.log.by_ref().map(Result::unwrap).collect();
+    assert!(
+        log.contains("event=\"released\"") && log.contains(&format!(":{}\"", server.child.id())),
+        "{log}"
+    );
+}
