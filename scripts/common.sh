@@ -2,7 +2,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
-PATH=$PATH:$ROOT/target/tools/bin
+PATH=$PATH:$ROOT/target/tools/bin:$ROOT/target/tools/conda/bin
 # The commit of the last release, which this code must stay compatible with.
 RELEASE=b1a691e
 
@@ -40,11 +40,37 @@ need_chdb() {
   /usr/bin/python3 -m pip install --quiet --no-deps --no-compile --target "$ROOT/target/tools/chdb" chdb-core >&2
 }
 
-# Builds a cargo subcommand into target/tools, unless it is on the PATH.
-need_tool() {
-  command -v "$1" >/dev/null && return
-  echo "Installing $1 $2 into target/tools" >&2
-  CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$ROOT/target/tools" --version "$2" "$1"
+declare -A TOOL_VERSIONS=([cargo-deny]=0.19.0 [cargo-fuzz]=0.13.2 [cargo-mutants]=27.1.0 [cargo-semver-checks]=0.48.0)
+
+# Puts each named cargo subcommand into target/tools, unless it is on the PATH.
+need_tools() {
+  local tool version
+  for tool in "$@"; do
+    command -v "$tool" >/dev/null && continue
+    version=${TOOL_VERSIONS[$tool]}
+    echo "Installing $tool $version into target/tools" >&2
+    # conda-forge has this one ready built, which saves minutes.
+    if [[ $tool == cargo-deny ]] && command -v micromamba >/dev/null &&
+      micromamba create --quiet -y -p "$ROOT/target/tools/conda" -c conda-forge "$tool=$version" >&2; then
+      continue
+    fi
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$ROOT/target/tools" --version "$version" "$tool"
+  done
+}
+
+# Unpacks the last release, and prints its folder.
+release_source() {
+  local folder=$ROOT/target/release-$RELEASE/source
+  if [[ ! -d $folder ]]; then
+    mkdir -p "$folder"
+    git archive "$RELEASE" | tar -x -C "$folder"
+  fi
+  echo "$folder"
+}
+
+# The features of the manifest $1, one a line.
+features_of() {
+  sed -n '/^\[features\]/,/^\[dep/s/^\([a-z0-9_-]*\) = .*/\1/p' "$1"
 }
 
 # Sets SCRATCH to a folder that is removed on exit.

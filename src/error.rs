@@ -32,9 +32,9 @@ pub struct Error(Repr);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The text or number is no ID, or none of this layout.
+    /// The text or number is not a valid ID, or does not fit this layout.
     InvalidId,
-    /// The text is no layout, or the layout cannot do what was asked.
+    /// The text is not a valid layout, or the layout cannot do what was asked.
     InvalidLayout,
     /// A node, option, argument, key or store URL is wrong.
     InvalidOption,
@@ -49,7 +49,7 @@ pub enum ErrorKind {
     /// Every node of the pool is held. See [`Error::retry_after`].
     PoolFull,
     /// The store cannot be reached, read or written. A server's failure has an
-    /// [`Error::retry_after`] if it may pass by itself, and none for such as a wrong password.
+    /// [`Error::retry_after`] if it may end by itself; a wrong password, for example, has none.
     StoreUnavailable,
     /// The store holds something that this version cannot read.
     StoreUnreadable,
@@ -73,7 +73,7 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, thiserror::Error)]
 enum Repr {
     #[error(
-        "this tick has no ID left; retry in {:?}, or raise max_lead, max_wait or node_count",
+        "all IDs of this tick (the layout's unit of time) are used; retry in {:?}, or raise max_lead, max_wait or node_count",
         .0.duration()
     )]
     TickFull(Micros),
@@ -86,7 +86,9 @@ enum Repr {
     Ended(Rfc3339),
     #[error("the generator is closed; build a new one")]
     Closed,
-    #[error("the generator was inherited through fork; build one with a node of its own")]
+    #[error(
+        "this process was forked after the generator was built; build a new one here, with a node of its own"
+    )]
     Forked,
     #[error("no process-wide generator is installed; call nivis::install first")]
     NotInstalled,

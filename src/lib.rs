@@ -1,3 +1,4 @@
+#![doc = include_str!("../docs/rustdoc-links.md")]
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -28,6 +29,10 @@ mod backfill; // IDs for old rows.
 mod config; // Settings from a file and the environment.
 mod integrations; // serde, tokio, metrics, and the schema and database crates.
 
+// Only in the documentation. Its examples need these features.
+#[cfg(all(doc, any(not(doctest), all(feature = "config", feature = "serde", feature = "tokio"))))]
+pub mod manual;
+
 pub use backfill::Backfill;
 pub use clock::{Clock, Dial};
 #[cfg(feature = "config")]
@@ -41,9 +46,3 @@ pub use id::{Keyring, PublicId};
 pub use integrations::serde::{ExactNumber, exact_number};
 pub use layout::{Field, Layout, Parts};
 pub use store::{CustomStore, Lease, Store, check_store};
-
-/// Compiles the manual's examples.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/node-ids.md")]
-#[doc = include_str!("../docs/migrating.md")]
-struct Manual;

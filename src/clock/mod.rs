@@ -14,7 +14,7 @@ pub(crate) use source::Source;
 
 /// How a generator reads the time. The default is [`Clock::precise`].
 ///
-/// With every clock, a step of the wall clock backwards is absorbed as an offset that repays
+/// With every clock, a clock rollback is absorbed by an offset that repays
 /// itself: it is never an error, a stall or a duplicate.
 ///
 /// ```

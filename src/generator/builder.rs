@@ -145,7 +145,7 @@ impl Builder {
     /// they do not contend for one cache line. It takes no bits from the layout.
     ///
     /// IDs then increase on each thread, and across threads only from tick to tick. An async
-    /// task that changes thread gets only the latter. Each thread holds a short run of IDs in
+    /// task that changes thread gets only that second, weaker order. Each thread holds a short run of IDs in
     /// thread-local memory, so a sharded generator must not be called from a signal handler.
     pub fn shards(self, count: usize) -> Self {
         Self { shards: Some(count), ..self }
@@ -200,7 +200,7 @@ impl Builder {
     /// ```
     ///
     /// # Errors
-    /// As [`build`](Self::build), except for all that needs the store to be found out.
+    /// As [`build`](Self::build), except for the errors that only the store can show.
     pub fn build_in_background(self) -> Result<Generator, Error> {
         self.start(FirstClaim::InBackground)
     }

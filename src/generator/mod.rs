@@ -152,7 +152,7 @@ impl Generator {
     /// ```
     ///
     /// # Errors
-    /// If the store could not be told. The generator is closed all the same, and the node frees
+    /// If the store could not be told. The generator is still closed, and the node is free
     /// when its lease runs out.
     pub fn close(&self) -> Result<(), Error> {
         self.shared.close()

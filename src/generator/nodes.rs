@@ -42,7 +42,7 @@ impl Nodes {
         let start = first.next_multiple_of(width);
         if start + width - 1 > last {
             let message = format!(
-                "nodes {first} to {last} hold no {width} nodes that start at a multiple of {width}"
+                "nodes {first} to {last} do not include {width} nodes in a row that start at a multiple of {width}"
             );
             return Err(Error::option(message));
         }
@@ -54,7 +54,7 @@ impl Nodes {
         let most = if leased { room.min(MOST_LEASED_NODES) } else { room };
         match count {
             2.. if room == 1 => Err(Error::option(format!(
-                "node_count({count}) needs a node field directly above the sequence, which {layout} lacks"
+                "node_count({count}) needs a node field directly above the sequence, which {layout} does not have"
             ))),
             _ if !count.is_power_of_two() || count > most => Err(Error::option(format!(
                 "node_count is {count}; give a power of two from 1 to {most}"

@@ -78,7 +78,7 @@ impl Status {
         self.store_error.as_ref()
     }
 
-    /// How much of a step back of the wall clock, or of an earlier run's lead, is still to be repaid.
+    /// How much of a clock rollback, or of an earlier run's lead, is still to be repaid.
     pub fn clock_offset(&self) -> Duration {
         self.clock_offset
     }
@@ -86,7 +86,7 @@ impl Status {
     /// The next ID's timestamp minus the wall clock, in whole ticks, as milliseconds.
     ///
     /// Positive under a lead or an offset. Negative with a [counting](crate::Clock::counting)
-    /// clock, or while a step forward waits for the store.
+    /// clock, or while a jump forward waits for the store.
     pub fn skew_millis(&self) -> i64 {
         self.skew_millis
     }

@@ -12,7 +12,7 @@ use crate::id::Id;
 
 /// An ID as outsiders see it: 14 characters that give away neither its time nor its neighbours.
 ///
-/// It hides and does not authenticate: half of all well-formed numbers reveal as some ID, so
+/// It does not prove who made it: half of all well-formed numbers decrypt to some ID, so
 /// check access as you would for the ID itself. The last character catches any one wrong
 /// character and any swap of neighbours. Case and hyphens are ignored in reading, I and L read
 /// as 1, and O as 0.
@@ -174,7 +174,10 @@ impl FromStr for PublicId {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let invalid = |fault: &str| {
-            Error::new(ErrorKind::InvalidId, format!("{} is no public ID: {fault}", quoted(text)))
+            Error::new(
+                ErrorKind::InvalidId,
+                format!("{} is not a valid public ID: {fault}", quoted(text)),
+            )
         };
         let (mut bits, mut count) = (0_u128, 0);
         for digit in text.chars().filter(|&digit| digit != '-').take(15) {

@@ -170,7 +170,10 @@ fn parse_leniently(text: &str, format: Format) -> Result<Id, Error> {
     const LONGEST: usize = 128;
     let (name, alphabet, width) = format.spec();
     let invalid = |fault: String| {
-        Err(Error::new(ErrorKind::InvalidId, format!("{} is no {name} ID: {fault}", quoted(text))))
+        Err(Error::new(
+            ErrorKind::InvalidId,
+            format!("{} is not a valid {name} ID: {fault}", quoted(text)),
+        ))
     };
     if text.len() > LONGEST {
         return invalid(format!("it is too long ({} bytes)", text.len()));

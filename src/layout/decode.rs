@@ -83,7 +83,9 @@ impl Layout {
         let tick = Tick(self.time.read(bits));
         let width = self.time.bits + self.datacenter.bits + self.worker.bits + self.seq.bits;
         if bits >> width != 0 || tick > self.last_tick() {
-            let message = format!("{id} is too large for the layout {self}; is it of another?");
+            let message = format!(
+                "{id} is too large for the layout {self}; it may have been made with a different layout"
+            );
             return Err(Error::new(ErrorKind::InvalidId, message));
         }
         let named = |span: super::Span| (self.split && span.bits > 0).then(|| span.read(bits));
@@ -135,7 +137,7 @@ impl Layout {
     pub fn range(&self, times: Range<SystemTime>) -> Result<RangeInclusive<Id>, Error> {
         if let Some(top) = self.fields().next().filter(|top| top.name != "time") {
             return Err(invalid(format!(
-                "a range of times is no range of IDs in this layout, whose top field is {}; \
+                "IDs of this layout do not sort by time, since its top field is {}; \
                  filter on a time column instead",
                 top.name
             )));

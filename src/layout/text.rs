@@ -35,7 +35,7 @@ impl FromStr for Layout {
                 _ if !FIELDS.contains(&key) => {
                     let (key, known) = (quoted(key), FIELDS.join(", "));
                     return Err(invalid(format!(
-                        "a layout has no {key}; use {known}, tick, epoch"
+                        "{key} is not a part of a layout; use {known}, tick, epoch"
                     )));
                 }
                 _ if preset.is_some() => {

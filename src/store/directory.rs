@@ -111,7 +111,9 @@ impl Drop for Lock {
 impl Backend for Directory {
     fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
         if !self.path.is_absolute() {
-            return Err(Error::option("the directory's path is empty, or relative to nowhere"));
+            return Err(Error::option(
+                "the directory's path is empty, or is relative and the current directory is gone",
+            ));
         }
         create_durably(&self.path).map_err(failed("create", &self.path))?;
         self.sync()?;
@@ -179,7 +181,11 @@ impl Directory {
     fn text(&self, key: Key) -> Result<Option<String>, Error> {
         let path = self.file(key, "");
         let damaged = |how: &str| {
-            let message = format!("{} {how}; docs/node-ids.md says how to recover", path.display());
+            let message = format!(
+                "{} {how}. To recover, stop every process that uses this directory, wait until the \
+                 clock has passed their last ID, and delete that file and its .lock file",
+                path.display()
+            );
             Error::new(ErrorKind::StoreUnreadable, message)
         };
         // Before the record, which is written first.
@@ -190,7 +196,7 @@ impl Directory {
             Some(bytes) => {
                 let text = str::from_utf8(&bytes).ok().and_then(|file| file.lines().next());
                 let text = text.filter(|text| with_checksum(text).as_bytes() == bytes);
-                Ok(Some(text.ok_or_else(|| damaged("is truncated or garbled"))?.to_owned()))
+                Ok(Some(text.ok_or_else(|| damaged("is cut short or damaged"))?.to_owned()))
             }
         }
     }

@@ -36,7 +36,7 @@ impl Lease {
         self.node
     }
 
-    /// The present or last holder, as `host:pid`.
+    /// The present or last holder: `host:pid`, or [its label](crate::Builder::holder).
     pub fn holder(&self) -> &str {
         &self.holder
     }

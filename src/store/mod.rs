@@ -141,7 +141,7 @@ const DEFAULT_NAMESPACE: &str = "default";
 const LONGEST_TERM: Duration = Duration::from_secs(86_400);
 
 impl Store {
-    /// A directory, which is created if need be. IDs are unique among the processes of one
+    /// A directory, which is created if it is missing. IDs are unique among the processes of one
     /// machine, and across its restarts.
     pub fn dir(path: impl Into<PathBuf>) -> Self {
         Self::at(directory::DirectoryPath::new(path.into()))
@@ -158,7 +158,7 @@ impl Store {
     /// | `etcd://a:2379,b:2379,c:2379` | `etcd` |
     /// | `zk://a:2181,b:2181,c:2181` | `zookeeper` |
     ///
-    /// `docs/node-ids.md` lists each store's parameters.
+    /// [Stores](crate::manual::stores) lists each store's parameters.
     ///
     /// ```
     /// assert!(nivis::Store::open("file:///var/lib/nivis").is_ok());
@@ -173,7 +173,7 @@ impl Store {
             Parsed::Server(url) => match url.scheme.open {
                 Some(open) => open(*url),
                 None => Err(Error::option(format!(
-                    "{url} needs the `{}` feature of nivis, which this build lacks",
+                    "{url} needs the `{}` feature of nivis, which is off in this build",
                     url.scheme.feature
                 ))),
             },
@@ -218,7 +218,7 @@ impl Store {
     /// The default is `connect_timeout` in the URL, or else two seconds.
     ///
     /// Raise it for a server that is far away, or that must wake up first. The longest waits of
-    /// `build` and `close` grow in step with it.
+    /// `build` and `close` grow with it.
     ///
     /// ```
     /// # let store = nivis::Store::dir("leases");

@@ -138,8 +138,11 @@ fn values<'a, const N: usize>(
 }
 
 fn damaged(key: Key, text: &str) -> Error {
-    let message =
-        format!("{key} is damaged: {}; docs/node-ids.md says how to recover", quoted(text));
+    let message = format!(
+        "{key} is damaged: {}. To recover, stop the process that holds it, wait until the clock \
+         has passed its last ID, and delete that record",
+        quoted(text)
+    );
     Error::new(ErrorKind::StoreUnreadable, message)
 }
 

@@ -294,8 +294,9 @@ fn unescape(text: &str) -> Result<String, Error> {
         }
         String::from_utf8(bytes).ok()
     };
-    unescaped()
-        .ok_or_else(|| malformed("has a % that is no escape of UTF-8; write % itself as %25"))
+    unescaped().ok_or_else(|| {
+        malformed("has a % that does not start a valid escape; write % itself as %25")
+    })
 }
 
 pub(crate) fn malformed(fault: &str) -> Error {

@@ -164,6 +164,6 @@ fn a_range_is_clamped_and_never_wraps() {
     assert_fails(
         layout("seata").range(start()..year_2200),
         ErrorKind::InvalidLayout,
-        &["no range of IDs"],
+        &["do not sort by time"],
     );
 }

@@ -57,10 +57,7 @@ fn every_encoding_gives_the_same_result() {
         files.push(text.into_bytes());
     }
     for file in files {
-        assert_eq!(
-            ids_in(&user().pipe(TWITTER, file).says(0, &["passed over 1 line "]).out),
-            [A, B]
-        );
+        assert_eq!(ids_in(&user().pipe(TWITTER, file).says(0, &["skipped 1 line "]).out), [A, B]);
     }
 }
 
@@ -73,7 +70,7 @@ fn text_without_an_id_exits_1_and_says_what_it_passed_over() {
     );
     let outcome = user()
         .pipe("decode", text)
-        .says(1, &["passed over 6 lines", "3 long numbers", "line 4", "no decimal ID"]);
+        .says(1, &["skipped 6 lines", "3 long numbers", "line 4", "no decimal ID"]);
     assert_eq!(outcome.out, "");
     user().run("decode").says(1, &["no decimal ID"]);
     assert_eq!(ids_in(&user().run("decode --json 17").ok()), ["17"]);
@@ -219,10 +216,10 @@ fn a_line_of_any_length_is_searched() {
     for line in [format!("[{}]", ids.join(",")), ids.join(" "), format!("[{}]", objects.join(", "))]
     {
         let outcome = user().pipe(TWITTER, line);
-        assert!(!outcome.err.contains("passed over"), "{}", outcome.err);
+        assert!(!outcome.err.contains("without an ID"), "{}", outcome.err);
         assert!(ids_in(&outcome.ok()) == ids);
     }
-    user().pipe(TWITTER, "101,".repeat(600_000)).says(1, &["passed over 1 line", "no decimal ID"]);
+    user().pipe(TWITTER, "101,".repeat(600_000)).says(1, &["skipped 1 line", "no decimal ID"]);
 }
 
 #[test]

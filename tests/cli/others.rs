@@ -6,7 +6,7 @@ use crate::*;
 fn layout_keeps_its_form() {
     assert_eq!(user().run("layout").ok(), include_str!("../samples/presets.txt"));
     assert_eq!(user().run("layout default").ok(), include_str!("../samples/layout.txt"));
-    assert!(user().run("layout seata").ok().contains("no range of IDs"));
+    assert!(user().run("layout seata").ok().contains("do not sort by time"));
     assert!(user().run("layout baidu").ok().contains("ended       2024-11-20"));
 }
 
@@ -50,7 +50,7 @@ fn range_refuses_what_is_ambiguous_or_empty() {
         ("2026-02-30 2027", 2, "calendar"),
         ("1/2/26 2027", 2, "year first"),
         ("2027 2026", 2, "swap"),
-        ("2026 2027 --layout seata", 2, "no range of IDs"),
+        ("2026 2027 --layout seata", 2, "do not sort by time"),
         ("2020 2021", 1, "runs from 2026-01-01"),
     ] {
         assert_eq!(user().run(&format!("range {args}")).says(code, &[word]).out, "");

@@ -56,7 +56,7 @@ pub fn report_misuse(error: &clap::Error) -> ExitCode {
         || text.contains("password=")
         || text.contains("pass=");
     if secret && error.use_stderr() {
-        note("a URL is out of place; give it after --store, and see --help");
+        note("a URL was given where none is expected; give it after --store, and see --help");
     } else {
         // There is nowhere left to say that printing failed.
         let _ = error.print();

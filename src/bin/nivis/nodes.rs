@@ -8,8 +8,9 @@ use crate::output::{json_line, note, utc};
 use crate::store;
 
 pub fn run(args: &Nodes, out: &mut impl Write) -> Result<(), Failure> {
-    let chosen = store::choose(&args.store)?
-        .ok_or_else(|| Failure::Usage("--store none has no nodes to list".into()))?;
+    let chosen = store::choose(&args.store)?.ok_or_else(|| {
+        Failure::Usage("there are no leases to list, since --store is none".into())
+    })?;
     let leases = if chosen.new_default.is_some() { Vec::new() } else { chosen.store.leases()? };
     let width = leases.iter().map(|lease| lease.holder().len()).max();
     match width {

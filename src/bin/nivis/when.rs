@@ -23,7 +23,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const UNREADABLE: &str = "is not a date or time that can be read; write it like 2026-03-01 14:30";
-const RELATIVE: &str = "would mean another time in each run; write the date";
+const RELATIVE: &str = "would mean a different time in each run; write the date";
 
 pub fn zone(text: &str) -> Result<TimeZone, String> {
     let lower = text.to_lowercase();

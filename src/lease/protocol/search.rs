@@ -194,7 +194,7 @@ impl Holder {
             None => format!("or at {} if it is not renewed", Rfc3339(now.wall + wait)),
         };
         let message = format!(
-            "the pool ({pool}) {state}; a node frees when its holder closes, {when}. \
+            "the pool ({pool}) {state}; a node becomes free when its holder closes, {when}. \
              Widen the pool, or retry"
         );
         Error::described(ErrorKind::PoolFull, message, Some(wait.max(Micros::millis(1)).duration()))

@@ -96,7 +96,7 @@ impl Probe<'_> {
         )?;
         let other = Self { store: self.store, namespace: format!("{}A", &self.namespace[..63]) };
         let apart = other.read(None)?.is_empty() && other.swap("key", None, "text")?;
-        require(apart, "namespaces that differ in the case of their last letter are not apart")
+        require(apart, "namespaces that differ in the case of their last letter are not kept apart")
     }
 
     /// Threads race to create a record, and then to replace it.

@@ -41,7 +41,7 @@ pub(super) fn complete(url: &mut Url) -> Result<(), Error> {
     }
     if !matches!(url.parameter("gssencmode"), None | Some("disable" | "prefer")) {
         return Err(malformed(
-            "asks for GSSAPI encryption, which nivis lacks; use sslmode instead",
+            "asks for GSSAPI encryption, which nivis does not support; use sslmode instead",
         ));
     }
     // A lease needs the primary, and standbys are passed over in any case.

@@ -1,4 +1,4 @@
-//! A program that uses rustls with `ring`, as `docs/node-ids.md` says to set one up. It is a test
+//! A program that uses rustls with `ring`, as `docs/stores.md` says to set one up. It is a test
 //! program of its own, since a provider is installed for the whole process.
 #![allow(deprecated, reason = "these are the calls that such programs make")]
 

@@ -40,7 +40,7 @@ pub struct ZoneFlag {
 
 #[derive(Args)]
 pub struct StoreFlags {
-    /// Where node ids are leased [default: a directory in the user's state folder]
+    /// Where nodes (worker ids) are leased [default: a directory in the user's state folder]
     #[arg(long, env = "NIVIS_STORE", hide_env_values = true, value_name = "DIR|URL|none")]
     pub store: Option<String>,
     /// Keeps these leases apart from others in the store; IDs are unique within one namespace
@@ -60,7 +60,7 @@ pub struct GeneratorFlags {
     /// How far ahead a lease reaches, such as 30s [default: 10s for a directory, 5m for a server]
     #[arg(long, value_parser = length_of_time)]
     pub term: Option<Duration>,
-    /// Use this node [env: NIVIS_NODE]
+    /// Use this node (worker id) [env: NIVIS_NODE]
     #[arg(long, value_name = "N", conflicts_with_all = ["nodes", "datacenter", "worker"])]
     pub node: Option<String>,
     /// Lease one of these nodes

@@ -44,7 +44,7 @@ pub enum Command {
     Serve(Serve),
     /// Show the time, node and sequence of IDs, also in files and pasted text
     Decode(Decode),
-    /// Give old rows IDs of their own time: read a time a line, and print an ID for each
+    /// Give old rows IDs of their own time: read one time a line, and print an ID for each
     #[command(after_help = BACKFILL_HELP)]
     Backfill(Backfill),
     /// Print the first and last ID of a span of time
@@ -91,7 +91,7 @@ pub struct Serve {
     pub idle_timeout: Duration,
     #[command(flatten)]
     pub generator: GeneratorFlags,
-    /// Hold this many nodes, a power of two, for as many times the IDs a second
+    /// Hold this many nodes, a power of two, to make that many times more IDs a second
     #[arg(long, value_name = "COUNT", default_value_t = 1)]
     pub node_count: u64,
 }

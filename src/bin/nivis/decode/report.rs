@@ -135,7 +135,7 @@ impl<'a> Report<'a> {
         let times =
             time(low).and_then(|first| Ok(format!(", made from {first} to {}", time(high)?)));
         format!(
-            "{text} was rounded and its last digits are lost. It can have been any ID from {low} to {high}{}. \
+            "{text} was rounded and its last digits are lost. It may have been any ID from {low} to {high}{}. \
              Export the column as text",
             times.unwrap_or_default()
         )
@@ -149,7 +149,7 @@ impl<'a> Report<'a> {
             );
         }
         if let count @ 1.. = self.lines.0 - self.lines_with_id.0 {
-            note(format_args!("passed over {} without an ID", counted(count, "line")));
+            note(format_args!("skipped {} without an ID", counted(count, "line")));
         }
         if let Some((count, first)) = self.lookalikes {
             note(format_args!(

@@ -161,7 +161,7 @@ fn no_ids(refusal: Refusal) -> Reply {
             unavailable(&error.to_string())
         }
         _ => unavailable(
-            "more IDs are asked for than this server can make; raise its --node-count, or add replicas",
+            "clients ask for more IDs than this server can make; raise its --node-count, or add replicas",
         ),
     }
 }

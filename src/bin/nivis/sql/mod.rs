@@ -50,7 +50,11 @@ pub fn print(dialect: Dialect, layout: &Layout, out: &mut impl Write) -> io::Res
     write!(out, "-- For the layout {layout}")?;
     for (index, part) in sql.trim_end().split("\n\n").enumerate() {
         match layout.range(UNIX_EPOCH..UNIX_EPOCH) {
-            Err(error) if index == 1 => write!(out, "\n\n-- There is no nivis_first_id: {error}.")?,
+            Err(error) if index == 1 => {
+                // Some tools end a statement at any semicolon, even in a comment.
+                let reason = error.to_string().replace(';', ",");
+                write!(out, "\n\n-- There is no nivis_first_id: {reason}.")?;
+            }
             _ => write!(out, "\n\n{part}")?,
         }
     }

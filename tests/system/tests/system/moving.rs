@@ -1,4 +1,4 @@
-//! Changing store, step by step as `docs/node-ids.md` says.
+//! Changing store, step by step as `docs/production.md` says.
 
 use crate::*;
 

@@ -236,7 +236,7 @@ fn an_absent_standby_leaves_no_pile_of_backends() {
 fn the_manuals_table_serves_its_owner_and_nobody_with_a_default_grant() {
     let postgres = Server::postgres(&[], None);
     let [owner, other] = two_users(&postgres);
-    let manual = include_str!("../../../../docs/node-ids.md");
+    let manual = include_str!("../../../../docs/stores.md");
     let sql = manual.split("```sql").nth(1).unwrap().split("```").next().unwrap();
     postgres.psql("GRANT USAGE ON SCHEMA a TO b; ALTER DEFAULT PRIVILEGES FOR USER a GRANT ALL ON TABLES TO b");
     postgres.psql(&format!("SET ROLE a; {sql}"));

@@ -1,0 +1,27 @@
+//! The manual. Begin with [`start`]; run it in [`production`]; use it from [`other_languages`]; or
+//! come from another generator with [`migrating`]. The other pages are for reference.
+
+/// The link definitions come first, since the first definition of a name counts. Those at the end
+/// of each file are for readers of the repository. `scripts/links` writes both.
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!("../docs/rustdoc-links.md")]
+        #[doc = include_str!($path)]
+        pub mod $name {}
+    )*};
+}
+
+pages! {
+    start: "../docs/start.md",
+    production: "../docs/production.md",
+    other_languages: "../docs/other-languages.md",
+    migrating: "../docs/migrating.md",
+    stores: "../docs/stores.md",
+    formats: "../docs/formats.md",
+    command_line: "../docs/command-line.md",
+    performance: "../docs/performance.md",
+    faults: "../docs/faults.md",
+    glossary: "../docs/glossary.md",
+    design: "../docs/design.md",
+    contributing: "../CONTRIBUTING.md",
+}
