@@ -54,7 +54,9 @@ need_tools() {
       micromamba create --quiet -y -p "$ROOT/target/tools/conda" -c conda-forge "$tool=$version" >&2; then
       continue
     fi
-    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --locked --debug --root "$ROOT/target/tools" --version "$version" "$tool"
+    # Not optimized, whatever its manifest says: that would take far longer than it saves.
+    cargo install --quiet --locked --debug --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0' \
+      --root "$ROOT/target/tools" --version "$version" "$tool"
   done
 }
 

@@ -1,7 +1,11 @@
 //! `--column` and `--field`: no panic, the same rows however the input is cut into reads, and
 //! `--append` with nothing to add prints JSON and logs unchanged.
 #![no_main]
-#![allow(dead_code, unused_imports, reason = "the modules are here without the rest of the command")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the modules are here without the rest of the command"
+)]
 
 include!("command.rs");
 
@@ -30,7 +34,13 @@ impl rows::Command for Values {
         Vec::new()
     }
 
-    fn append(&mut self, out: &mut Out<'_>, line: u64, value: &str, _: &mut String) -> Result<(), Failure> {
+    fn append(
+        &mut self,
+        out: &mut Out<'_>,
+        line: u64,
+        value: &str,
+        _: &mut String,
+    ) -> Result<(), Failure> {
         self.print(out, line, value)
     }
 
@@ -39,8 +49,11 @@ impl rows::Command for Values {
     }
 }
 
+/// Each value, with its line.
+type Found = Vec<(u64, String)>;
+
 /// The values and the output, unless it fails.
-fn read(source: impl Read, is_table: bool, append: bool) -> Option<(Vec<(u64, String)>, Vec<u8>)> {
+fn read(source: impl Read, is_table: bool, append: bool) -> Option<(Found, Vec<u8>)> {
     let [column, field] = [is_table, !is_table].map(|is_used| is_used.then(|| "id".to_owned()));
     let flags = args::InputFlags { file: None, column, field, append, line_numbers: false };
     let (mut values, mut printed) = (Values::default(), Vec::new());
@@ -55,7 +68,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (bytes, (first, second)) = (text.as_bytes(), text.as_bytes().split_at(text.len() / 2));
     for (is_table, append) in [(true, false), (true, true), (false, false), (false, true)] {
         let whole = read(bytes, is_table, append);
-        if let (Some(whole), Some(in_halves)) = (&whole, read(first.chain(second), is_table, append)) {
+        if let (Some(whole), Some(in_halves)) =
+            (&whole, read(first.chain(second), is_table, append))
+        {
             assert_eq!(*whole, in_halves);
         }
         if let Some((_, printed)) = whole.filter(|_| append && !is_table) {

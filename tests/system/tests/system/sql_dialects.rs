@@ -58,7 +58,10 @@ fn agrees_with_the_library(
             [time.max(UNIX_EPOCH + precision) - precision, time, time + precision]
         };
         let is_exact = |time: &SystemTime| {
-            time.duration_since(UNIX_EPOCH).unwrap().as_micros() % precision.as_micros() == 0
+            time.duration_since(UNIX_EPOCH)
+                .unwrap()
+                .as_micros()
+                .is_multiple_of(precision.as_micros())
         };
         let moments =
             decoded.iter().flat_map(|(_, parts)| near(parts.time())).chain([UNIX_EPOCH, end]);
