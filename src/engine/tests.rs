@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::*;
 use crate::clock::Dial;
 use crate::error::ErrorKind;
-use crate::lockfree::{Batch, Known, OneId};
+use crate::lockfree::{Batch, Bounds, IdSource, Known, OneId, Refusal};
 
 const MS: Duration = Duration::from_millis(1);
 
@@ -306,6 +306,7 @@ fn an_engine_knows_its_layout_its_node_and_whether_it_is_closed() {
     assert!(!engine.is_closed());
     engine.close();
     assert!(engine.is_closed());
+    assert_eq!(engine.try_next(OneId).unwrap_err().kind(), ErrorKind::Closed);
 }
 
 #[test]
@@ -341,4 +342,63 @@ fn joining_a_background_thread_wakes_it_and_waits_for_its_end() {
     };
     Background::start("test", work).unwrap().join();
     assert_eq!(has_ended.try_recv(), Ok(()));
+}
+
+#[test]
+fn a_lead_is_used_to_its_last_tick_and_the_wait_after_it_is_exact() {
+    let (engine, dial) =
+        engine_of("default", Mode::Os, Start::Fixed { node: 1, floor: Tick(1000) });
+    let engine = Engine { max_lead: Micros::millis(2), ..engine };
+    let ticks =
+        [(); 3].map(|()| engine.masks().tick_of(engine.try_next(Batch(4096)).unwrap().last));
+    assert_eq!(ticks, [1000, 1001, 1002].map(Tick));
+    let wait = || engine.try_next(OneId).unwrap_err().retry_after();
+    assert_eq!((wait(), engine.clock_offset(engine.now())), (Some(MS), Micros::ZERO));
+    // After a rollback, the next tick comes a quarter slower.
+    dial.set_wall(Layout::DEFAULT.epoch());
+    assert_eq!(wait(), Some(Duration::from_micros(1335)));
+}
+
+#[test]
+fn a_call_that_is_overtaken_after_reading_the_clock_reads_it_again() {
+    struct Overtaken<F>(Option<F>);
+    impl<F: FnOnce()> IdSource for Overtaken<F> {
+        type Ids = u64;
+
+        fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+            if let Some(others) = self.0.take() {
+                others();
+            }
+            OneId.next(word, bounds)
+        }
+    }
+    let (engine, dial) = engine(Mode::Os);
+    let others = || {
+        dial.advance(MS);
+        engine.try_next(Batch(4096)).unwrap();
+        dial.advance(MS);
+    };
+    let id = engine.try_next(Overtaken(Some(others))).unwrap();
+    assert_eq!(engine.masks().tick_of(id), Tick(1002));
+}
+
+#[test]
+fn a_jump_of_the_clock_is_counted_once() {
+    let (engine, dial) = engine(Mode::Os);
+    dial.set_wall(Layout::DEFAULT.epoch());
+    (0..2).for_each(|_| engine.report_jump(engine.now()));
+    assert_eq!(engine.events().clock_steps.get(), 1);
+}
+
+#[test]
+fn the_ticker_announces_ticks_until_the_engine_is_closed() {
+    let engine = Arc::new(engine(Mode::Cached).0);
+    let ticker = start_ticker(engine.clone()).unwrap();
+    let is_announced = |_| {
+        std::thread::sleep(MS);
+        matches!(engine.current_tick.get(&engine.deadline), Known::AtLeast(Tick(1000)))
+    };
+    assert!((0..10_000).any(is_announced));
+    engine.close();
+    ticker.join();
 }

@@ -102,3 +102,10 @@ fn a_published_value_can_be_replaced() {
         assert_eq!(published.get(), Some(&value));
     }
 }
+
+#[test]
+fn every_generator_of_many_has_a_place_on_the_thread() {
+    let word = word();
+    let ids: Vec<_> = (0..40).map(|_| next(&Shards::new(1), &word, 5)).collect();
+    assert!(ids.is_sorted_by(|a, b| a < b), "{ids:x?}");
+}

@@ -114,7 +114,7 @@ impl Holder {
             last_resorts.sort_by_key(|block| block.floor);
             good.append(&mut last_resorts);
         }
-        let (id, any_free) = (lessee.random()?, !good.is_empty());
+        let id = lessee.random()?;
         for FreeBlock { start, records, floor } in good {
             if let Some(used_here) = lessee.reserve(self.request.pool.block(start)) {
                 return Ok(Some(Claim::new(id, start, records, floor.max(used_here))));
@@ -122,8 +122,9 @@ impl Holder {
         }
         match shortest_hold {
             _ if !saw_all => self.search.widen(id),
-            None if any_free => return Err(self.used_without_a_store()),
-            hold => return Err(self.pool_full(contents, now, hold.unwrap_or(Micros::ZERO))),
+            // No block is held, so each was free and could not be reserved.
+            None => return Err(self.used_without_a_store()),
+            Some(hold) => return Err(self.pool_full(contents, now, hold)),
         }
         Ok(None)
     }

@@ -171,3 +171,22 @@ fn a_claim_that_is_being_given_back_is_never_taken_up_again() {
     scene.store.alive = None;
     assert_eq!(scene.write(), may_land_late);
 }
+
+#[test]
+fn an_older_record_of_ours_is_no_loss_and_a_copys_record_of_the_same_version_is_one() {
+    let mut scene = holding(2);
+    let older = scene.store.clone();
+    scene.pass(3000);
+    scene.settle();
+    scene.store = older;
+    scene.pass(3000);
+    assert_eq!(scene.settle(), [extended(T + 6000 + TERM, 0)]);
+
+    scene.pass(3000);
+    let mut copy = scene.clone();
+    copy.lessee.drawn += 100;
+    scene.write();
+    copy.settle();
+    scene.store = copy.store;
+    assert_eq!(scene.settle()[0], Told::Lost(0));
+}

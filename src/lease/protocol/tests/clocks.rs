@@ -138,3 +138,23 @@ fn a_start_over_a_term_ahead_is_reported_for_as_long_as_it_is() {
         assert_eq!(scene.warning().contains("an earlier holder"), reported);
     }
 }
+
+#[test]
+fn the_stores_clock_is_counted_on_between_contacts() {
+    let mut scene = on_a_server(1, 50_000);
+    scene.settle();
+    scene.pass(500);
+    assert_eq!(scene.time_to_contact(), TERM / 5 - 500);
+}
+
+#[test]
+fn a_holder_whose_clock_fell_back_believes_the_store_only_within_a_minute_of_its_past() {
+    for (jump, ceiling) in [(60_000, T + 60_000 + TERM), (60_001, T + TERM)] {
+        let mut scene = on_a_server(1, 0);
+        scene.settle();
+        scene.jump(-HOUR);
+        scene.jump_store(jump);
+        scene.settle();
+        assert_eq!(scene.get(0).0, ceiling);
+    }
+}

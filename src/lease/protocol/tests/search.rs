@@ -153,3 +153,24 @@ fn a_damaged_record_stops_only_a_claim_that_would_pass_over_it() {
     scene.put(0, T + 1, true);
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::StoreUnreadable);
 }
+
+#[test]
+fn wide_blocks_are_sampled_at_a_random_place_and_cost_no_more_reads() {
+    let chosen = [10, 20, 30].map(|drawn| {
+        let mut scene = scene_of("default", 1024, 4);
+        scene.lessee.drawn = drawn;
+        scene.land_writes(1);
+        (0..32).for_each(|node| scene.put(node, T + 1, true));
+        scene.settle();
+        assert_eq!(scene.reads[1..=2], [Some(33), Some(17)]);
+        scene.holder.nodes().start
+    });
+    assert_eq!(BTreeSet::from(chosen).len(), 3);
+}
+
+#[test]
+fn a_pool_of_living_holders_is_full() {
+    let mut scene = scene(1);
+    scene.store.alive = Some(BTreeSet::from([0]));
+    assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::PoolFull);
+}

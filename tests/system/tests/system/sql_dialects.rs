@@ -110,11 +110,15 @@ fn mysql() {
         server.mysql_cli(&format!("{}{ids}{moments}", asked.sql))
     });
     server.mysql_cli(&servers::run(&mut nivis("layout default --sql mariadb")));
-    let plan = server.mysql_cli(
-        "CREATE TABLE orders (id BIGINT PRIMARY KEY, item TEXT); INSERT INTO orders VALUES (1, ''), (2, ''), (3, '');
-         EXPLAIN SELECT item FROM orders WHERE id >= nivis_first_id('2026-03-01') AND id < nivis_first_id('2026-04-01')",
+    // Not EXPLAIN, for which MySQL calls no stored function, and so shows a scan.
+    let reads = server.mysql_cli(
+        "CREATE TABLE orders (id BIGINT PRIMARY KEY, item TEXT);
+         INSERT INTO orders WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900) SELECT i << 47, '' FROM n;
+         FLUSH STATUS;
+         SELECT count(item) FROM orders WHERE id >= nivis_first_id('2026-03-01') AND id < nivis_first_id('2026-04-01');
+         SHOW SESSION STATUS LIKE 'Handler_read_next'",
     );
-    assert!(plan.to_lowercase().contains("range") && plan.contains("PRIMARY"), "{plan}");
+    assert_eq!(reads.split_whitespace().collect::<Vec<_>>(), ["80", "Handler_read_next", "80"]);
 }
 
 #[test]
