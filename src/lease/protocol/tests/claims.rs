@@ -180,12 +180,14 @@ fn an_older_record_of_ours_is_no_loss_and_a_copys_record_of_the_same_version_is_
     scene.settle();
     scene.store = older;
     scene.pass(3000);
+    scene.land_writes(1);
+    assert_eq!(scene.get(0), (T + 6000 + TERM, "me"));
     assert_eq!(scene.settle(), [extended(T + 6000 + TERM, 0)]);
 
     scene.pass(3000);
     let mut copy = scene.clone();
     copy.lessee.drawn += 100;
-    scene.write();
+    scene.settle();
     copy.settle();
     scene.store = copy.store;
     assert_eq!(scene.settle()[0], Told::Lost(0));
