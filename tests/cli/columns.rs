@@ -133,3 +133,20 @@ fn a_blank_cell_stays_a_row_and_an_added_name_is_no_formula() {
     );
     assert_eq!(user.pipe("conceal --column =a+b --append", "=a+b\n").ok(), "=a+b,_a_b_public\n");
 }
+
+#[test]
+fn a_header_with_a_line_break_may_arrive_a_line_at_a_time() {
+    use std::io::Write;
+
+    let user = user();
+    let mut child = user.command(APPEND).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    let lines = ["id,\"two\n", "lines\"\n", "1541815603606036480,x\n"];
+    for line in lines {
+        let _ = stdin.write_all(line.as_bytes());
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    drop(stdin);
+    let printed = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(printed, user.pipe(APPEND, lines.concat()).ok());
+}

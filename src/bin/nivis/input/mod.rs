@@ -51,7 +51,7 @@ impl<'a> Input<'a> {
     pub fn open(path: Option<&Path>) -> Result<Self, Failure> {
         let size =
             |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
-        let Some(path) = path.filter(|path| *path != "-") else {
+        let Some(path) = path.filter(|path| path.as_os_str() != "-") else {
             return Ok(Self::new(progress::watch(io::stdin(), size(Path::new("/dev/stdin")))));
         };
         let file = File::open(path)

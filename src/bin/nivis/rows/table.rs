@@ -130,15 +130,17 @@ fn find_header(
 
 /// The complete rows at the start of the input.
 fn rows_of(bytes: &[u8], delimiter: u8, is_all: bool) -> impl Iterator<Item = Header> {
-    let mut reader = parser(delimiter).from_reader(bytes);
+    // A row that goes on into the added byte is not complete, even if a line break is its last.
+    let mut reader =
+        parser(delimiter).from_reader(bytes.chain(if is_all { &b""[..] } else { b"?" }));
     std::iter::from_fn(move || {
         let mut record = ByteRecord::new();
         reader.read_byte_record(&mut record).ok().filter(|&has_record| has_record)?;
-        let read = &bytes[..reader.position().byte() as usize];
+        let read = bytes.get(..reader.position().byte() as usize)?;
         let has_break = read.last().is_some_and(is_line_break);
         let name = |cell| text::unwrapped(&text::plain(&text::of(cell))).into_owned();
         let is_text = !record.as_slice().contains(&0);
-        (is_text && (has_break || is_all)).then(|| Header {
+        is_text.then(|| Header {
             delimiter,
             names: record.iter().map(name).collect(),
             end: read.len() - usize::from(has_break),
