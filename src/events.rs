@@ -105,7 +105,7 @@ impl Events {
         let jump = wall_minus_steady - before;
         if jump.0.saturating_abs() >= LEAST_REPORTED_JUMP.0 {
             self.clock_steps.add_one();
-            report!(warn, "clock_step", "the wall clock jumped", step_ms = jump.as_millis());
+            report!(warn, "clock_step", "the wall clock was stepped", step_ms = jump.as_millis());
         }
     }
 }
