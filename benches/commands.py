@@ -90,7 +90,8 @@ def http() -> None:
 def timed(*arguments: str) -> tuple[float, float]:
     """Seconds and peak megabytes of one run, which writes to the file "out"."""
     with open("out", "w") as out:
-        subprocess.run(["time", "-o", "time", "-f", "%e %M", NIVIS, *arguments], check=True, stdout=out, stderr=subprocess.DEVNULL)
+        command = ["time", "-o", "time", "-f", "%e %M", NIVIS, *arguments]
+        subprocess.run(command, check=True, stdout=out, stderr=subprocess.DEVNULL)
     seconds, kilobytes = map(float, Path("time").read_text().split())
     return seconds, kilobytes * 1024 / 1e6
 
@@ -113,7 +114,8 @@ def files() -> None:
     assert run("sh", "-c", "sort -u out | wc -l").strip() == str(sizes[-1]), "the back-fill repeated an ID"
     print("\n| Command | 1 million rows | Memory | 10 million rows | Memory |\n|---|---|---|---|---|")
     for command in commands:
-        cells = (f"{median(s for s, _ in results[command, rows]):.2f} s | {max(m for _, m in results[command, rows]):.0f} MB" for rows in sizes)
+        runs = (zip(*results[command, rows]) for rows in sizes)
+        cells = (f"{median(seconds):.2f} s | {max(megabytes):.0f} MB" for seconds, megabytes in runs)
         print(f"| `{command}` | {' | '.join(cells)} |")
 
 

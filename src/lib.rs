@@ -29,8 +29,7 @@ mod backfill; // IDs for old rows.
 mod config; // Settings from a file and the environment.
 mod integrations; // serde, tokio, metrics, and the schema and database crates.
 
-// Only in the documentation. Its examples need these features.
-#[cfg(all(doc, any(not(doctest), all(feature = "config", feature = "serde", feature = "tokio"))))]
+#[cfg(doc)]
 pub mod manual;
 
 pub use backfill::Backfill;

@@ -6,7 +6,11 @@
 macro_rules! pages {
     ($($name:ident: $path:literal,)*) => {$(
         #[doc = include_str!("../docs/rustdoc-links.md")]
-        #[doc = include_str!($path)]
+        // The examples are tested when the features that they use are on.
+        #[cfg_attr(
+            any(not(doctest), all(feature = "config", feature = "serde", feature = "tokio")),
+            doc = include_str!($path)
+        )]
         pub mod $name {}
     )*};
 }
