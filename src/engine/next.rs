@@ -2,7 +2,7 @@
 //!
 //! 1. [`Engine::next_at_once`]: the current tick is known, and has an ID ready. This is inlined.
 //! 2. [`Engine::next_quickly`]: a run must be refilled, or the tick is over and one reading of the
-//!    wall clock gives the next.
+//!    wall clock gives the next. For a single ID from the word, step 1 opens the tick itself.
 //! 3. [`Engine::next_by_clocks`]: the tick is full, a clock has jumped, or the lease has run out.
 //!
 //! Each of the three finds the ticks that the call may use, and passes them to its [`IdSource`].
@@ -31,11 +31,15 @@ impl Engine {
             return Ok(ids);
         }
         cold_path();
-        Err(known)
+        match known {
+            Known::Overdue(count) if S::OPENS_TICKS_AT_ONCE => {
+                self.open_tick(source, count).ok_or(Known::Nothing)
+            }
+            _ => Err(known),
+        }
     }
 
-    /// Steps 2 and 3. At a thousand IDs a second or fewer nearly every call comes here, so it is
-    /// not cold.
+    /// Steps 2 and 3. Every refill of a run comes here, so it is not cold.
     #[inline(never)]
     fn next_after<S: IdSource>(&self, mut source: S, known: Known) -> Result<S::Ids, Error> {
         match self.next_quickly(&mut source, known) {
@@ -46,11 +50,15 @@ impl Engine {
 
     #[inline(always)]
     pub(crate) fn next_quickly<S: IdSource>(&self, source: &mut S, known: Known) -> Option<S::Ids> {
-        let count = match known {
-            Known::Overdue(count) => count,
-            Known::AtLeast(tick) => return source.next(&self.word, Bounds::at(tick)).ok(),
-            Known::Nothing => return None,
-        };
+        match known {
+            Known::Overdue(count) => self.open_tick(source, count),
+            Known::AtLeast(tick) => source.next(&self.word, Bounds::at(tick)).ok(),
+            Known::Nothing => None,
+        }
+    }
+
+    #[inline(always)]
+    fn open_tick<S: IdSource>(&self, source: &mut S, count: Count) -> Option<S::Ids> {
         let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
         if !self.current_tick.agrees(&self.deadline, count, tick.0.checked_sub(self.word.tick().0)?)
         {

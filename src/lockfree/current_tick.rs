@@ -7,16 +7,13 @@
 //! The orderings protect this: **who is before the deadline sees the tick that it was set for.**
 //! It is set with `Release` after the word has entered the tick, and read with `Acquire`.
 
+use super::counter::{Count, Counter};
 use super::sync::{AtomicU64, Ordering, cold_path};
 use crate::time::{LEAST_JUMP, Micros, Tick};
 
 const NOT_ANNOUNCED: u64 = u64::MAX;
 /// The counter ignores jumps of the wall clock and suspends, so it is trusted for this long.
 const LONGEST_DEADLINE: Micros = Micros::millis(1);
-
-/// A reading of the cycle counter.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Count(u64);
 
 /// What a call knows of the time.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +39,7 @@ pub(crate) struct CurrentTick {
     counts_per_tick: u64,
     /// By how many counts the wall clock and the counter may differ over a few ticks.
     tolerance: u64,
-    counter: Option<quanta::Clock>,
+    counter: Counter,
 }
 
 impl CurrentTick {
@@ -50,7 +47,7 @@ impl CurrentTick {
     pub(crate) fn without_counter() -> Self {
         let announced = AtomicU64::new(NOT_ANNOUNCED);
         let [counts_per_milli, counts_per_tick, tolerance] = [0; 3];
-        Self { announced, counts_per_milli, counts_per_tick, tolerance, counter: None }
+        Self { announced, counts_per_milli, counts_per_tick, tolerance, counter: Counter::Unused }
     }
 
     pub(crate) fn with_counter(counter: quanta::Clock, tick: Micros) -> Self {
@@ -62,7 +59,7 @@ impl CurrentTick {
             counts_per_milli,
             counts_per_tick: counts(tick),
             tolerance: counts(tick + LEAST_JUMP),
-            counter: Some(counter),
+            counter: Counter::of(counter),
             ..Self::without_counter()
         }
     }
@@ -95,7 +92,7 @@ impl CurrentTick {
 
     #[inline(always)]
     pub(crate) fn count(&self) -> Option<Count> {
-        self.counter.as_ref().map(|counter| Count(counter.raw()))
+        self.counter.read()
     }
 
     /// Whether the counter agrees that about `ticks` have passed since the deadline was set. If

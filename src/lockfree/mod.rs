@@ -9,11 +9,13 @@
 //! | `back_off` | Whether to pause after a lost race. |
 //! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
 //! | `current_tick` | How a call knows the current tick without asking the operating system. |
+//! | `counter` | Reading the processor's cycle counter. |
 //! | `published` | The pointer to the process-wide generator. |
 //! | `sync` | std's primitives, or loom's. |
 
 mod back_off;
 mod cas;
+mod counter;
 mod current_tick;
 mod local_run;
 mod published;
@@ -23,7 +25,8 @@ mod shards;
 pub(crate) mod sync;
 mod word;
 
-pub(crate) use current_tick::{Count, CurrentTick, Deadline, Known};
+pub(crate) use counter::Count;
+pub(crate) use current_tick::{CurrentTick, Deadline, Known};
 pub(crate) use local_run::LocalRun;
 pub(crate) use published::Published;
 pub(crate) use rule::{Bounds, Masks, Refusal, Run};
@@ -35,6 +38,10 @@ use crate::time::Tick;
 /// One way to get IDs out of the word: directly, or through a run that is held for the caller.
 pub(crate) trait IdSource {
     type Ids;
+
+    /// Whether opening a tick is so little code that it is inlined into each caller too. At low
+    /// rates nearly every call opens one, and code on another page would cost it cache misses.
+    const OPENS_TICKS_AT_ONCE: bool = false;
 
     /// The part of [`Self::next`] that is worth inlining, when the clock is in the tick `now`.
     #[inline(always)]
@@ -54,6 +61,8 @@ pub(crate) struct Batch(pub(crate) u64);
 
 impl IdSource for OneId {
     type Ids = u64;
+
+    const OPENS_TICKS_AT_ONCE: bool = true;
 
     #[inline(always)]
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {

@@ -106,7 +106,7 @@ fn measure(field: &[Contender], rate: f64, threads: usize) -> Load {
     // A hundred calls a round at least, for the sake of its 99th percentile.
     let span = Duration::from_secs_f64((150.0 / rate).max(0.1));
     let mut rounds: Vec<_> = field.iter().map(|contender| (contender.name, Vec::new())).collect();
-    for _ in 0..if rate < 1e3 { 7 } else { 15 } {
+    for _ in 0..15 {
         for (contender, (_, times)) in field.iter().zip(&mut rounds) {
             times.push(round(contender, rate, threads, span));
         }
