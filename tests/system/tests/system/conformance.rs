@@ -187,8 +187,9 @@ fn a_restart_with_the_clock_an_hour_behind_goes_on_above(place: Place) {
 }
 
 fn crash_loops_and_bursts_do_not_run_far_ahead(place: Place) {
+    // They take nodes at random once the lowest are held, and must leave the bursts' node free.
     let crashed: Vec<_> = (0..50)
-        .flat_map(|_| Generating::start(&place.url(), "", None).kill_after(20_000))
+        .flat_map(|_| Generating::start(&place.url(), "--nodes 0-999", None).kill_after(20_000))
         .collect();
     assert!(lead_of(*crashed.iter().max().unwrap()) < 30.0);
     assert_unique(crashed);
