@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
 PATH=$PATH:$ROOT/target/tools/bin:$ROOT/target/tools/conda/bin
 # The commit of each release, oldest first. This code must stay compatible with all of them.
-RELEASES='b1a691e 76cce4c'
+RELEASES='4cc3196'
 
 # Installs those of the named Debian packages that are missing, and says so first.
 need_packages() {

@@ -206,6 +206,15 @@ pub(crate) struct Contents {
     pub(crate) alive: Option<BTreeSet<u64>>,
     /// If the store may have forgotten records: how long their holders still have to restore them.
     pub(crate) unsettled: Option<Micros>,
+    /// A text that changes whenever the store may have lost writes, as in a failover or a restore,
+    /// and seldom otherwise. All members of a cluster give the same. It may depend on the `layout`
+    /// record, which is written once. Empty if the store cannot tell.
+    #[allow(dead_code)]
+    pub(crate) identity: String,
+    /// The latest moment at which the store may have lost writes without a change of its identity,
+    /// such as the server's start. By the store's clock.
+    #[allow(dead_code)]
+    pub(crate) intact_since: Option<Micros>,
     /// Something about the store that weakens the promises, though it works.
     pub(crate) warning: Option<Error>,
 }
