@@ -1,13 +1,11 @@
 # The nivis command with every store, as one static program:
 #   docker build -t nivis .
-#   docker run -p 8080:8080 -e NIVIS_STORE=postgres://app:secret@db/shop nivis
+#   docker run -p 8080:8080 -e NIVIS_STORE=postgres://app:secret@db/shop -e NIVIS_TOKEN nivis
 FROM rust:1.95-alpine AS build
 RUN apk add --no-cache ca-certificates musl-dev tzdata
 COPY . /source
 RUN cargo install --locked --path /source --root /out --features serve,etcd,mysql,postgres,redis,zookeeper
 
-# Its user can write nowhere, so a store must be named. The default one would be a directory in
-# each container, and every replica would get node 0.
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /usr/share/zoneinfo /usr/share/zoneinfo

@@ -4,7 +4,7 @@ use nivis::{Format, Generator, Id};
 
 fn main() -> Result<(), nivis::Error> {
     // No other process may use node 7. The example `leased` lets nivis choose a free node.
-    let ids = Generator::new(7)?;
+    let ids = Generator::without_store(7)?;
     let id = ids.next_id()?;
 
     let parts = ids.layout().decode(id)?;

@@ -8,13 +8,11 @@ use crate::error::{Error, ErrorKind};
 use crate::generator::refuse_open_node;
 use crate::id::Id;
 use crate::layout::Layout;
+use crate::store::{Store, record};
 use crate::sys;
 use crate::time::{Micros, Rfc3339, Tick};
 
 /// Gives existing rows unique IDs that carry their own times.
-///
-/// **It needs a node that no generator and no other back-fill uses, or has ever used.** It asks no
-/// store, so [reserve](crate::Store::reserve) that node first.
 ///
 /// Times may come in any order. The same times in the same order give the same IDs, in every
 /// version of nivis, so a job can be run again from its first row.
@@ -26,14 +24,16 @@ use crate::time::{Micros, Rfc3339, Tick};
 /// ```
 /// use std::time::{Duration, UNIX_EPOCH};
 ///
+/// # let folder = tempfile::tempdir()?;
+/// # let store = nivis::Store::dir(folder.path());
 /// let layout = nivis::Layout::TWITTER;
-/// let mut backfill = nivis::Backfill::new(layout, 1023)?;
-/// let created = UNIX_EPOCH + Duration::from_secs(1_600_000_000);
+/// let created = [UNIX_EPOCH + Duration::from_secs(1_600_000_000); 2];
 ///
-/// let (first, second) = (backfill.id_at(created)?, backfill.id_at(created)?);
-/// assert_ne!(first, second);
-/// assert_eq!(layout.decode(second)?.time(), created);
-/// # Ok::<(), nivis::Error>(())
+/// let ids = nivis::Backfill::ids(&store, layout, "orders", &created)?;
+/// assert_ne!(ids[0], ids[1]);
+/// assert_eq!(layout.decode(ids[1])?.time(), created[1]);
+/// assert_eq!(nivis::Backfill::ids(&store, layout, "orders", &created)?, ids);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Backfill {
     layout: Layout,
@@ -49,12 +49,46 @@ pub struct Backfill {
 }
 
 impl Backfill {
-    /// A back-fill on `node`.
+    /// An ID for each of `times`, on a node that it reserves in the generators' store, and that
+    /// nothing else has used or will use.
+    ///
+    /// `name` says which rows these are, such as a table and a part of it. The same name and times
+    /// get the same node again. Any others get a node of their own, so do not call this for many
+    /// small batches.
+    ///
+    /// # Errors
+    /// As [`id_at`](Self::id_at) and [`Store::reserve_unused`]. A wrong time reserves nothing.
+    pub fn ids(
+        store: &Store,
+        layout: Layout,
+        name: &str,
+        times: &[SystemTime],
+    ) -> Result<Vec<Id>, Error> {
+        let mut trial = Self::on(layout, 0)?;
+        times.iter().try_for_each(|&time| trial.tick_of(time.into()).map(drop))?;
+        let bytes = times.iter().flat_map(|&time| Micros::from(time).0.to_le_bytes());
+        let label = format!("backfill:{name}:{:016x}", record::hash(bytes));
+        let mut backfill = Self::on(layout, store.reserve_unused(layout, .., &label)?.node())?;
+        times.iter().map(|&time| backfill.id_at(time)).collect()
+    }
+
+    /// A back-fill that takes one row at a time, on a node that you answer for: no generator and no
+    /// other back-fill may use it, or ever have. [`Store::reserve_unused`] gives such a node.
+    ///
+    /// ```
+    /// let mut backfill = nivis::Backfill::without_store(nivis::Layout::TWITTER, 1023)?;
+    /// let id = backfill.id_at(std::time::SystemTime::now())?;
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If the node does not fit the layout, or an open generator of this process has it.
-    pub fn new(layout: Layout, node: u64) -> Result<Self, Error> {
+    pub fn without_store(layout: Layout, node: u64) -> Result<Self, Error> {
         refuse_open_node(layout, node)?;
+        Self::on(layout, node)
+    }
+
+    fn on(layout: Layout, node: u64) -> Result<Self, Error> {
         Ok(Self {
             layout,
             node: layout.checked_node(node)?,

@@ -18,7 +18,7 @@ use crate::time::Rfc3339;
 /// ```
 /// use nivis::{ErrorKind, Generator};
 ///
-/// let error = Generator::new(1024).unwrap_err();
+/// let error = Generator::without_store(1024).unwrap_err();
 /// assert_eq!(error.kind(), ErrorKind::InvalidOption);
 /// assert!(error.to_string().contains("0 to 1023"));
 /// ```
@@ -83,7 +83,7 @@ enum Repr {
     )]
     TickFull(Micros),
     #[error(
-        "the lease has run out, the clock has jumped past its end, or it has not been granted yet; \
+        "the lease has run out, it has not been granted yet, or the clock has jumped forward; \
          status().store_error() gives the cause, and IDs resume by themselves when the store answers"
     )]
     LeaseExpired,
@@ -147,7 +147,7 @@ impl Error {
     /// How long until the same call may succeed; `None` if no such time is known.
     ///
     /// ```
-    /// # let ids = nivis::Generator::new(7)?;
+    /// # let ids = nivis::Generator::without_store(7)?;
     /// if let Err(error) = ids.try_next_id() {
     ///     match error.retry_after() {
     ///         Some(pause) => std::thread::sleep(pause),

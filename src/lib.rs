@@ -46,4 +46,5 @@ pub use id::{Keyring, PublicId};
 #[cfg(feature = "serde")]
 pub use integrations::serde::{ExactNumber, exact_number};
 pub use layout::{Field, Layout, Parts};
+pub use lease::Reservation;
 pub use store::{CustomStore, Lease, Store, check_store};

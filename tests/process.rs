@@ -23,7 +23,7 @@ fn threads_the_process_wide_generator_and_fork() {
 #[cfg(target_os = "linux")]
 fn threads_start_only_when_asked_for_and_end_with_their_generator() {
     let (before, folder) = (running_threads(), tempfile::tempdir().unwrap());
-    let plain = Generator::new(1).unwrap();
+    let plain = Generator::without_store(1).unwrap();
     assert_eq!((plain.next_id().is_ok(), running_threads()), (true, before));
     let ids = Generator::builder(Layout::DEFAULT)
         .store(Store::dir(folder.path()))
@@ -53,15 +53,15 @@ fn running_threads() -> usize {
 
 fn the_guard_closes_the_process_wide_generator() {
     assert_eq!(nivis::next_id().unwrap_err().kind(), ErrorKind::NotInstalled);
-    let guard = nivis::install(Generator::new(2).unwrap()).unwrap();
+    let guard = nivis::install(Generator::without_store(2).unwrap()).unwrap();
     let first = nivis::next_id().unwrap();
     assert_eq!(
-        nivis::install(Generator::new(3).unwrap()).unwrap_err().kind(),
+        nivis::install(Generator::without_store(3).unwrap()).unwrap_err().kind(),
         ErrorKind::AlreadyInstalled
     );
     drop(guard);
     assert_eq!(nivis::next_id().unwrap_err().kind(), ErrorKind::Closed);
-    let _guard = nivis::install(Generator::new(2).unwrap()).unwrap();
+    let _guard = nivis::install(Generator::without_store(2).unwrap()).unwrap();
     assert!(nivis::next_id().unwrap() > first);
 }
 
@@ -89,7 +89,7 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
     // With a counting clock, runs in hand do not expire by themselves.
     let builder =
         Generator::builder(Layout::DEFAULT).store(store.clone()).clock(Clock::counting()).sharded();
-    let (leased, fixed) = (builder.clone().build().unwrap(), Generator::new(4).unwrap());
+    let (leased, fixed) = (builder.clone().build().unwrap(), Generator::without_store(4).unwrap());
     let (guard, mut local) = (nivis::install(leased.clone()).unwrap(), leased.local());
     let before =
         (0..20).map(|_| local.next_id().unwrap().max(leased.next_id().unwrap())).max().unwrap();
@@ -103,7 +103,7 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
             assert!(!leased.status().is_ready() && leased.close().is_ok());
             drop((leased, fixed, local, guard));
             for node in [0, 4] {
-                assert_eq!(Generator::new(node).unwrap_err().kind(), ErrorKind::NodeInUse);
+                assert_eq!(Generator::without_store(node).unwrap_err().kind(), ErrorKind::NodeInUse);
             }
             let _guard = nivis::install(builder.build().unwrap()).unwrap();
             assert_eq!(Layout::DEFAULT.decode(nivis::next_id().unwrap()).unwrap().node(), 1);
@@ -123,13 +123,13 @@ fn a_fork_during_another_threads_build_leaves_the_child_able_to_build() {
     thread::scope(|scope| {
         scope.spawn(|| {
             while !done.load(Ordering::SeqCst) {
-                Generator::new(5).unwrap();
+                Generator::without_store(5).unwrap();
             }
         });
         let forks = scope
             .spawn(|| {
                 (0..50).for_each(|_| {
-                    in_child((), |()| assert!(Generator::new(6).unwrap().next_id().is_ok()))
+                    in_child((), |()| assert!(Generator::without_store(6).unwrap().next_id().is_ok()))
                 })
             })
             .join();

@@ -31,8 +31,8 @@ def _text(key: str, value: object) -> str:
         case _, str():
             return str.__str__(value)
         case "store", os.PathLike():
-            # Absolute, so that no name of a folder is taken for a server or for "none".
-            return os.path.abspath(os.fsdecode(value))
+            # A relative path is refused, also that of a folder named "local" or "none".
+            return os.path.join(os.curdir, os.fsdecode(value))
         case "nodes", range(start=start, stop=stop, step=1):
             return f"{start}-{stop - 1}"
         case "term" | "timeout", timedelta() as length:

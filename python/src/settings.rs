@@ -30,7 +30,7 @@ impl Settings {
     /// Whether the store is `none`.
     #[getter]
     fn is_storeless(&self) -> bool {
-        self.config.get("store") == Some("none")
+        self.config.get("store").map(str::trim) == Some("none")
     }
 
     /// Raises if no generator can be built from these.
@@ -61,8 +61,8 @@ impl Settings {
         if !has("store") {
             return Err(ConfigError::new_err(
                 "no store is set; set NIVIS_STORE, or pass store= to nivis.configure() or \
-                 nivis.Generator(). It is a server's URL, such as postgres://app@db/shop, or a \
-                 directory for the processes of one machine",
+                 nivis.Generator(). It is a server's URL, such as postgres://app@db/shop; or, for the \
+                 processes of one machine, an absolute path or local",
             ));
         }
         if self.is_storeless() && !(has("node") || has("datacenter") || has("worker")) {

@@ -11,14 +11,14 @@ use setting::Setting;
 use crate::error::{Error, quoted};
 use crate::generator::{Builder, Generator};
 use crate::layout::Layout;
-use crate::store::Store;
+use crate::store::{CHOICES, Store};
 
 /// The settings that differ from one deployment to the next. They come from any serde format,
 /// from environment variables or from [code](Self::set), and give a [`Builder`].
 ///
 /// | Key | Variable | Value |
 /// |---|---|---|
-/// | `store` | `NIVIS_STORE` | A URL, a directory, or `none`. It is required. |
+/// | `store` | `NIVIS_STORE` | A URL, an absolute path, `local` or `none`; see [`Store::open`]. It is required. |
 /// | `namespace` | `NIVIS_NAMESPACE` | See [`Store::namespace`]. |
 /// | `layout` | `NIVIS_LAYOUT` | A preset or fields; see [`Layout`]. |
 /// | `node` | `NIVIS_NODE` | A number; see [`Builder::node`]. |
@@ -114,14 +114,10 @@ impl Config {
     /// These settings, with each variable that is set in place of its key.
     ///
     /// # Errors
-    /// If a variable is not Unicode, or `NIVIS_LAYOUT` or `NIVIS_NODE` is not valid.
+    /// If a variable is not Unicode.
     pub fn with_env(mut self) -> Result<Self, Error> {
         for key in KEYS {
-            match (self.read_variable(key)?, *key) {
-                (true, "layout") => _ = self.layout()?,
-                (true, "node") => _ = self.node()?,
-                _ => {}
-            }
+            self.read_variable(key)?;
         }
         Ok(self)
     }
@@ -217,9 +213,7 @@ impl Config {
     pub fn store(&self) -> Result<Option<Store>, Error> {
         let store = self.read("store", Setting::store)?;
         let store = store.or_else(|| self.default_store.clone().map(Some)).ok_or_else(|| {
-            Error::option(
-                "no store is set; set NIVIS_STORE or the key store to a URL, a directory, or none",
-            )
+            Error::option(format!("no store is set; set NIVIS_STORE or the store setting to {CHOICES}"))
         })?;
         let term = self.read("term", Setting::length_of_time)?;
         let timeout = self.read("timeout", Setting::length_of_time)?;
@@ -228,7 +222,7 @@ impl Config {
                 |term| Error::option(format!("{term} needs a store, and the store is none"));
             return self.name_of("term").map(needless).map_or(Ok(None), Err);
         };
-        let store = with(store, self.get("namespace"), Store::namespace);
+        let store = with(store.for_layout(&self.layout()?), self.get("namespace"), Store::namespace);
         Ok(Some(with(with(store, term, Store::term), timeout, Store::timeout)))
     }
 
@@ -243,7 +237,7 @@ impl Config {
             return Err(Error::option(message));
         }
         let builder = Generator::builder(self.layout()?);
-        let builder = with(builder, self.store()?, Builder::store);
+        let builder = with(builder.without_store(), self.store()?, Builder::store);
         let builder = with(builder, self.node()?, Builder::node);
         let builder = with(builder, self.read("nodes", Setting::pool)?, Builder::nodes);
         let builder = with(builder, self.read("datacenter", Setting::number)?, Builder::datacenter);
@@ -272,17 +266,16 @@ impl Config {
         self.settings.insert(key, Setting::new(name, value.to_string()));
     }
 
-    /// Whether the key's variable is set.
-    fn read_variable(&mut self, key: &'static str) -> Result<bool, Error> {
+    fn read_variable(&mut self, key: &'static str) -> Result<(), Error> {
         let name = format!("NIVIS_{}", key.to_ascii_uppercase());
-        let Some(value) = env::var_os(&name) else { return Ok(false) };
+        let Some(value) = env::var_os(&name) else { return Ok(()) };
         let text = value.to_str();
         self.insert(
             key,
             &name,
             text.ok_or_else(|| Error::option(format!("{name} is not valid Unicode")))?,
         );
-        Ok(true)
+        Ok(())
     }
 }
 

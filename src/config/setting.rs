@@ -35,7 +35,7 @@ impl Setting {
     }
 
     pub(super) fn store(&self) -> Result<Option<Store>, Error> {
-        let store = (self.text != "none").then(|| self.text.parse()).transpose();
+        let store = (self.text.trim() != "none").then(|| self.text.parse()).transpose();
         // A parser of flags may have taken the text from the variable.
         store.map_err(|error: Error| match self.name() {
             STORE_VARIABLE => error.about(STORE_VARIABLE),

@@ -3,8 +3,8 @@
 //! The orderings protect this: **who follows a jump sees the ceiling that covers it,** so a jump
 //! causes no error. The jump is granted with `Release` after the ceiling, and read with `Acquire`.
 //!
-//! And this: **who sees a later wall limit sees the node and the jump that came with it,** so a
-//! process that wakes after its lease makes no ID of its old node and time. The limit is set last,
+//! And this: **who sees a later jump limit sees the node and the jump that came with it,** so a
+//! restored snapshot makes no ID of its old node and time. The limit is set last,
 //! with `Release`, and read first, with `Acquire`.
 
 use super::Engine;
@@ -25,25 +25,25 @@ impl Engine {
     }
 
     /// Publishes a longer lease.
-    pub(crate) fn extend(&self, Grant { ceiling, wall_minus_steady, wall_limit }: Grant) {
+    pub(crate) fn extend(&self, Grant { ceiling, wall_minus_steady, jump_limit }: Grant) {
         self.word.raise(self.layout.tick_from(ceiling));
         // See the top of the file.
         self.granted_jump.store(wall_minus_steady.0, Ordering::Release);
         // Relaxed: if this undoes a caller's newer wish, the next call makes it again.
         self.wanted_jump.store(wall_minus_steady.0, Ordering::Relaxed);
         // See the top of the file.
-        self.wall_limit.store(wall_limit.0, Ordering::Release);
+        self.jump_limit.store(jump_limit.0, Ordering::Release);
     }
 
-    pub(super) fn wall_limit(&self) -> Micros {
+    pub(super) fn jump_limit(&self) -> Micros {
         // See the top of the file.
-        Micros(self.wall_limit.load(Ordering::Acquire))
+        Micros(self.jump_limit.load(Ordering::Acquire))
     }
 
     /// Whether the wall clock has made a jump that was not granted when `followed` was worked out.
     pub(super) fn has_left_out_a_jump(&self, seen: Now, followed: Now) -> bool {
         match self.mode {
-            // It leaves out granted jumps too. Relaxed: the wall limit orders what matters.
+            // It leaves out granted jumps too. Relaxed: the jump limit orders what matters.
             Mode::Counting => seen.has_jumped(Micros(self.granted_jump.load(Ordering::Relaxed))),
             _ => followed.wall != seen.wall,
         }

@@ -23,7 +23,7 @@ use crate::layout::Layout;
 use crate::lockfree::sync::{AtomicBool, AtomicI64, Ordering};
 use crate::lockfree::{CurrentTick, Masks, TickHint, Word};
 use crate::sys::thread::Thread;
-use crate::time::{Micros, Tick};
+use crate::time::{LEAST_RESTORE, Micros, Tick};
 
 /// What decides an engine's IDs, apart from its node.
 #[derive(Clone, Debug)]
@@ -69,8 +69,8 @@ pub(crate) struct Engine {
     granted_jump: AtomicI64,
     /// The same as the latest call saw it, if that was more.
     wanted_jump: AtomicI64,
-    /// The ceiling as the wall clock will show it, given the jumps that the store has heard of.
-    wall_limit: AtomicI64,
+    /// The most that it may be before IDs stop, since this may be a restored snapshot.
+    jump_limit: AtomicI64,
     /// The threads that renew the lease, and that announce ticks.
     keeper: OnceLock<Thread>,
     ticker: OnceLock<Thread>,
@@ -114,7 +114,7 @@ impl Engine {
             first_distance: built.wall_minus_steady(),
             granted_jump: AtomicI64::new(jump.0),
             wanted_jump: AtomicI64::new(jump.0),
-            wall_limit: AtomicI64::new(Micros::MIN.0),
+            jump_limit: AtomicI64::new((jump + LEAST_RESTORE).0),
             keeper: OnceLock::new(),
             ticker: OnceLock::new(),
             ticker_is_idle: AtomicBool::new(false),
@@ -217,8 +217,8 @@ impl Engine {
     /// What a restored memory image holds: the same state, from now on apart.
     pub(crate) fn copy(&self, setup: &Setup) -> Self {
         let word = Word::new(&self.layout, *self.masks(), self.word.last(), self.word.ceiling());
-        let [granted_jump, wall_limit] = [&self.granted_jump, &self.wall_limit]
+        let [granted_jump, jump_limit] = [&self.granted_jump, &self.jump_limit]
             .map(|value| AtomicI64::new(value.load(Ordering::Relaxed)));
-        Self { word, granted_jump, wall_limit, ..Self::new(setup, Start::Unleased).unwrap() }
+        Self { word, granted_jump, jump_limit, ..Self::new(setup, Start::Unleased).unwrap() }
     }
 }

@@ -95,17 +95,14 @@ impl Engine {
     ) -> Result<S::Ids, Error> {
         loop {
             let (before, count) = (self.word.last(), self.current_tick.count());
-            let wall_limit = self.wall_limit();
+            let jump_limit = self.jump_limit();
             let (seen, now) = self.read_and_follow();
             if now.wall != seen.wall {
                 self.ask_for_jump(seen);
-                // This may be one of several copies of a snapshot, which only the store can tell.
-                if seen.wall >= wall_limit
-                    && self.has_left_out_a_jump(seen, now)
-                    && !self.is_closed()
-                {
-                    return Err(self.explain(Refusal::Ceiling, now));
-                }
+            }
+            // This may be one of several copies of a snapshot, which only the store can tell.
+            if seen.wall_minus_steady() > jump_limit && !self.is_closed() {
+                return Err(self.explain(Refusal::Ceiling, now));
             }
             match self.next_at(source, now, count, caller) {
                 Ok(ids) => {

@@ -9,27 +9,17 @@ impl Engine {
     pub(crate) fn can_go_on(&self, now: Now) -> bool {
         let bounds = Bounds { now: self.earliest_tick(self.followed(now)), limit: Tick::MAX };
         self.masks().next_run(self.word.last(), bounds, || self.word.ceiling(), 1).is_ok()
-            && self.remaining_by_wall(now) > Micros::ZERO
+            && !self.waits_after_a_jump(now)
     }
 
     pub(crate) fn lease_remaining(&self, now: Now) -> Micros {
         let reached = self.followed(now).wall.max(now.reached);
         let ceiling = self.layout.start_of(self.word.ceiling());
-        if self.is_closed() {
-            Micros::ZERO
-        } else {
-            (ceiling - reached).min(self.remaining_by_wall(now))
-        }
+        if self.is_closed() || self.waits_after_a_jump(now) { Micros::ZERO } else { ceiling - reached }
     }
 
-    /// How long a jump that is not granted leaves of the lease.
-    fn remaining_by_wall(&self, now: Now) -> Micros {
-        let limit = self.wall_limit();
-        if self.has_left_out_a_jump(now, self.followed(now)) {
-            limit - now.wall
-        } else {
-            Micros::MAX
-        }
+    fn waits_after_a_jump(&self, now: Now) -> bool {
+        now.wall_minus_steady() > self.jump_limit()
     }
 
     /// How far generator time is ahead of the wall clock; negative if it is not.

@@ -66,7 +66,7 @@ fn extend(engine: &Engine, ceiling: Micros) {
     engine.extend(Grant {
         ceiling,
         wall_minus_steady: engine.now().wall_minus_steady(),
-        wall_limit: ceiling,
+        jump_limit: engine.now().wall_minus_steady() + LEAST_RESTORE,
     });
 }
 
@@ -459,7 +459,7 @@ fn the_ticker_announces_ticks_only_while_there_are_calls() {
 }
 
 #[test]
-fn no_mode_makes_an_id_after_a_jump_past_the_ceiling_until_the_store_has_heard_of_it() {
+fn no_mode_makes_an_id_after_a_jump_forward_until_the_store_has_heard_of_it() {
     for mode in [Mode::Os, Mode::Cached, Mode::Counting] {
         let (engine, dial) = engine_of("default", mode, Start::Unleased);
         let (start, wall_minus_steady) = (lease(&engine), engine.now().wall_minus_steady());
@@ -472,10 +472,10 @@ fn no_mode_makes_an_id_after_a_jump_past_the_ceiling_until_the_store_has_heard_o
             assert_eq!(engine.can_go_on(engine.now()), result.is_ok());
             result
         };
-        assert_eq!([9999, 10_000].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
+        assert_eq!([250, 251].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
         let ceiling = start + Micros::secs(10);
-        engine.extend(Grant { ceiling, wall_minus_steady, wall_limit: ceiling + Micros::secs(10) });
-        assert_eq!([10_000, 20_000].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
+        engine.extend(Grant { ceiling, wall_minus_steady, jump_limit: wall_minus_steady + Micros::secs(10) });
+        assert_eq!([10_000, 10_001].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
         engine.close();
         assert_eq!(after_a_jump(20_000), Err(ErrorKind::Closed));
     }

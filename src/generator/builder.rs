@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Generator;
+use super::{Generator, exit};
 use super::nodes::Nodes;
 use super::options::Options;
 use super::registry::{self, Found};
@@ -25,7 +25,8 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(1);
 /// Beyond any machine's cores; 512 KiB.
 const MOST_SHARDS: usize = 4096;
 
-/// Configures a [`Generator`]. It needs a [node](Builder::node) or a [store](Builder::store).
+/// Configures a [`Generator`]. It needs a [store](Builder::store), or to be told to do
+/// [without one](Builder::without_store).
 ///
 /// ```
 /// use nivis::{Clock, Generator, Store};
@@ -37,7 +38,7 @@ const MOST_SHARDS: usize = 4096;
 ///     .clock(Clock::cached())
 ///     .sharded()
 ///     .build()?;
-/// assert_eq!(ids.layout().decode(ids.next_id()?)?.node(), 512);
+/// assert!(ids.layout().decode(ids.next_id()?)?.node() >= 512);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -46,6 +47,7 @@ pub struct Builder {
     layout: Layout,
     nodes: Nodes,
     store: Option<Store>,
+    is_store_chosen: bool,
     holder: Option<String>,
     clock: Clock,
     shards: Option<usize>,
@@ -59,6 +61,7 @@ impl Builder {
             layout,
             nodes: Nodes::default(),
             store: None,
+            is_store_chosen: false,
             holder: None,
             clock: Clock::default(),
             shards: None,
@@ -69,7 +72,20 @@ impl Builder {
 
     /// Leases the node from `store`, so that IDs stay unique across restarts and processes.
     pub fn store(self, store: Store) -> Self {
-        Self { store: Some(store), ..self }
+        Self { store: Some(store.for_layout(&self.layout)), is_store_chosen: true, ..self }
+    }
+
+    /// Uses no store, so it needs a [node](Self::node), or a [datacenter](Self::datacenter) and a
+    /// [worker](Self::worker). [`Generator::without_store`] says what you then answer for.
+    ///
+    /// ```
+    /// use nivis::{Generator, Layout};
+    ///
+    /// let ids = Generator::builder(Layout::TWITTER).node(7).without_store().build()?;
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    pub fn without_store(self) -> Self {
+        Self { store: None, is_store_chosen: true, ..self }
     }
 
     /// Names this process in the store's records, in `nivis nodes` and in events. The default is
@@ -121,7 +137,8 @@ impl Builder {
     /// use nivis::{Generator, Layout};
     ///
     /// // Nodes 32 to 47: 65,536 IDs a millisecond.
-    /// let ids = Generator::builder(Layout::DEFAULT).node(32).node_count(16).build()?;
+    /// let builder = Generator::builder(Layout::DEFAULT).without_store();
+    /// let ids = builder.node(32).node_count(16).build()?;
     /// # Ok::<(), nivis::Error>(())
     /// ```
     pub fn node_count(mut self, count: u64) -> Self {
@@ -170,7 +187,7 @@ impl Builder {
     /// open generator, or goes on after the last ID of a closed one.
     ///
     /// # Errors
-    /// If the options are wrong; the clock is outside the layout; the node is in use or the pool
+    /// If the options are wrong, or say nothing of a store; the clock is outside the layout; the node is in use or the pool
     /// full; or the store fails.
     pub fn build(self) -> Result<Generator, Error> {
         self.start(FirstClaim::Awaited)
@@ -205,6 +222,14 @@ impl Builder {
     }
 
     fn start(self, first_claim: FirstClaim) -> Result<Generator, Error> {
+        // A test's clock gives the same IDs in every run, so they are not meant to be unique.
+        if !self.is_store_chosen && self.clock.dial.is_none() {
+            return Err(Error::option(
+                "the generator has no store, so another process could repeat its IDs. Add \
+                 .store(Store::open(\"local\")?) for one machine, or with a server's URL for several; \
+                 or .without_store() if you keep the nodes apart yourself",
+            ));
+        }
         let pool = self.nodes.pool(&self.layout, self.store.is_some())?;
         let options = self.options(pool.width)?;
         if self.clock.dial.is_none() {
@@ -225,7 +250,9 @@ impl Builder {
                     &engine,
                     reserve,
                 )?;
-                options.share(engine, Some(keeper))?
+                let shared = options.share(engine, Some(keeper))?;
+                exit::release_at_exit(&shared)?;
+                shared
             }
             None if self.clock.dial.is_some() => {
                 let start = Start::Fixed { node: pool.first, floor: Tick(0) };

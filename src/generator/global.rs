@@ -22,7 +22,7 @@ impl Drop for Installed {
 /// Makes `generator` the one that [`next_id`] uses, until the guard is dropped.
 ///
 /// ```
-/// let _guard = nivis::install(nivis::Generator::new(7)?)?;
+/// let _guard = nivis::install(nivis::Generator::without_store(7)?)?;
 /// assert!(nivis::next_id()? < nivis::next_id()?);
 /// # Ok::<(), nivis::Error>(())
 /// ```

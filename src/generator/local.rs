@@ -14,7 +14,7 @@ use crate::lockfree::LocalRun;
 /// as a clone does.
 ///
 /// ```
-/// let ids = nivis::Generator::new(7)?;
+/// let ids = nivis::Generator::without_store(7)?;
 /// let mut mine = ids.local();
 /// assert!(mine.next_id()? < mine.next_id()?);
 /// # Ok::<(), nivis::Error>(())

@@ -1,6 +1,7 @@
 //! The generator, and the ways to call it.
 
 mod builder;
+mod exit;
 mod global;
 mod local;
 mod nodes;
@@ -28,11 +29,12 @@ use crate::error::Error;
 use crate::id::Id;
 use crate::layout::Layout;
 use crate::lockfree::{Batch, IdSource, Known, OneId, Run, Shards};
+use crate::store::Store;
 
 /// Makes unique, increasing IDs, without a lock. Clones share one state, on any thread.
 ///
 /// ```
-/// let ids = nivis::Generator::new(7)?;
+/// let ids = nivis::Generator::without_store(7)?;
 /// let first = ids.next_id()?;
 ///
 /// let shared = ids.clone();
@@ -41,7 +43,8 @@ use crate::lockfree::{Batch, IdSource, Known, OneId, Run, Shards};
 /// # Ok::<(), nivis::Error>(())
 /// ```
 ///
-/// Dropping the last clone [closes](Generator::close) it.
+/// Dropping the last clone [closes](Generator::close) it. So does a clean exit of the process, for
+/// one that has a store and is never dropped, as in a `static`.
 #[derive(Clone)]
 pub struct Generator {
     // The shared state has these two as well; here they are one load nearer.
@@ -51,17 +54,37 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, without a store.
+    /// A generator of the [default layout](Layout::DEFAULT), which leases its node (worker id) from
+    /// the store of this [name](Store::open): `local` for one machine, or a server's URL for several.
     ///
-    /// You must ensure that no other process uses the node, and that the clock has passed the last
-    /// timestamp of the previous run. With a [`Store`](crate::Store), you need not.
+    /// ```no_run
+    /// let ids = nivis::Generator::open("local")?;
+    /// println!("{}", ids.next_id()?);
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
     ///
-    /// Within a process it may be called any number of times: the results share one state.
+    /// # Errors
+    /// As [`Store::open`] and [`Builder::build`].
+    pub fn open(store: &str) -> Result<Self, Error> {
+        Self::builder(Layout::DEFAULT).store(Store::open(store)?).build()
+    }
+
+    /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, for tests, benchmarks
+    /// and WebAssembly.
+    ///
+    /// Its IDs are unique within this process. Beyond that, you answer for the node: no other
+    /// process may use it, and the clock must have passed the previous run's last ID.
+    ///
+    /// ```
+    /// let ids = nivis::Generator::without_store(7)?;
+    /// assert_eq!(ids.status().node(), 7);
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
     ///
     /// # Errors
     /// As [`Builder::build`].
-    pub fn new(node: u64) -> Result<Self, Error> {
-        Self::builder(Layout::DEFAULT).node(node).build()
+    pub fn without_store(node: u64) -> Result<Self, Error> {
+        Self::builder(Layout::DEFAULT).node(node).without_store().build()
     }
 
     /// Starts to configure a generator; see [`Builder`] for an example.
@@ -105,7 +128,7 @@ impl Generator {
     ///
     /// ```
     /// let mut batch = [nivis::Id::MIN; 1024];
-    /// nivis::Generator::new(7)?.fill(&mut batch)?;
+    /// nivis::Generator::without_store(7)?.fill(&mut batch)?;
     /// assert!(batch.is_sorted());
     /// # Ok::<(), nivis::Error>(())
     /// ```
@@ -145,7 +168,7 @@ impl Generator {
     /// long, the generator's threads have ended when it returns.
     ///
     /// ```
-    /// let ids = nivis::Generator::new(7)?;
+    /// let ids = nivis::Generator::without_store(7)?;
     /// ids.close()?;
     /// assert_eq!(ids.next_id().unwrap_err().kind(), nivis::ErrorKind::Closed);
     /// # Ok::<(), nivis::Error>(())

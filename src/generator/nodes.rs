@@ -4,7 +4,7 @@ use std::ops::Bound;
 
 use crate::error::Error;
 use crate::layout::Layout;
-use crate::lease::Pool;
+use crate::lease::{Pool, ends_of};
 
 /// Each node is a record to write at every renewal.
 const MOST_LEASED_NODES: u64 = 1024;
@@ -26,8 +26,8 @@ impl Nodes {
         let fixed = self.node.is_some() || (first == last && self.range.is_none());
         if !leased && !fixed {
             return Err(Error::option(
-                "the generator has no node of its own; give it one with .node(), or with \
-                 .datacenter() and .worker(), or a .store() to lease one from",
+                "without a store, the generator needs a node of its own: give it a node, or a \
+                 datacenter and a worker",
             ));
         }
         if fixed || step > 1 {
@@ -73,10 +73,7 @@ impl Nodes {
             (None, None, None, None) => Ok((0, max, 1)),
             (Some(node), None, None, None) => layout.checked_node(node).map(|node| (node, node, 1)),
             (None, Some(range), None, None) => {
-                let (first, last) = inclusive(range, max).ok_or_else(|| {
-                    Error::option("the pool of nodes is empty; give its lowest node first")
-                })?;
-                Ok((layout.checked_node(first)?, layout.checked_node(last)?, 1))
+                ends_of(&range, layout).map(|(first, last)| (first, last, 1))
             }
             (None, None, Some(base), None) => Ok((base, base + workers - 1, 1)),
             (None, None, None, Some(worker)) => Ok((worker, max + 1 - workers + worker, workers)),
@@ -86,18 +83,4 @@ impl Nodes {
             )),
         }
     }
-}
-
-fn inclusive(range: (Bound<u64>, Bound<u64>), max: u64) -> Option<(u64, u64)> {
-    let first = match range.0 {
-        Bound::Included(first) => first,
-        Bound::Excluded(before) => before.checked_add(1)?,
-        Bound::Unbounded => 0,
-    };
-    let last = match range.1 {
-        Bound::Included(last) => last,
-        Bound::Excluded(after) => after.checked_sub(1)?,
-        Bound::Unbounded => max.max(first),
-    };
-    (first <= last).then_some((first, last))
 }

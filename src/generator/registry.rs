@@ -15,12 +15,15 @@ use crate::layout::Layout;
 use crate::sys::fork;
 use crate::time::{Micros, Tick};
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { engines: Vec::new(), uses: Vec::new() });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry { engines: Vec::new(), uses: Vec::new(), leased: Vec::new(), watches_exit: false });
 
 pub(super) struct Registry {
     engines: Vec<Weak<Engine>>,
     /// The generators of each set of nodes: the open ones, and the one that got furthest.
     uses: Vec<Use>,
+    /// The generators to close when the process exits.
+    pub(super) leased: Vec<Weak<SharedState>>,
+    pub(super) watches_exit: bool,
 }
 
 struct Use {

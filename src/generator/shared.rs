@@ -30,7 +30,7 @@ impl SharedState {
     pub(super) fn close(&self) -> Result<(), Error> {
         self.engine.close();
         self.ticker.iter().for_each(Background::join);
-        self.keeper().map_or(Ok(()), |keeper| keeper.close(&self.engine))
+        self.keeper().map_or(Ok(()), |keeper| keeper.close(&self.engine, Duration::ZERO))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::lease::Keeper;
 /// A generator's state at one moment, for a readiness check or metrics.
 ///
 /// ```
-/// let status = nivis::Generator::new(7)?.status();
+/// let status = nivis::Generator::without_store(7)?.status();
 /// assert!(status.is_ready());
 /// assert_eq!((status.node(), status.lease_remaining()), (7, None));
 /// # Ok::<(), nivis::Error>(())

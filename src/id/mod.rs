@@ -57,7 +57,7 @@ impl Id {
     /// The ID as eight bytes, highest first. They sort as the IDs do, so they suit a key-value store.
     ///
     /// ```
-    /// let id = nivis::Generator::new(7)?.next_id()?;
+    /// let id = nivis::Generator::without_store(7)?.next_id()?;
     /// assert_eq!(nivis::Id::from_be_bytes(id.to_be_bytes())?, id);
     /// # Ok::<(), nivis::Error>(())
     /// ```

@@ -21,7 +21,7 @@ use crate::id::Id;
 /// use nivis::{Keyring, PublicId};
 ///
 /// let keys: Keyring = "1b1a1918131211100b0a090803020100".parse()?;
-/// let id = nivis::Generator::new(7)?.next_id()?;
+/// let id = nivis::Generator::without_store(7)?.next_id()?;
 ///
 /// let shown = keys.conceal(id).to_string();
 /// assert_eq!(keys.reveal(shown.parse::<PublicId>()?)?, id);

@@ -18,7 +18,7 @@ use crate::error::Error;
 /// struct Order { id: OrderId }
 /// type OrderId = nivis::TypedId<Order>;
 ///
-/// let ids = nivis::Generator::new(7)?;
+/// let ids = nivis::Generator::without_store(7)?;
 /// let order = Order { id: ids.next_id()?.into() };
 /// assert_eq!(order.id.to_string().parse::<OrderId>()?, order.id);
 /// assert_eq!(ids.layout().decode(order.id.id())?.node(), 7);

@@ -28,7 +28,7 @@ impl Generator {
     /// [Run in production](crate::manual::production#metrics-and-alerts) lists the metrics.
     ///
     /// ```
-    /// nivis::Generator::new(7)?.record_metrics("orders");
+    /// nivis::Generator::without_store(7)?.record_metrics("orders");
     /// # Ok::<(), nivis::Error>(())
     /// ```
     pub fn record_metrics(&self, name: &str) {

@@ -76,7 +76,7 @@ impl Generator {
     /// ```
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), nivis::Error> {
-    /// let ids = nivis::Generator::new(7)?;
+    /// let ids = nivis::Generator::without_store(7)?;
     /// assert!(ids.next_id_async().await? < ids.next_id_async().await?);
     /// # Ok(())
     /// # }

@@ -126,7 +126,7 @@ impl Layout {
     /// ```
     /// use std::time::{Duration, SystemTime};
     ///
-    /// let id = nivis::Generator::new(7)?.next_id()?;
+    /// let id = nivis::Generator::without_store(7)?.next_id()?;
     /// let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
     /// assert!(nivis::Layout::DEFAULT.range(now - hour..now + hour)?.contains(&id));
     /// # Ok::<(), nivis::Error>(())

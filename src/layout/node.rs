@@ -26,19 +26,28 @@ impl Layout {
         }
     }
 
-    /// The ordinal that ends the first label of a StatefulSet pod's host name.
+    /// The ordinal of a pod of the StatefulSet named `stateful_set`, from the pod's host name.
     ///
     /// ```
-    /// assert_eq!(nivis::Layout::DEFAULT.node_from_hostname("orders-3.orders.svc")?, 3);
+    /// let layout = nivis::Layout::DEFAULT;
+    /// assert_eq!(layout.node_from_hostname("orders-3.orders.svc", "orders")?, 3);
+    /// assert!(layout.node_from_hostname("ip-10-0-1-23", "orders").is_err());
     /// # Ok::<(), nivis::Error>(())
     /// ```
     ///
     /// # Errors
-    /// If the name does not end in a hyphen and a number that fits the layout.
-    pub fn node_from_hostname(&self, hostname: &str) -> Result<u64, Error> {
-        let source = format!("the ordinal of the host name {}", quoted(hostname));
+    /// If the name's first label is not that name, a hyphen, and a number that fits the layout.
+    pub fn node_from_hostname(&self, hostname: &str, stateful_set: &str) -> Result<u64, Error> {
         let label = hostname.trim().split('.').next().unwrap_or_default();
-        let ordinal = label.rsplit_once('-').map_or("", |(_, ordinal)| ordinal);
+        let Some((_, ordinal)) = label.rsplit_once('-').filter(|(set, _)| *set == stateful_set)
+        else {
+            return Err(Error::option(format!(
+                "the host name {} is not that of a pod of the StatefulSet {}; use a store here",
+                quoted(hostname),
+                quoted(stateful_set)
+            )));
+        };
+        let source = format!("the ordinal of the host name {}", quoted(hostname));
         // No ordinal has a leading zero, and `web-01` must not share a node with `web-1`.
         if ordinal.len() > 1 && ordinal.starts_with('0') {
             return Err(Error::option(format!("{source} has a leading zero, unlike a pod's")));

@@ -108,7 +108,7 @@ impl Keeper {
             random: Box::new(host::random),
             reserve,
         };
-        let (mailbox, store_name) = (Arc::<Mailbox>::default(), store.name());
+        let (mailbox, store_name) = (Arc::<Mailbox>::default(), store.to_string());
         let (claim_limit, release_limit) = (store.claim_limit(), store.stretched(RELEASE_LIMIT));
         let thread = {
             let mailbox = mailbox.clone();
@@ -128,17 +128,19 @@ impl Keeper {
             Ok(()) => Ok(keeper),
             Err(error) => {
                 // Why the claim failed matters more than how the thread ended.
-                let _ = keeper.close(engine);
+                let _ = keeper.close(engine, Duration::ZERO);
                 Err(error)
             }
         }
     }
 
-    /// Closes `engine`, and waits for its lease to be released and the thread to end.
-    pub(crate) fn close(&self, engine: &Engine) -> Result<(), Error> {
+    /// Closes `engine`, and waits for its lease to be released and the thread to end. `waited`
+    /// is how much of the time limit is used up.
+    pub(crate) fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error> {
         engine.close();
         engine.wake_keeper();
-        let released = self.wait(self.release_limit, "released", |results| &results.released);
+        let limit = self.release_limit.saturating_sub(waited);
+        let released = self.wait(limit, "released", |results| &results.released);
         if self.mailbox.lock().released.is_some() {
             self.thread.join();
         }

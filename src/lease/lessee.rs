@@ -29,12 +29,12 @@ impl Lessee for LeasedEngine {
         (self.reserve)(nodes)
     }
 
-    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, Error> {
         // An engine that cannot move must stop, or later ceilings would extend its old node.
         self.engine.move_to(node, floor, ceiling).inspect_err(|_| _ = self.engine.close())?;
         (self.holding.node, self.holding.window) = (node, floor..ceiling);
         self.engine.events().claimed(&self.holding);
-        Ok(())
+        Ok(self.engine.layout().start_of(self.engine.first_unused_tick()))
     }
 
     fn extended(&mut self, grant: Grant) {

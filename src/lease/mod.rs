@@ -9,9 +9,11 @@ mod pace;
 mod pool;
 mod protocol;
 mod renewal;
+mod reserve;
 #[cfg(test)]
 mod simulation;
 
 pub(crate) use keeper::{FirstClaim, Keeper, Terms};
 pub(crate) use lessee::Reserve;
-pub(crate) use pool::Pool;
+pub(crate) use pool::{Pool, ends_of};
+pub use reserve::Reservation;

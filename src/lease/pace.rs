@@ -139,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_slow_server_gets_more_time_and_longer_pauses_until_it_is_quick_again() {
-        let mut pace = Pace::new(&Store::dir("unused"));
+        let mut pace = Pace::new(&Store::dir("/unused"));
         let expected =
             [(4000, 2000), (8000, 4000), (16_000, 8000), (32_000, 10_000), (32_000, 10_000)];
         assert_eq!(unanswered(&mut pace), expected);
@@ -152,7 +152,7 @@ mod tests {
     #[test]
     fn a_server_that_refuses_slowly_gets_a_longer_rest_than_one_that_refuses_at_once() {
         let pauses = [1, 1500].map(|took| {
-            let mut pace = Pace::new(&Store::dir("unused"));
+            let mut pace = Pace::new(&Store::dir("/unused"));
             pace.failed(Duration::from_millis(took), true);
             pace.pause_after_failure(Duration::ZERO, 255).as_millis()
         });
@@ -161,8 +161,8 @@ mod tests {
 
     #[test]
     fn the_limit_does_not_grow_if_the_user_gave_it_or_the_term_is_short() {
-        let fixed = Pace::new(&Store::dir("unused").timeout(Duration::from_secs(2)));
-        let mut short = Pace::new(&Store::dir("unused"));
+        let fixed = Pace::new(&Store::dir("/unused").timeout(Duration::from_secs(2)));
+        let mut short = Pace::new(&Store::dir("/unused"));
         short.fit_into(Duration::from_secs(10));
         for mut pace in [fixed, short] {
             assert_eq!(unanswered(&mut pace), [(2000, 25), (2000, 50), (2000, 100)]);

@@ -1,6 +1,10 @@
 //! The nodes that a generator may claim.
 
 use std::fmt;
+use std::ops::{Bound, RangeBounds};
+
+use crate::error::Error;
+use crate::layout::Layout;
 
 /// Blocks of `width` consecutive nodes, which start at `first`, `first + step`, and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,9 +24,32 @@ impl Pool {
         std::iter::successors(Some(self.first), next)
     }
 
+    /// How many blocks it has.
+    pub(crate) fn len(self) -> u64 {
+        (self.last - self.first) / self.step + 1
+    }
+
     pub(crate) fn block(self, start: u64) -> std::ops::Range<u64> {
         start..start + self.width
     }
+}
+
+/// The first and last node of a user's range.
+pub(crate) fn ends_of(range: &impl RangeBounds<u64>, layout: &Layout) -> Result<(u64, u64), Error> {
+    let first = match range.start_bound() {
+        Bound::Included(&first) => Some(first),
+        Bound::Excluded(before) => before.checked_add(1),
+        Bound::Unbounded => Some(0),
+    };
+    let last = match range.end_bound() {
+        Bound::Included(&last) => Some(last),
+        Bound::Excluded(after) => after.checked_sub(1),
+        Bound::Unbounded => first.max(Some(layout.max_node())),
+    };
+    let (first, last) = first.zip(last).filter(|(first, last)| first <= last).ok_or_else(|| {
+        Error::option("the pool of nodes is empty; give its lowest node first")
+    })?;
+    Ok((layout.checked_node(first)?, layout.checked_node(last)?))
 }
 
 impl fmt::Display for Pool {

@@ -57,7 +57,7 @@ impl Renewal {
             holder: Holder::new(request, lessee.engine.now()),
             backend: store.backend(),
             lessee,
-            store_name: store.name(),
+            store_name: store.to_string(),
             mailbox,
             pace: Pace::new(store),
             warning: None,
@@ -184,17 +184,17 @@ impl Renewal {
         loop {
             let action = match goal {
                 // Close first, and only then offer back the timestamps that it has not used.
-                Goal::Release => self.holder.release(&contents, self.lessee.engine.close())?,
+                Goal::Release => self.holder.release(&contents, now, self.lessee.engine.close())?,
                 Goal::Keep if self.lessee.engine.is_closed() => Action::Done,
                 Goal::Keep => self.holder.keep(&contents, now, &mut self.lessee)?,
             };
             match action {
                 Action::Write(swap) if self.for_a_call().swap(&swap)? => {
-                    self.holder.acknowledged(&swap);
+                    self.holder.acknowledged(&swap, self.lessee.engine.now());
                     contents.texts.insert(swap.key, swap.new);
                 }
                 Action::Write(swap) => return self.refused(&swap).map(Some),
-                Action::ReadAfter(pause) => return Ok(Some(pause.duration().min(LONGEST_NAP))),
+                Action::Read => return Ok(Some(Duration::ZERO)),
                 Action::Done => {
                     self.pace.reached_the_goal();
                     self.pace.fit_into(self.term);

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::record::{Contents, Key, Record, Swap};
+use super::record::{self, Contents, Key, Swap};
 use super::{Address, Backend, StoreDefaults};
 use crate::error::{Error, ErrorKind};
 use crate::sys::clock::Stopwatch;
@@ -29,12 +29,13 @@ const LOCK_WAIT: Duration = Duration::from_millis(20);
 /// How long a node that could not be locked is passed over, in case its reader was stopped.
 const PASS_OVER_FOR: Duration = Duration::from_secs(1);
 
-pub(super) struct DirectoryPath(PathBuf);
+pub(super) struct DirectoryPath(pub(super) PathBuf);
 
-impl DirectoryPath {
-    pub(super) fn new(path: PathBuf) -> Self {
-        // Absolute, so that a later change of the working directory is not a change of store.
-        Self(std::path::absolute(&path).unwrap_or(path))
+/// What a user most likely means by a relative path.
+pub(super) fn absolute(path: &Path) -> Option<PathBuf> {
+    match path.strip_prefix("~") {
+        Ok(rest) => Some(std::env::home_dir()?.join(rest)),
+        Err(_) => std::path::absolute(path).ok(),
     }
 }
 
@@ -53,6 +54,21 @@ impl Address for DirectoryPath {
             passed_over: BTreeMap::new(),
             unsynced: BTreeSet::new(),
         })
+    }
+
+    fn is_missing(&self) -> bool {
+        matches!(self.0.try_exists(), Ok(false))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        if self.0.is_absolute() {
+            return Ok(());
+        }
+        let meant = absolute(&self.0).map(|path| format!(", such as {}", path.display()));
+        Err(Error::option(format!(
+            "the store's directory needs an absolute path{}",
+            meant.unwrap_or_default()
+        )))
     }
 
     fn defaults(&self) -> StoreDefaults {
@@ -108,11 +124,6 @@ impl Drop for Lock {
 
 impl Backend for Directory {
     fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
-        if !self.path.is_absolute() {
-            return Err(Error::option(
-                "the directory's path is empty, or is relative and the current directory is gone",
-            ));
-        }
         create_durably(&self.path).map_err(failed("create", &self.path))?;
         self.sync()?;
         self.lock_replaced_files()?;
@@ -219,6 +230,7 @@ impl Directory {
 
     fn write(&mut self, swap: &Swap) -> Result<(), Error> {
         let (path, draft) = (self.file(swap.key, ""), self.file(swap.key, ".new"));
+        // Format 1 allows an empty folder here, beside a reservation.
         if draft.is_dir() {
             fs::remove_dir(&draft).map_err(failed("remove", &draft))?;
         }
@@ -229,11 +241,6 @@ impl Directory {
         written.map_err(failed("write", &draft))?;
         self.unsynced.insert(swap.key);
         file::rename(&draft, &path).map_err(failed("replace", &path))?;
-        if Record::parse(swap.key, &swap.new).is_ok_and(|record| record.reservation().is_some()) {
-            // Releases that know no reservations take every unlocked node for free. With a folder
-            // in the place of their draft, they cannot write its record.
-            fs::create_dir(&draft).map_err(failed("create", &draft))?;
-        }
         self.sync()?;
         let marked = self.locks.get(&swap.key).map_or(Ok(()), |lock| lock.0.set_len(1));
         marked.map_err(failed("write", &self.file(swap.key, ".lock")))
@@ -294,8 +301,7 @@ impl Directory {
 
 /// A file's bytes: the text, and on a second line its 64-bit FNV-1a hash.
 fn with_checksum(text: &str) -> String {
-    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{text}\nfnv1a={:016x}\n", text.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+    format!("{text}\nfnv1a={:016x}\n", record::hash(text.bytes()))
 }
 
 fn acquired(attempt: Result<(), TryLockError>, path: &Path) -> Result<bool, Error> {

@@ -22,7 +22,7 @@ pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Resul
     })
 }
 
-pub(super) fn unavailable(message: String) -> Error {
+pub(crate) fn unavailable(message: String) -> Error {
     Error::described(ErrorKind::StoreUnavailable, message, Some(RETRY_AFTER))
 }
 
@@ -67,7 +67,7 @@ impl LimitedCalls {
 impl Store {
     /// Does a job other than a generator's, within a time limit. It runs on a thread of its own,
     /// also since a client's runtime cannot run inside the caller's.
-    pub(super) fn with_backend<T: Send + 'static>(
+    pub(crate) fn with_backend<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut dyn Backend) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
@@ -75,6 +75,6 @@ impl Store {
         let store = self.clone();
         let done =
             LimitedCalls::default().run(self.claim_limit(), move || work(&mut *store.backend()));
-        done.map_err(|error| error.about(self.name()))
+        done.map_err(|error| error.about(self))
     }
 }

@@ -63,9 +63,15 @@ impl Store {
     /// Every node of the namespace that was ever leased or reserved, ascending; see [`Lease`] for an
     /// example. It blocks while it reads, and changes nothing.
     ///
+    /// `local` has a directory for each layout. This lists that of the default layout, or of the
+    /// `Config` that gave the store.
+    ///
     /// # Errors
     /// If the store cannot be reached or read.
     pub fn leases(&self) -> Result<Vec<Lease>, Error> {
+        if self.local_root.is_some() && self.address.is_missing() {
+            return self.check().map(|_| Vec::new());
+        }
         let term = self.usual_term();
         self.with_backend(move |backend| leases_in(&backend.list()?, term))
     }

@@ -7,6 +7,7 @@
 mod custom;
 mod directory;
 mod etcd;
+mod local;
 mod mysql;
 mod postgres;
 mod redis;
@@ -20,7 +21,6 @@ mod guard;
 mod listing;
 pub(crate) mod record;
 mod reply;
-mod reserve;
 #[cfg(feature = "_server")]
 #[allow(dead_code)]
 mod server;
@@ -38,10 +38,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use custom::{CustomStore, check_store};
-pub(crate) use guard::without_panic;
+pub(crate) use guard::{unavailable, without_panic};
 pub use listing::Lease;
 use record::{Contents, Key, Swap};
-use url::{Parsed, Scheme};
+#[cfg(feature = "config")]
+pub(crate) use text::CHOICES;
+use url::Scheme;
 
 use crate::error::{Error, quoted};
 use crate::layout::Layout;
@@ -69,7 +71,7 @@ const SCHEMES: &[Scheme] = &[
 /// let store = Store::dir(folder.path()).namespace("orders");
 /// let first = Generator::builder(Layout::DEFAULT).store(store.clone()).build()?;
 /// let second = Generator::builder(Layout::DEFAULT).store(store).build()?;
-/// assert_eq!((first.status().node(), second.status().node()), (0, 1));
+/// assert_ne!(first.status().node(), second.status().node());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
@@ -78,6 +80,8 @@ pub struct Store {
     namespace: String,
     term: Option<Duration>,
     timeout: Option<Duration>,
+    /// For `local`: where the directory of each layout is.
+    local_root: Option<PathBuf>,
 }
 
 /// One kind of store at one address, which it displays without any password.
@@ -85,6 +89,16 @@ trait Address: fmt::Display + Send + Sync + std::panic::RefUnwindSafe {
     fn backend(self: Arc<Self>, namespace: &str, timeout: Duration) -> Box<dyn Backend>;
 
     fn defaults(&self) -> StoreDefaults;
+
+    /// Whether it is a directory that has not been created yet.
+    fn is_missing(&self) -> bool {
+        false
+    }
+
+    /// Refuses an address that could never work, if making it could not fail.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,15 +110,14 @@ struct StoreDefaults {
     timeout: Duration,
     /// How long `build` waits at most, even while the store makes progress.
     claim_limit: Duration,
-    /// Whether ordinary mistakes make it lose records while their holders go on. Nodes are then
-    /// chosen at random.
+    /// Whether it can lose records while their holders go on. Nodes are then chosen at random, and
+    /// in lanes.
     can_forget: bool,
 }
 
 impl StoreDefaults {
-    /// Five minutes rides out a failover or a restart.
     const SERVER: Self = Self {
-        default_term: Duration::from_secs(300),
+        default_term: SERVER_TERM,
         check_every: Duration::MAX,
         timeout: DEFAULT_TIMEOUT,
         claim_limit: Duration::from_secs(180),
@@ -146,6 +159,9 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long after a passing failure another `build` is worth trying.
 pub(crate) const RETRY_AFTER: Duration = Duration::from_secs(1);
 
+/// The default on a server. It rides out a failover or a restart.
+pub(crate) const SERVER_TERM: Duration = Duration::from_secs(300);
+
 const DEFAULT_NAMESPACE: &str = "default";
 
 /// Longer than any outage worth riding out, and short enough that a dead holder's node returns.
@@ -154,41 +170,11 @@ const LONGEST_TERM: Duration = Duration::from_secs(86_400);
 impl Store {
     /// A directory, which is created if it is missing. IDs are unique among the processes of one
     /// machine, and across its restarts.
+    ///
+    /// The path must be absolute, or each use of the store fails: processes that start in two
+    /// folders would have two stores.
     pub fn dir(path: impl Into<PathBuf>) -> Self {
-        Self::at(directory::DirectoryPath::new(path.into()))
-    }
-
-    /// The store at a URL.
-    ///
-    /// | URL | Feature |
-    /// |---|---|
-    /// | `file:///var/lib/nivis` | |
-    /// | `redis://:password@cache:6379/0`, `rediss://...` | `redis` |
-    /// | `postgres://user:password@db/orders?sslmode=verify-full` | `postgres` |
-    /// | `mysql://user:password@db/orders`, `mariadb://...` | `mysql` |
-    /// | `etcd://a:2379,b:2379,c:2379` | `etcd` |
-    /// | `zk://a:2181,b:2181,c:2181` | `zookeeper` |
-    ///
-    /// [Stores](crate::manual::stores) lists each store's parameters.
-    ///
-    /// ```
-    /// assert!(nivis::Store::open("file:///var/lib/nivis").is_ok());
-    /// assert!(nivis::Store::open("cache:6379").is_err());
-    /// ```
-    ///
-    /// # Errors
-    /// If the URL is malformed, has no scheme, or needs a feature that is off.
-    pub fn open(text: &str) -> Result<Self, Error> {
-        match url::parse(text, SCHEMES)? {
-            Parsed::File(path) => Ok(Self::dir(path)),
-            Parsed::Server(url) => match url.scheme.open {
-                Some(open) => open(*url),
-                None => Err(Error::option(format!(
-                    "{url} needs the `{}` feature of nivis, which is off in this build",
-                    url.scheme.feature
-                ))),
-            },
-        }
+        Self::at(directory::DirectoryPath(path.into()))
     }
 
     /// A store of your own; see [`CustomStore`] for an example. Its default term is 5 minutes.
@@ -202,6 +188,7 @@ impl Store {
             namespace: DEFAULT_NAMESPACE.to_owned(),
             term: None,
             timeout: None,
+            local_root: None,
         }
     }
 
@@ -233,7 +220,7 @@ impl Store {
     /// `close` grow with a limit above two seconds.
     ///
     /// ```
-    /// # let store = nivis::Store::dir("leases");
+    /// # let store = nivis::Store::dir("/var/lib/nivis");
     /// let patient = store.timeout(std::time::Duration::from_secs(20));
     /// ```
     #[must_use]
@@ -263,8 +250,9 @@ impl Store {
         self.address.defaults().can_forget
     }
 
-    /// Refuses a wrong time limit or namespace, and returns the namespace.
+    /// Refuses a wrong address, time limit or namespace, and returns the namespace.
     pub(crate) fn check(&self) -> Result<&str, Error> {
+        self.address.check()?;
         let timeout = self.call_timeout();
         if !(SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&timeout) {
             let message =
@@ -294,7 +282,7 @@ impl Store {
     }
 
     /// The term that other generators are taken to have.
-    fn usual_term(&self) -> Micros {
+    pub(crate) fn usual_term(&self) -> Micros {
         self.term.unwrap_or(self.address.defaults().default_term).into()
     }
 
@@ -311,10 +299,12 @@ impl Store {
     pub(crate) fn backend(&self) -> Box<dyn Backend> {
         self.address.clone().backend(&self.namespace, self.call_timeout())
     }
+}
 
-    /// How messages name it.
-    pub(crate) fn name(&self) -> String {
-        format!("{}, namespace {}", self.address, self.namespace)
+/// Where it is and its namespace, without any password.
+impl fmt::Display for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, namespace {}", self.address, self.namespace)
     }
 }
 

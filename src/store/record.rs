@@ -2,6 +2,8 @@
 //!
 //! ```text
 //! layout   format=1 layout=time:41,node:10,seq:12,epoch:2026-01-01T00:00:00Z
+//! start    format=1 start=517
+//! change   format=1 at=1798100000000 until=1798100360000 term=300000 lanes=spare identity=<16 hex digits>
 //! node-7   format=1 ceiling=1798200000000 token=<32 hex digits, or none> version=3 holder=web-1:4242
 //! ```
 //!
@@ -26,6 +28,10 @@ pub(crate) const LARGEST_DISAGREEMENT: Micros = Micros::secs(60);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Key {
     Layout,
+    /// Where in its pool a directory's claims begin.
+    Start,
+    /// The latest moment at which a server may have lost records.
+    Change,
     Node(u64),
 }
 
@@ -33,7 +39,8 @@ impl Key {
     /// `None` for a name that is not ours.
     pub(crate) fn parse(name: &str) -> Option<Self> {
         let node = name.strip_prefix("node-").and_then(|node| node.parse().ok());
-        Some(node.map_or(Self::Layout, Self::Node)).filter(|key| key.to_string() == name)
+        let keys = node.map(Self::Node).into_iter().chain([Self::Layout, Self::Start, Self::Change]);
+        keys.into_iter().find(|key| key.to_string() == name)
     }
 }
 
@@ -41,6 +48,8 @@ impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Layout => f.write_str("layout"),
+            Self::Start => f.write_str("start"),
+            Self::Change => f.write_str("change"),
             Self::Node(node) => write!(f, "node-{node}"),
         }
     }
@@ -113,9 +122,7 @@ impl Record {
             values(key, text, ["ceiling", "token", "version", "holder"])?;
         let record = || {
             Some(Self {
-                ceiling: Micros(
-                    ceiling.parse::<i64>().ok().filter(|&ms| ms >= 0)?.checked_mul(1_000)?,
-                ),
+                ceiling: millis(ceiling)?,
                 token: match token {
                     "none" => None,
                     hex => Some(Token(u128::from_str_radix(hex, 16).ok()?)),
@@ -162,6 +169,66 @@ pub(crate) fn parse_layout(text: &str) -> Result<Layout, Error> {
     layout.parse().map_err(|_| damaged(Key::Layout, text))
 }
 
+pub(crate) fn start_text(start: u64) -> String {
+    format!("format={FORMAT} start={start}")
+}
+
+pub(crate) fn parse_start(text: &str) -> Result<u64, Error> {
+    let [start] = values(Key::Start, text, ["start"])?;
+    start.parse().map_err(|_| damaged(Key::Start, text))
+}
+
+/// The latest sign that the store may have lost records. Times are whole milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Change {
+    /// When it was noticed.
+    pub(crate) at: Micros,
+    /// When every lease from before it is over.
+    pub(crate) until: Micros,
+    /// The longest term of any holder since.
+    pub(crate) term: Micros,
+    /// Whether it came before the `until` of the change before it.
+    pub(crate) is_second: bool,
+    /// A hash of the store's [identity](Contents::identity).
+    pub(crate) identity: u64,
+}
+
+impl Change {
+    /// A damaged one is as good as none: that too counts as a change.
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let names = ["at", "until", "term", "lanes", "identity"];
+        let [at, until, term, lanes, identity] = values(Key::Change, text, names).ok()?;
+        Some(Self {
+            at: millis(at)?,
+            until: millis(until)?,
+            term: millis(term)?,
+            is_second: lanes == "both",
+            identity: u64::from_str_radix(identity, 16).ok()?,
+        })
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [at, until, term] = [self.at, self.until, self.term].map(Micros::as_millis);
+        let (lanes, identity) = (if self.is_second { "both" } else { "spare" }, self.identity);
+        write!(
+            f,
+            "format={FORMAT} at={at} until={until} term={term} lanes={lanes} identity={identity:016x}"
+        )
+    }
+}
+
+fn millis(text: &str) -> Option<Micros> {
+    text.parse::<i64>().ok().filter(|&millis| millis >= 0)?.checked_mul(1_000).map(Micros)
+}
+
+/// The 64-bit FNV-1a hash. Stores hold its values, so it must never change.
+pub(crate) fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
 /// The values of exactly these names, in this order, after the format's version.
 fn values<'a, const N: usize>(
     key: Key,
@@ -204,16 +271,12 @@ pub(crate) struct Contents {
     pub(crate) clock: Option<Micros>,
     /// The nodes whose holders are alive, if the store knows.
     pub(crate) alive: Option<BTreeSet<u64>>,
-    /// If the store may have forgotten records: how long their holders still have to restore them.
-    pub(crate) unsettled: Option<Micros>,
     /// A text that changes whenever the store may have lost writes, as in a failover or a restore,
     /// and seldom otherwise. All members of a cluster give the same. It may depend on the `layout`
     /// record, which is written once. Empty if the store cannot tell.
-    #[allow(dead_code)]
     pub(crate) identity: String,
     /// The latest moment at which the store may have lost writes without a change of its identity,
     /// such as the server's start. By the store's clock.
-    #[allow(dead_code)]
     pub(crate) intact_since: Option<Micros>,
     /// Something about the store that weakens the promises, though it works.
     pub(crate) warning: Option<Error>,
@@ -251,6 +314,11 @@ impl Contents {
         let (store, limit) = (self.clock.unwrap_or(wall), wall + LARGEST_DISAGREEMENT);
         let time = if store > limit && record.ceiling <= limit + term { wall } else { store };
         (record.token.is_some() && record.ceiling > time).then(|| record.ceiling - time)
+    }
+
+    /// The write that gives a key other than a node's this text.
+    pub(crate) fn set(&self, key: Key, new: String) -> Swap {
+        Swap { key, old: self.texts.get(&key).cloned(), new, holds: false }
     }
 
     /// The write that replaces `node`'s record, as read here, by the next version of `record`;

@@ -1,74 +1,82 @@
-//! A store from a setting, which may be a URL or a directory.
+//! The words that name a store: a URL, an absolute path, or `local`.
 
 use std::path::Path;
 use std::str::FromStr;
 
-use super::Store;
+use super::url::{self, Parsed};
+use super::{SCHEMES, Store, directory, local};
 use crate::error::Error;
 
-/// Reads a [URL](Store::open) or the path of a [directory](Store::dir), as `NIVIS_STORE` has them.
-///
-/// A text that looks like a server's address is never taken for a directory, since every host
-/// would then lease node 0 from its own. Nor is a variable that was not expanded, such as
-/// `$(DATABASE_URL)`. Start the text with `./` if a directory is meant.
-///
-/// ```
-/// assert!("/var/lib/nivis".parse::<nivis::Store>().is_ok());
-/// assert!("cache:6379".parse::<nivis::Store>().is_err());
-/// ```
-impl FromStr for Store {
-    type Err = Error;
+/// How a store is named, for messages.
+pub(crate) const CHOICES: &str = "a server's URL, an absolute path, local (this user's directory on \
+                                  this machine), or none";
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match text {
-            _ if text.trim().is_empty() => {
-                Err(Error::option("the store is empty text; give a directory or a URL"))
-            }
-            _ if has_a_variable(text) => Err(Error::option(
-                "the store has a variable that was not expanded; check that it is set, \
-                 or for a directory of that name, start it with ./",
+impl Store {
+    /// The store that `name` stands for. The command line and Python take the same words.
+    ///
+    /// | Name | IDs are unique among | Feature |
+    /// |---|---|---|
+    /// | `local` | this user's processes on this machine | |
+    /// | `/var/lib/nivis`, `file:///var/lib/nivis` | the processes that share this directory | |
+    /// | `postgres://user:password@db/orders?sslmode=verify-full` | all hosts | `postgres` |
+    /// | `mysql://user:password@db/orders`, `mariadb://...` | all hosts | `mysql` |
+    /// | `redis://:password@cache:6379/0`, `rediss://...` | all hosts | `redis` |
+    /// | `etcd://a:2379,b:2379,c:2379` | all hosts | `etcd` |
+    /// | `zk://a:2181,b:2181,c:2181` | all hosts | `zookeeper` |
+    ///
+    /// [Stores](crate::manual::stores) lists each store's parameters.
+    ///
+    /// ```
+    /// assert!(nivis::Store::open("file:///var/lib/nivis").is_ok());
+    /// assert!(nivis::Store::open("cache:6379").is_err());
+    /// assert!(nivis::Store::open("leases").is_err());
+    /// ```
+    ///
+    /// # Errors
+    /// For any other text; for a URL that needs a feature that is off; and for `local` where the
+    /// environment shows a fleet, as in Kubernetes. For `none`, use
+    /// [`Generator::without_store`](crate::Generator::without_store).
+    pub fn open(name: &str) -> Result<Self, Error> {
+        match name.trim() {
+            "local" => local::open(),
+            "none" => Err(Error::option(
+                "the store none needs a node that no other process uses; \
+                 call Generator::without_store(node)",
             )),
-            _ if !looks_like_a_server(text) => Ok(Self::dir(text)),
-            _ if text.contains("://") => Self::open(text),
-            _ => Self::open(text).map_err(|error| {
-                Error::option(format!("{error}; for a directory of that name, start it with ./"))
-            }),
+            // With two slashes it is a URL that has lost its scheme.
+            path if Path::new(path).is_absolute() && !path.starts_with("//") => Ok(Self::dir(path)),
+            url if url.contains(':') => Self::at_url(url),
+            other => Err(not_a_store(other)),
+        }
+    }
+
+    fn at_url(text: &str) -> Result<Self, Error> {
+        match url::parse(text, SCHEMES)? {
+            Parsed::File(path) => Ok(Self::dir(path)),
+            Parsed::Server(url) => match url.scheme.open {
+                Some(open) => open(*url),
+                None => Err(Error::option(format!(
+                    "{url} needs the `{}` feature of nivis, which is off in this build",
+                    url.scheme.feature
+                ))),
+            },
         }
     }
 }
 
-/// `$(X)`, `${X}`, `$X`, `%X%` or `{{ x }}`, in the part that would tell a URL from a directory.
-fn has_a_variable(text: &str) -> bool {
-    let first = text.split(['/', ':', '@', '=']).next().unwrap_or_default();
-    if first.starts_with(".\\") || first.starts_with("..\\") || first.starts_with("\\\\") {
-        return false;
-    }
-    let starts_a_name =
-        |rest: &str| rest.starts_with(|c: char| c.is_alphabetic() || "({_".contains(c));
-    first.split('$').skip(1).any(starts_a_name)
-        || first.contains("{{")
-        || (first.starts_with('%') && first.matches('%').count() > 1)
+/// Only what is plainly a path is shown, since other text may hold a password.
+fn not_a_store(text: &str) -> Error {
+    let is_path = text.chars().all(|c| c.is_alphanumeric() || r"-_./\~ ".contains(c));
+    let meant = directory::absolute(Path::new(text)).filter(|_| is_path);
+    let hint = meant.map(|path| format!(". For a directory, write {}", path.display()));
+    Error::option(format!("the store must be {CHOICES}{}", hint.unwrap_or_default()))
 }
 
-fn looks_like_a_server(text: &str) -> bool {
-    const SETTINGS: [&str; 10] = [
-        "host", "hostaddr", "port", "user", "password", "dbname", "service", "server", "database",
-        "pwd",
-    ];
-    let first = text.split(['/', '\\']).next().unwrap_or_default();
-    let is_drive = crate::sys::file::HAS_DRIVES && first.len() == 2;
-    let is_address =
-        (first.contains([':', '@']) && !is_drive) || first.parse::<std::net::IpAddr>().is_ok();
-    // `host=db user=app`, `Server=db;Pwd=secret`, `//db:5432/shop`, `localhost`, `db.example.com`.
-    let is_setting =
-        |(name, _): (&str, _)| SETTINGS.contains(&name.trim().to_ascii_lowercase().as_str());
-    let mut settings =
-        first.split(';').chain(first.split_whitespace()).filter_map(|part| part.split_once('='));
-    let is_name =
-        first == "localhost" || (!first.starts_with('.') && first.matches('.').count() > 1);
-    let lacks_scheme = text.starts_with("//") && text.contains([':', '@']);
-    // A directory with a host's name that is there already goes on being one.
-    is_address
-        || settings.any(is_setting)
-        || ((is_name || lacks_scheme) && !Path::new(text).is_dir())
+/// As [`Store::open`].
+impl FromStr for Store {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::open(name)
+    }
 }

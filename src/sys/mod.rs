@@ -1,6 +1,7 @@
 //! All that differs from one platform to the next. To port nivis, change this folder.
 
 pub(crate) mod clock; // The wall clock, steady time, and the cycle counter.
+pub(crate) mod exit; // Learning that the process exits.
 pub(crate) mod file; // A file's identity, and what a directory store needs of locks and renames.
 pub(crate) mod fork; // Learning of a fork, and files that a child must not keep open.
 pub(crate) mod host; // The host's name, and randomness.

@@ -6,6 +6,10 @@ use super::Micros;
 /// corrects a clock by 500 ppm at most, so drift needs 20 s to get this far.
 pub(crate) const LEAST_JUMP: Micros = Micros::millis(10);
 
+/// A jump forward of more than this may be the restore of a snapshot. Drift stays below it during
+/// the longest outage that a default lease rides out.
+pub(crate) const LEAST_RESTORE: Micros = Micros::millis(250);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Now {
     /// The clock that can jump, in either direction.
@@ -27,9 +31,9 @@ pub(crate) struct Grant {
     pub(crate) ceiling: Micros,
     /// IDs may follow a wall clock that is this far ahead of steady time.
     pub(crate) wall_minus_steady: Micros,
-    /// A wall clock that is further ahead than that may show up to this time, and then IDs stop.
-    /// It is the ceiling, plus any jump that the store has heard of and not granted.
-    pub(crate) wall_limit: Micros,
+    /// IDs stop if the wall clock is further ahead of steady time than this, which the store has
+    /// not heard of.
+    pub(crate) jump_limit: Micros,
 }
 
 impl Now {

@@ -215,7 +215,7 @@ pub fn peers() -> Vec<Contender> {
             .unwrap()
     };
     let sonyflake = || sonyflake::Sonyflake::builder().machine_id(&|| Ok(1)).finalize().unwrap();
-    let rs_snowflake = || Mutex::new(snowflake::SnowflakeIdGenerator::new(1, 1));
+    let rs_snowflake = || Mutex::new(snowflake::SnowflakeIdGenerator::without_store(1, 1));
     vec![
         ferroid_atomic::<SnowflakeTwitterId>("ferroid", IN_DEFAULT, |_| std::thread::yield_now()),
         shared(
@@ -234,7 +234,7 @@ pub fn peers() -> Vec<Contender> {
         shared(
             "snowflaked",
             time_at::<22, 0>,
-            || snowflaked::sync::Generator::new(1),
+            || snowflaked::sync::Generator::without_store(1),
             |ids| ids.generate::<u64>(),
         ),
         shared(

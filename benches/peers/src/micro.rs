@@ -71,7 +71,7 @@ pub fn report() {
     }
 
     let mut ids = [Id::MIN; 1024];
-    Generator::new(1).unwrap().fill(&mut ids).unwrap();
+    Generator::without_store(1).unwrap().fill(&mut ids).unwrap();
     let id = |call: usize| black_box(ids[call % 1024]);
     let texts = |format| ids.map(|id| id.encode(format).to_string());
     let (base32, base62) = (texts(Format::Base32), texts(Format::Base62));

@@ -126,7 +126,7 @@ fn at(tick: i64) -> Micros {
 
 /// A lease up to the tick `ceiling`, for a wall clock that started in the tick `start`.
 fn grant(ceiling: i64, start: i64) -> Grant {
-    Grant { ceiling: at(ceiling), wall_minus_steady: at(start), wall_limit: at(ceiling) }
+    Grant { ceiling: at(ceiling), wall_minus_steady: at(start), jump_limit: at(start + 10) }
 }
 
 fn tick_of(id: u64) -> u64 {

@@ -36,7 +36,7 @@ fn who_follows_a_jump_sees_the_ceiling_that_covers_it() {
     model(SEEN_OR_NOT, || {
         let rig = Rig::new(Mode::Os, 0x810);
         // The store has heard of the jump, and has not granted it yet.
-        rig.engine.extend(Grant { wall_limit: at(115), ..grant(20, 5) });
+        rig.engine.extend(Grant { jump_limit: at(115), ..grant(20, 5) });
         rig.dial.set_wall(at(100).system_time());
         let (_, ids) = race(&rig, |rig| rig.engine.extend(grant(200, 100)), |rig| rig.ids(1));
         case(tick_of(*ids.first().expect("not published")) == 100)
@@ -44,7 +44,7 @@ fn who_follows_a_jump_sees_the_ceiling_that_covers_it() {
 }
 
 #[test]
-fn who_sees_a_later_wall_limit_sees_the_node_and_the_jump_that_came_with_it() {
+fn who_sees_a_later_jump_limit_sees_the_node_and_the_jump_that_came_with_it() {
     model(SEEN_OR_NOT, || {
         let rig = Rig::new(Mode::Os, 0x810);
         rig.dial.set_wall(at(100).system_time());

@@ -14,11 +14,12 @@ use crate::rows::{self, Command};
 /// always belongs to row n of the input.
 pub fn each(
     flags: &InputFlags,
+    mut input: Input<'_>,
     name: &'static str,
     out: &mut impl Write,
     one: impl FnMut(&str) -> Result<String, String>,
 ) -> Result<(), Failure> {
-    let (mut input, mut out) = (Input::open(flags.file.as_deref())?, buffered(out));
+    let mut out = buffered(out);
     let mut command = Converter { name, line_numbers: flags.line_numbers, blanks: 0, one };
     rows::read(flags, &mut input, &mut command, &mut out)?;
     out.flush()?;

@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use nivis::{Builder, ErrorKind, Generator, Id};
+use nivis::{ErrorKind, Generator, Id};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::args::Generate;
 use crate::failure::Failure;
-use crate::generator;
+use crate::{generator, store};
 use crate::output::note;
 
 /// Linux writes this much to a pipe whole, so no kill and no other writer can split a line.
@@ -25,7 +25,7 @@ pub fn run(args: &Generate, out: &mut impl Write) -> Result<(), Failure> {
     }
     let built = Arc::new(OnceLock::new());
     close_on(signal, built.clone())?;
-    let ids = generator::build(args.generator.config()?, Builder::build)?;
+    let ids = generator::builder(&store::local_by_default(args.generator.config()?)?)?.build()?;
     built.get_or_init(|| ids.clone());
     if let Some(warning) = ids.status().store_error() {
         note(warning);

@@ -2,14 +2,14 @@
 
 use std::env;
 use std::io::Write;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use nivis::Layout;
 
 use crate::args::Describe;
 use crate::failure::Failure;
-use crate::output::utc;
-use crate::sql;
+use crate::output::{note, utc};
+use crate::{reserve, sql, store};
 
 pub fn run(args: &Describe, out: &mut impl Write) -> Result<(), Failure> {
     match (args.layout, args.sql) {
@@ -21,10 +21,23 @@ pub fn run(args: &Describe, out: &mut impl Write) -> Result<(), Failure> {
                 env::var_os("NIVIS_LAYOUT")
                     .map_or(Ok(Layout::DEFAULT), |text| text.to_string_lossy().parse())
             };
-            let script = sql::script(dialect, &layout.map_or_else(from_env, Ok)?, args.node)?;
+            let layout = layout.map_or_else(from_env, Ok)?;
+            let script = match args.node {
+                Some(node) => sql::next_id(dialect, &layout, node, || reserve(args, layout, node))?,
+                None => sql::decoders(dialect, &layout),
+            };
             Ok(out.write_all(script.as_bytes())?)
         }
     }
+}
+
+/// Reserves the database's node, and returns the time from which it is safe.
+fn reserve(args: &Describe, layout: Layout, node: u64) -> Result<SystemTime, Failure> {
+    let Some(store) = store::open_named(&args.store, layout)? else { return Ok(UNIX_EPOCH) };
+    store.require_layout(layout)?;
+    let reservation = store.reserve(layout, node..=node, &args.label)?;
+    note(format_args!("node {node}: {}", reserve::describe(&reservation, &args.label, &store)));
+    Ok(reservation.safe_from())
 }
 
 pub fn node_count(layout: &Layout) -> u64 {

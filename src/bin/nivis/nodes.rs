@@ -8,10 +8,9 @@ use crate::output::{json_line, note, utc};
 use crate::store;
 
 pub fn run(args: &Nodes, out: &mut impl Write) -> Result<(), Failure> {
-    let chosen = store::choose(&args.store)?.ok_or_else(|| {
-        Failure::Usage("there are no leases to list, since --store is none".into())
-    })?;
-    let leases = if chosen.new_default.is_some() { Vec::new() } else { chosen.store.leases()? };
+    let store = store::local_by_default(args.store.config(args.layout.get())?)?.store()?;
+    let no_store = || Failure::Usage("there are no leases to list, since --store is none".into());
+    let leases = store.ok_or_else(no_store)?.leases()?;
     let width = leases.iter().map(|lease| lease.holder().len()).max();
     match width {
         None => note("no node of this namespace has been leased yet"),

@@ -6,6 +6,7 @@ use nivis::{Id, Keyring};
 
 use crate::args::Convert;
 use crate::convert;
+use crate::input::Input;
 use crate::failure::Failure;
 use crate::input::{secret, text};
 use crate::rows::about_argument;
@@ -38,7 +39,7 @@ fn run(
     one: impl Fn(&str) -> Result<String, nivis::Error>,
 ) -> Result<(), Failure> {
     if args.values.is_empty() {
-        return convert::each(&args.input, name, out, |value| {
+        return convert::each(&args.input, Input::open(args.input.file.as_deref())?, name, out, |value| {
             one(value).map_err(|error| error.to_string())
         });
     }

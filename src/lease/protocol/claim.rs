@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::lanes::Lane;
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Record, Swap, Token};
 use crate::time::Micros;
@@ -21,6 +22,10 @@ pub(super) struct Claim {
     /// No earlier ID of these nodes reached this time.
     pub(super) floor: Micros,
     pub(super) phase: Phase,
+    /// The lane that claims took when its nodes were chosen.
+    pub(super) lane: Lane,
+    /// The store's recent change, as it was known at the latest grant.
+    pub(super) last_change: Option<Micros>,
     /// Ascending, and at least one.
     nodes: Vec<Node>,
     /// Whether the latest read lacked an acknowledged write.
@@ -61,10 +66,10 @@ impl Node {
 
 impl Claim {
     /// A claim on the nodes from `first` on, whose records were `before`.
-    pub(super) fn new(id: u64, first: u64, before: Vec<Record>, floor: Micros) -> Self {
+    pub(super) fn new(id: u64, first: u64, before: Vec<Record>, floor: Micros, lane: Lane) -> Self {
         let node = |(number, before)| Node { number, before, acknowledged: None, unsure: vec![] };
         let nodes = (first..).zip(before).map(node).collect();
-        Self { id, floor, phase: Phase::Claiming, nodes, forgotten: false }
+        Self { id, floor, phase: Phase::Claiming, lane, last_change: None, nodes, forgotten: false }
     }
 
     pub(super) fn nodes(&self) -> Range<u64> {
@@ -155,11 +160,12 @@ impl Claim {
         Ok(swap)
     }
 
-    pub(super) fn acknowledged(&mut self, swap: &Swap) {
-        if let Some(node) = self.awaiting(swap) {
-            // The earlier ones expect a text that the record will not have again.
-            node.acknowledged = node.unsure.drain(..).next_back();
-        }
+    /// Says whether it was a write of this claim.
+    pub(super) fn acknowledged(&mut self, swap: &Swap) -> bool {
+        let Some(node) = self.awaiting(swap) else { return false };
+        // The earlier ones expect a text that the record will not have again.
+        node.acknowledged = node.unsure.drain(..).next_back();
+        true
     }
 
     pub(super) fn refused(&mut self, swap: &Swap) {

@@ -6,7 +6,7 @@
 
 use crate::error::{Error, ErrorKind};
 use crate::store::record::LARGEST_DISAGREEMENT;
-use crate::time::{Grant, LEAST_JUMP, Micros, Now};
+use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now};
 
 /// How much further ahead of the store a jump may put the host. It covers a store whose own
 /// clock was corrected a little differently.
@@ -29,8 +29,6 @@ pub(super) struct ClockCheck {
     usual_lead: Micros,
     /// Steady time when the clocks began to disagree, or a jump began to wait.
     doubt_since: Option<Micros>,
-    /// How large a jump the latest grant left out.
-    left_out: Micros,
     /// Whether the node's floor was over a term ahead of the clock.
     started_ahead: bool,
 }
@@ -43,14 +41,14 @@ impl ClockCheck {
             believed_store: None,
             usual_lead: Micros::ZERO,
             doubt_since: None,
-            left_out: Micros::ZERO,
             started_ahead: false,
         }
     }
 
-    /// Compares the host's clocks with the store's, and follows a jump that deserves it.
-    pub(super) fn check(&mut self, now: Now, store: Option<Micros>) {
-        self.checked = (now, store);
+    /// Compares the host's clocks with the store's, and follows a jump that deserves it. Says
+    /// whether time has passed in which this process did not run, as it does for a restored snapshot.
+    pub(super) fn check(&mut self, now: Now, store: Option<Micros>) -> bool {
+        let (then, store_then) = std::mem::replace(&mut self.checked, (now, store));
         let since = self.doubt_since.unwrap_or(now.steady);
         let follow = match store {
             Some(store) if now.has_jumped(self.followed) => {
@@ -73,6 +71,10 @@ impl ClockCheck {
             self.believed_store = Some(store - self.checked.0.steady);
         }
         self.doubt_since = (!follow || self.disagreement().is_some()).then_some(since);
+        // The store's clock shows that only the host's has jumped, unless it agrees or has jumped too.
+        let store_jump = store.zip(store_then).map(|(a, b)| a - b - (now.steady - then.steady));
+        now.wall_minus_steady() > then.wall_minus_steady() + LEAST_RESTORE
+            && (follow || store_jump.is_none_or(|jump| jump > LEAST_RESTORE))
     }
 
     /// `now`, without a forward jump that has not been followed.
@@ -80,21 +82,13 @@ impl ClockCheck {
         now.without_jump(self.followed)
     }
 
-    /// Whether a lease up to `ceiling` was over by the wall clock at the latest check, and the
-    /// store's clock did not say otherwise. This process may then be a restored snapshot.
-    pub(super) fn may_have_slept_past(&self, ceiling: Micros) -> bool {
-        let (now, store) = self.checked;
-        now.wall - self.left_out >= ceiling && store.is_none_or(|store| store >= ceiling)
-    }
-
     /// The lease up to `ceiling`, for the clocks as they were at the latest check.
-    pub(super) fn grant(&mut self, ceiling: Micros) -> Grant {
+    pub(super) fn grant(&self, ceiling: Micros) -> Grant {
         let (seen, trusted) = (self.checked.0, self.trusted(self.checked.0));
-        self.left_out = seen.wall - trusted.wall;
         Grant {
             ceiling,
             wall_minus_steady: trusted.wall_minus_steady(),
-            wall_limit: ceiling + self.left_out,
+            jump_limit: seen.wall_minus_steady() + LEAST_RESTORE,
         }
     }
 

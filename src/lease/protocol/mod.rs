@@ -3,21 +3,31 @@
 //! It is shown what the store holds, names one action, and is told how each write ended.
 //! **Only an acknowledged write grants a ceiling.** A record can be visible before it is durable,
 //! so a write with an unknown result is made again, even when a read shows that it landed.
+//!
+//! `search` chooses nodes within `lanes`, `claim` keeps track of the writes to them, and `hold` goes
+//! from claiming to renewing and moving. `reserve` is for writers that lease nothing.
 
 mod claim;
 mod clocks;
+mod hold;
+mod lanes;
+mod namespace;
+mod reserve;
 mod search;
 
 use std::ops::Range;
 
 use claim::{Claim, Phase};
 use clocks::ClockCheck;
+use hold::{Move, Reason};
+use lanes::{Lane, Lanes};
+pub(crate) use reserve::{Reserver, Wish};
 use search::Search;
 
 use super::pool::Pool;
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
-use crate::store::record::{self, Contents, Key, Swap};
+use crate::store::record::{Contents, Key, Swap};
 use crate::time::{Grant, Micros, Now, Tick};
 
 /// What a new holder asks for beyond a time that is already ahead of the clock. A crash loses
@@ -31,8 +41,15 @@ pub(crate) struct Request {
     pub(crate) pool: Pool,
     pub(crate) term: Micros,
     pub(crate) holder: String,
-    /// A random number, if the node is to be chosen at random. Otherwise it is the lowest free one.
+    /// A random number, on a server. In a directory, nodes are taken in order.
     pub(crate) random: Option<u64>,
+}
+
+impl Request {
+    /// Whether the node is the layout's top field, so that IDs increase only if it does.
+    fn is_ranked(&self) -> bool {
+        self.layout.rank_of(self.layout.max_node()) > 0
+    }
 }
 
 /// What the store is needed for next.
@@ -40,7 +57,8 @@ pub(crate) struct Request {
 pub(crate) enum Action {
     /// Then call [`Holder::acknowledged`] or [`Holder::refused`]; or neither, if the result is unknown.
     Write(Swap),
-    ReadAfter(Micros),
+    /// Read again, at once.
+    Read,
     Done,
 }
 
@@ -53,7 +71,8 @@ pub(crate) trait Lessee {
     fn reserve(&mut self, nodes: Range<u64>) -> Option<Micros>;
 
     /// Move to this node. The ceiling is at least a tick above the floor and any earlier ceiling.
-    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error>;
+    /// It returns a time that no ID of the node before has reached.
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, Error>;
 
     /// The node's lease now reaches this far.
     fn extended(&mut self, grant: Grant);
@@ -71,43 +90,81 @@ pub(crate) struct Holder {
     /// Steady time at the start.
     born: Micros,
     search: Search,
+    /// Where a directory's claims start, once that has been read.
+    start: Option<u64>,
+    lanes: Lanes,
     claim: Option<Claim>,
+    /// The claim that the generator uses while another is being made.
+    moving: Option<Move>,
+    /// The claim that it has moved away from, and the time that its IDs did not reach.
+    left: Option<(Claim, Micros)>,
+    /// Whether a move has been tried since the last renewal.
+    has_tried_to_move: bool,
     /// The node and ceiling that the generator was last given.
     granted: Option<(u64, Micros)>,
     clocks: ClockCheck,
+    /// Whether a copy of this process may have the node too, until a new write shows otherwise.
+    may_be_a_copy: bool,
+    check: Check,
     /// Steady time when the store was last found to have lost a record of ours.
     record_lost_at: Option<Micros>,
 }
 
+/// Some writes count only after another read, since the store may have changed since the last one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Check {
+    NotNeeded,
+    Needed,
+    /// The present read is that one.
+    UnderWay,
+}
+
 impl Holder {
     pub(crate) fn new(request: Request, now: Now) -> Self {
-        let (search, clocks) = (Search::new(request.random), ClockCheck::new(now));
         Self {
-            request,
             born: now.steady,
-            search,
+            search: Search::new(request.random, Lane::Both),
+            start: request.random.map(|_| 0),
+            request,
+            lanes: Lanes::default(),
             claim: None,
+            moving: None,
+            left: None,
+            has_tried_to_move: false,
             granted: None,
-            clocks,
+            clocks: ClockCheck::new(now),
+            may_be_a_copy: false,
+            check: Check::NotNeeded,
             record_lost_at: None,
         }
     }
 
+    fn is_on_a_server(&self) -> bool {
+        self.request.random.is_some()
+    }
+
     /// The keys that the next action depends on; `None` for all.
     pub(crate) fn keys(&self) -> Option<Vec<Key>> {
-        let nodes: Vec<_> = match &self.claim {
-            Some(claim) => claim.nodes().collect(),
-            None => {
-                let blocks = self.blocks_to_read()?;
-                blocks.into_iter().flat_map(|start| self.request.pool.block(start)).collect()
-            }
-        };
-        Some(nodes.into_iter().map(Key::Node).chain([Key::Layout]).collect())
+        if self.start.is_none() {
+            return Some(namespace::KEYS.into());
+        }
+        let mut nodes: Vec<_> = self.claims().flat_map(Claim::nodes).collect();
+        if self.claim.is_none() {
+            let blocks = self.blocks_to_read()?.into_iter();
+            nodes.extend(blocks.flat_map(|start| self.request.pool.block(start)));
+        }
+        let change = self.is_on_a_server().then_some(Key::Change);
+        Some(nodes.into_iter().map(Key::Node).chain([Key::Layout]).chain(change).collect())
+    }
+
+    fn claims(&self) -> impl Iterator<Item = &Claim> {
+        let (from, left) = (self.moving.iter().map(|it| &it.from), self.left.iter().map(|it| &it.0));
+        self.claim.iter().chain(from).chain(left)
     }
 
     /// The nodes that are being claimed, held or given back.
     pub(crate) fn nodes(&self) -> Range<u64> {
-        self.claim.as_ref().map_or(0..0, Claim::nodes)
+        self.claims().next().map_or(0..0, Claim::nodes)
     }
 
     /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`],
@@ -118,33 +175,67 @@ impl Holder {
         now: Now,
         lessee: &mut dyn Lessee,
     ) -> Result<Action, Error> {
-        self.clocks.check(now, contents.clock);
+        if self.clocks.check(now, contents.clock) && self.leave_as_a_copy(lessee)? {
+            return Ok(Action::Read);
+        }
         let now = self.clocks.trusted(now);
         if self.granted.is_none() {
             self.clocks.admit_newcomer(now)?;
         }
-        if let Some(swap) = self.check_layout(contents)? {
-            return Ok(Action::Write(swap));
+        if let Some(action) = self.prepare(contents, now, lessee)? {
+            return Ok(action);
         }
-        let phase = self.claim.as_ref().map(|claim| claim.phase);
-        if let Some(wait) = contents.unsettled.filter(|_| phase != Some(Phase::Holding)) {
-            return Ok(Action::ReadAfter(wait));
-        }
-        if phase.is_none() {
-            self.claim = self.choose(contents, now, lessee)?;
+        if self.claim.is_none() {
+            match self.choose(contents, now, lessee) {
+                Ok(None) if !self.has_searched_enough() => return Ok(Action::Read),
+                Ok(None) | Err(_) if self.moving.is_some() => self.stay(),
+                chosen => self.claim = chosen?,
+            }
         }
         match self.claim.as_ref().map(|claim| claim.phase) {
-            None => Ok(Action::ReadAfter(Micros::ZERO)),
+            None => Ok(Action::Read),
             Some(Phase::Claiming) => self.go_on_claiming(contents, now, lessee),
             Some(Phase::GivingBack) => self.give_back(contents),
             Some(Phase::Holding) => self.hold(contents, now, lessee),
         }
     }
 
-    /// The store has made `swap`, and durably.
-    pub(crate) fn acknowledged(&mut self, swap: &Swap) {
-        if let Some(claim) = &mut self.claim {
-            claim.acknowledged(swap);
+    /// What the namespace's own records need, before any node's.
+    fn prepare(
+        &mut self,
+        contents: &Contents,
+        now: Now,
+        lessee: &mut dyn Lessee,
+    ) -> Result<Option<Action>, Error> {
+        let start = if self.start.is_none() { Some(lessee.random()?) } else { None };
+        if let Some(swap) = namespace::prepare(contents, &self.request.layout, start)? {
+            return Ok(Some(Action::Write(swap)));
+        }
+        if self.start.is_none() {
+            self.start = Some(namespace::start(contents)?);
+            return Ok(Some(Action::Read));
+        }
+        if !self.is_on_a_server() {
+            return Ok(None);
+        }
+        if self.lanes.is_waiting_for_a_read() {
+            return Ok(Some(Action::Read));
+        }
+        let times = [contents.clock.unwrap_or(now.wall).min(now.wall), self.clocks.lease_time(now)];
+        Ok(self.lanes.update(contents, times, self.request.term).map(Action::Write))
+    }
+
+    /// The store has made `swap`, and durably. `now` is after its answer.
+    pub(crate) fn acknowledged(&mut self, swap: &Swap, now: Now) {
+        if swap.key == Key::Layout {
+            self.lanes.wait_for_a_read();
+        }
+        let (is_over, is_on_a_server) = (now.wall >= self.ceiling(), self.is_on_a_server());
+        let Some(claim) = &mut self.claim else { return };
+        // While the node was not ours, another may have got it, and the store forgotten that.
+        let was_not_ours = claim.phase != Phase::Holding || is_over;
+        if claim.acknowledged(swap) && was_not_ours && is_on_a_server {
+            self.check = Check::Needed;
         }
     }
 
@@ -153,123 +244,28 @@ impl Holder {
         let Some(claim) = &mut self.claim else { return };
         claim.refused(swap);
         if !claim.has_written() {
-            self.search = Search::after_lost_race(claim.id);
+            self.search = Search::after_lost_race(claim.id, self.lanes.lane());
             self.claim = None;
         }
-    }
-
-    fn check_layout(&self, contents: &Contents) -> Result<Option<Swap>, Error> {
-        let ours = self.request.layout.geometry();
-        let Some(text) = contents.texts.get(&Key::Layout) else {
-            let new = record::layout_text(&ours);
-            return Ok(Some(Swap { key: Key::Layout, old: None, new, holds: false }));
-        };
-        let theirs = record::parse_layout(text)?.geometry();
-        if theirs != ours {
-            let message = format!(
-                "the namespace has the layout {theirs} and this generator {ours}; \
-                 use that layout, or another namespace"
-            );
-            return Err(Error::new(ErrorKind::LayoutMismatch, message));
-        }
-        Ok(None)
-    }
-
-    fn go_on_claiming(
-        &mut self,
-        contents: &Contents,
-        now: Now,
-        lessee: &mut dyn Lessee,
-    ) -> Result<Action, Error> {
-        let Some(claim) = &self.claim else { return Ok(Action::Done) };
-        let (first, floor) = (claim.nodes().start, claim.floor);
-        let now = Now { reached: now.reached.max(floor), ..now };
-        let above_the_past = floor.max(self.ceiling()) + self.request.layout.tick;
-        let wanted = self.wanted(now, 100).max(above_the_past);
-        let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
-        if claim.is_overtaken(contents)? {
-            claim.phase = Phase::GivingBack;
-            self.search = Search::after_lost_race(claim.id);
-            return self.give_back(contents);
-        }
-        if let Some(node) = claim.first_unconfirmed(contents, Micros::MIN)? {
-            let nonce = lessee.random()?;
-            return claim
-                .write(node, contents, wanted, nonce, &self.request.holder)
-                .map(Action::Write);
-        }
-        let ceiling = claim.ceiling();
-        claim.phase = Phase::Holding;
-        // If the node is lost where it is the top field, few may be left above it: take the next.
-        let is_ranked = self.request.layout.rank_of(self.request.layout.max_node()) > 0;
-        self.search = Search::new(self.request.random.and(Some(claim.id)).filter(|_| !is_ranked));
-        self.granted = Some((first, ceiling));
-        self.clocks.note_start(floor, now, self.request.term);
-        lessee.claimed(first, floor, ceiling)?;
-        self.hold(contents, now, lessee)
-    }
-
-    fn give_back(&mut self, contents: &Contents) -> Result<Action, Error> {
-        Ok(match self.release(contents, Micros::MIN)? {
-            Action::Done => Action::ReadAfter(Micros::ZERO),
-            write => write,
-        })
-    }
-
-    fn hold(
-        &mut self,
-        contents: &Contents,
-        now: Now,
-        lessee: &mut dyn Lessee,
-    ) -> Result<Action, Error> {
-        // Due a little before it is planned, so that a planned contact always renews.
-        let (granted, mut due) = (self.ceiling(), self.wanted(now, 85));
-        if self.clocks.may_have_slept_past(granted) {
-            // Only a new write shows that no copy of this process has the node.
-            due = due.max(granted + Micros(1));
-        }
-        let wanted = self.wanted(now, 100).max(due);
-        let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
-        let first = claim.nodes().start;
-        if claim.is_newly_forgotten(contents)? {
-            self.record_lost_at = Some(now.steady);
-            lessee.record_lost();
-        }
-        if claim.is_lost(contents, granted)? {
-            // The generator may use all of the nodes up to `granted`, so they are left to run out.
-            if let Some(swap) = claim.restore_ceiling(contents, granted)? {
-                return Ok(Action::Write(swap));
-            }
-            self.claim = None;
-            lessee.lost(first);
-            return Ok(Action::ReadAfter(Micros::ZERO));
-        }
-        if let Some(node) = claim.first_unconfirmed(contents, due)? {
-            let nonce = lessee.random()?;
-            return claim
-                .write(node, contents, wanted, nonce, &self.request.holder)
-                .map(Action::Write);
-        }
-        self.granted = Some((first, claim.ceiling()));
-        lessee.extended(self.clocks.grant(claim.ceiling()));
-        Ok(Action::Done)
     }
 
     /// The next action that gives our nodes back, when no ID will be made at or past `used_until`.
     pub(crate) fn release(
         &mut self,
         contents: &Contents,
+        now: Now,
         used_until: Micros,
     ) -> Result<Action, Error> {
-        let Some(claim) = &self.claim else { return Ok(Action::Done) };
-        // Never below the floor, even if no ID was made: earlier holders' IDs reach up to it.
-        let ceiling = claim.floor.max(used_until);
-        let mut swap = claim.release(contents, ceiling)?;
-        if swap.is_none() && claim.phase == Phase::Holding {
-            swap = claim.restore_ceiling(contents, ceiling.min(self.ceiling()))?;
+        // A copy of this process may go on with them.
+        if self.clocks.check(now, contents.clock) || self.may_be_a_copy {
+            (self.claim, self.moving) = (None, None);
         }
-        if swap.is_none() {
-            self.claim = None;
+        let mut swap = self.release_left(contents)?;
+        while swap.is_none() && !self.nodes().is_empty() {
+            swap = self.release_claim(contents, used_until)?;
+            if swap.is_none() {
+                self.stay();
+            }
         }
         Ok(swap.map_or(Action::Done, Action::Write))
     }
@@ -285,9 +281,9 @@ impl Holder {
     pub(crate) fn warning(&self, now: Now) -> Option<Error> {
         // For as long as another process could still be using a lease from that time.
         if self.record_lost_at.is_some_and(|found| now.steady - found < self.request.term) {
-            let message = "the store had lost the record of this lease, so a process that started \
-                meanwhile may have got the same node. Look for a failover, a restore, a flush or a \
-                dropped table";
+            let message = "the store had lost the record of this lease, and it has been written \
+                again. Look for a failover, a restore, a flush or a dropped table, and make any lost \
+                reservation again";
             return Some(Error::new(ErrorKind::StoreUnavailable, message));
         }
         self.clocks.warning(now, self.request.term)

@@ -1,28 +1,28 @@
 //! Which nodes to claim. **A claim costs about the same in a crowd as alone.**
 //!
-//! In a directory, a claimant reads the pool's lowest nodes, then a few at a random place, and all
-//! records only if none of those is free. One that has lost a race starts at the random place.
+//! In a directory, a claimant reads the nodes from the directory's start on, then a few at random,
+//! and all records only if none of those is free. One that has lost a race skips the first step.
 //!
-//! On a server it always starts there, so that **a lost record rarely costs a repeat:** a newcomer
-//! that sees no holder takes a held node only by chance. If its sample shows no holder, it reads
-//! all records, since a process that is alone goes on with the node that was released last.
+//! On a server it always does, so that where lanes cannot help, **a lost record rarely costs a
+//! repeat:** a newcomer takes a forgotten holder's node only by chance.
 
 use super::claim::Claim;
-use super::{Holder, Lessee};
+use super::lanes::Lane;
+use super::{Holder, Lessee, Reason};
 use crate::error::{Error, ErrorKind, quoted};
-use crate::store::record::{Contents, Record};
+use crate::store::record::{self, Contents, Record};
 use crate::time::{Micros, Now, Rfc3339};
 
-/// More nodes than most fleets have, so that theirs stay low and are used again after a restart.
-const LOWEST_NODES: u64 = 32;
-/// In a pool that is three quarters full, this many hold a free one 99 times in 100.
+/// More nodes than most machines need, so that theirs are used again after a restart.
+const FIRST_NODES: u64 = 32;
+/// In a lane that is three quarters full, this many hold a free one 99 times in 100.
 const SAMPLED_NODES: u64 = 16;
 /// Random places lie among this many blocks, so that a huge pool does not fill the store with
 /// records, which are never deleted.
 const RANDOM_BLOCKS: usize = 1024;
-/// One block in this many, at the top of a pool, is not chosen at random, so that some nodes are
-/// never used and remain for back-fills. It raises the chance of a repeat by a fifteenth.
-const TOP_SHARE: usize = 16;
+/// One block in this many, at the top of a pool, is used last, so that some nodes are never used
+/// and remain for back-fills.
+pub(super) const TOP_SHARE: usize = 16;
 /// In a directory, IDs increase across a restart because it gets the same node. That is given up
 /// only for a node that is further ahead than a clock set to local time by mistake.
 const FURTHEST_IN_A_DIRECTORY: Micros = Micros::secs(86_400);
@@ -31,40 +31,52 @@ const FURTHEST_IN_A_DIRECTORY: Micros = Micros::secs(86_400);
 pub(super) struct Search {
     stage: Stage,
     random: u64,
-    /// Whether any free node is as good as the lowest.
+    /// Whether any free node is as good as the first.
     at_random: bool,
     lost_a_race: bool,
+    /// The lane to read.
+    lane: Lane,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
-    Lowest,
+    First,
     Sample,
+    SecondSample,
     Everything,
 }
 
 impl Search {
-    /// Without a random number, it looks for the lowest node.
-    pub(super) fn new(random: Option<u64>) -> Self {
-        let stage = if random.is_some() { Stage::Sample } else { Stage::Lowest };
-        Self { stage, random: random.unwrap_or(0), at_random: random.is_some(), lost_a_race: false }
+    /// Without a random number, it takes nodes in order.
+    pub(super) fn new(random: Option<u64>, lane: Lane) -> Self {
+        let stage = if random.is_some() { Stage::Sample } else { Stage::First };
+        let at_random = random.is_some();
+        Self { stage, random: random.unwrap_or(0), at_random, lost_a_race: false, lane }
     }
 
-    pub(super) fn after_lost_race(random: u64) -> Self {
-        Self { lost_a_race: true, ..Self::new(Some(random)) }
+    pub(super) fn after_lost_race(random: u64, lane: Lane) -> Self {
+        Self { lost_a_race: true, ..Self::new(Some(random), lane) }
     }
 
-    fn start_at_random<T>(&self, items: &mut [T]) {
-        items.rotate_left((self.random % items.len().max(1) as u64) as usize);
+    pub(super) fn in_lane(self, lane: Lane) -> Self {
+        Self { lane, ..self }
     }
 
-    /// Reserved nodes are no sign of a crowd, so after them the lowest free one is still wanted.
-    fn widen(&mut self, random: u64, met_a_reservation: bool) {
+    /// Where a block comes in this search's random order.
+    fn place_of(&self, start: u64) -> u64 {
+        let hash = record::hash(start.to_le_bytes().into_iter().chain(self.random.to_le_bytes()));
+        // The hash's high bits are the better mixed, and one more round spreads them.
+        (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    }
+
+    /// Reserved nodes are no sign of a crowd, so after them the first free one is still wanted.
+    fn widen(&mut self, random: u64, lane: Lane, met_a_reservation: bool) {
         let stage = match self.stage {
-            Stage::Lowest if !met_a_reservation => Stage::Sample,
+            Stage::First if !met_a_reservation => Stage::Sample,
+            Stage::Sample => Stage::SecondSample,
             _ => Stage::Everything,
         };
-        *self = Self { stage, random, ..*self };
+        *self = Self { stage, random, lane, ..*self };
     }
 }
 
@@ -87,52 +99,58 @@ struct Survey {
     damaged: Option<Error>,
 }
 
-impl Survey {
-    /// Puts the block that was used last first, if it was released. One whose lease only ran out
-    /// may have a holder whose renewals the store has lost.
-    fn prefer_the_last_released(&mut self) {
-        let was_leased = |block: &FreeBlock| {
-            block.floor > Micros::ZERO && !block.records.iter().any(Record::was_reserved)
-        };
-        let leased = self.good.iter().enumerate().filter(|(_, block)| was_leased(block));
-        if let Some((index, block)) = leased.max_by_key(|(_, block)| block.floor)
-            && block.records.iter().all(|record| record.token.is_none())
-        {
-            self.good[..=index].rotate_right(1);
-        }
-    }
-}
-
 impl Holder {
-    /// Where the node is the top field, IDs increase only if it does.
+    /// Ascending. The nodes that a move starts from are not among them.
     fn allowed_blocks(&self) -> impl Iterator<Item = u64> {
         let layout = self.request.layout;
         let least_rank = self.granted.map_or(0, |(node, _)| layout.rank_of(node));
-        self.request.pool.starts().filter(move |&start| layout.rank_of(start) >= least_rank)
+        let own = self.moving.as_ref().map(|moving| moving.from.nodes().start);
+        let starts = self.request.pool.starts();
+        starts.filter(move |&start| layout.rank_of(start) >= least_rank && Some(start) != own)
     }
 
-    /// The blocks that a random place lies among.
-    fn random_blocks(&self) -> Vec<u64> {
+    /// The allowed blocks below the top of the pool.
+    fn usual_blocks(&self) -> Vec<u64> {
         let mut blocks: Vec<_> = self.allowed_blocks().take(RANDOM_BLOCKS).collect();
-        if self.request.random.is_some() {
-            blocks.truncate(blocks.len() - blocks.len() / TOP_SHARE);
-        }
+        blocks.truncate(blocks.len() - blocks.len() / TOP_SHARE);
         blocks
+    }
+
+    /// All allowed blocks, from the directory's start on.
+    fn blocks_in_order(&self) -> impl Iterator<Item = u64> {
+        let (mut usual, is_moving_up) = (self.usual_blocks(), self.granted.is_some() && self.request.is_ranked());
+        let (start, len) = (self.start.filter(|_| !is_moving_up).unwrap_or(0), usual.len());
+        usual.rotate_left((start % len.max(1) as u64) as usize);
+        usual.into_iter().chain(self.allowed_blocks().skip(len))
     }
 
     /// The first node of each block to look at, in the order of preference; `None` for all.
     pub(super) fn blocks_to_read(&self) -> Option<Vec<u64>> {
         let count = |nodes: u64| (nodes / self.request.pool.width).max(4) as usize;
+        let is_in_lane = self.search.lane.test(&self.request);
         match self.search.stage {
-            Stage::Lowest => Some(self.allowed_blocks().take(count(LOWEST_NODES)).collect()),
-            Stage::Sample => {
-                let mut blocks = self.random_blocks();
-                self.search.start_at_random(&mut blocks);
+            Stage::First => {
+                let blocks = self.blocks_in_order().filter(|&start| is_in_lane(start));
+                Some(blocks.take(count(FIRST_NODES)).collect())
+            }
+            Stage::Sample | Stage::SecondSample => {
+                let mut blocks = self.usual_blocks();
+                blocks.retain(|&start| is_in_lane(start));
+                blocks.sort_by_cached_key(|&start| self.search.place_of(start));
                 blocks.truncate(count(SAMPLED_NODES));
                 Some(blocks)
             }
             Stage::Everything => None,
         }
+    }
+
+    /// A move to the main lane can wait for the next renewal, so it never reads all records.
+    pub(super) fn has_searched_enough(&self) -> bool {
+        self.is_changing_lanes() && self.search.stage == Stage::Everything
+    }
+
+    fn is_changing_lanes(&self) -> bool {
+        self.moving.as_ref().is_some_and(|moving| moving.reason == Reason::ToTheMainLane)
     }
 
     /// A claim on a free block; `None` if more of the store must be read first.
@@ -147,32 +165,28 @@ impl Holder {
                 let saw_all = self.allowed_blocks().nth(blocks.len()).is_none();
                 (self.survey(blocks.into_iter(), contents, now)?, saw_all)
             }
-            None => (self.survey(self.allowed_blocks(), contents, now)?, true),
+            None => (self.survey(self.blocks_in_order(), contents, now)?, true),
         };
         if self.search.at_random {
             self.shuffle(&mut survey.good);
         }
-        let may_be_alone = self.search.at_random
-            && !self.search.lost_a_race
-            && self.granted.is_none()
-            && survey.shortest_hold.is_none();
-        match (may_be_alone, saw_all) {
-            (true, true) => survey.prefer_the_last_released(),
-            (true, false) => survey.good.clear(),
-            (false, _) => {}
-        }
-        if saw_all {
+        let lane = self.lanes.lane();
+        let is_in_lane = lane.test(&self.request);
+        if saw_all && !self.is_changing_lanes() {
+            survey.good.sort_by_key(|block| !is_in_lane(block.start));
             survey.last_resorts.sort_by_key(|block| block.floor);
             survey.good.append(&mut survey.last_resorts);
+        } else {
+            survey.good.retain(|block| is_in_lane(block.start));
         }
         let (id, any_was_free) = (lessee.random()?, !survey.good.is_empty());
         for FreeBlock { start, records, floor } in survey.good {
             if let Some(used_here) = lessee.reserve(self.request.pool.block(start)) {
-                return Ok(Some(Claim::new(id, start, records, floor.max(used_here))));
+                return Ok(Some(Claim::new(id, start, records, floor.max(used_here), lane)));
             }
         }
         if !saw_all {
-            self.search.widen(id, survey.reserved.is_some());
+            self.search.widen(id, lane, survey.reserved.is_some());
             return Ok(None);
         }
         Err(match (survey.damaged, survey.shortest_hold, survey.reserved) {
@@ -183,19 +197,13 @@ impl Holder {
         })
     }
 
-    /// Starts the blocks at a random one. Those at the top of the pool stay last, and in order
-    /// unless others are racing for them.
+    /// Those at the top of the pool stay last, and in order unless others are racing for them.
     fn shuffle(&self, blocks: &mut [FreeBlock]) {
-        let last = self.random_blocks().pop().filter(|_| self.request.random.is_some());
-        let below = blocks.partition_point(|block| last.is_none_or(|last| block.start <= last));
-        let (below, top) = blocks.split_at_mut(below);
-        // A sample has a random start already.
-        if let Stage::Everything = self.search.stage {
-            self.search.start_at_random(below);
-        }
-        if self.search.lost_a_race {
-            self.search.start_at_random(top);
-        }
+        let last = self.usual_blocks().pop().unwrap_or(u64::MAX);
+        blocks.sort_by_cached_key(|&FreeBlock { start, .. }| {
+            let is_in_order = start > last && !self.search.lost_a_race;
+            (start > last, if is_in_order { start } else { self.search.place_of(start) })
+        });
     }
 
     fn survey(
@@ -210,7 +218,7 @@ impl Holder {
             let records: Vec<_> = match nodes.clone().map(|node| contents.record(node)).collect() {
                 Ok(records) => records,
                 // A damaged record must not stop a claim by chance.
-                Err(error) if self.request.random.is_some() => {
+                Err(error) if self.is_on_a_server() => {
                     survey.damaged.get_or_insert(error);
                     continue;
                 }

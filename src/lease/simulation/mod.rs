@@ -2,8 +2,9 @@
 //! steps clocks; crashes, pauses, copies and restores holders; loses replies; and has writes land late, or
 //! be visible and then vanish. `scripts/sabotage` shows that it catches a broken protocol.
 
-mod forgetting;
+mod fleet;
 mod oracle;
+mod reserving;
 mod store;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use oracle::Oracle;
+use reserving::Database;
 use store::{Kind, Store};
 
 use super::lessee::LeasedEngine;
@@ -22,7 +24,7 @@ use crate::engine::{Engine, Setup, Start};
 use crate::layout::Layout;
 use crate::lockfree::Batch;
 use crate::store::record::{Contents, Swap};
-use crate::time::{Micros, Now};
+use crate::time::{LEAST_RESTORE, Micros, Now};
 
 const START: Micros = Micros::secs(1_800_000_000);
 const NODES: u64 = 6;
@@ -65,11 +67,20 @@ struct World<'a> {
     in_flight: Vec<Swap>,
     /// A process's memory, which has stood still since it was saved.
     snapshot: Option<Process>,
+    database: Option<Database>,
     oracle: Oracle,
+    /// Whether the store has lost writes that it acknowledged.
+    has_forgotten: bool,
     tally: &'a mut Tally,
 }
 
-impl World<'_> {
+impl<'a> World<'a> {
+    fn new(random: Rng, layout: Layout, store: Store, tally: &'a mut Tally) -> Self {
+        let (in_flight, snapshot, database, oracle, has_forgotten) = Default::default();
+        let (wrong, time) = (WrongClocks::None, START);
+        Self { random, layout, wrong, time, store, in_flight, snapshot, database, oracle, has_forgotten, tally }
+    }
+
     fn count(&mut self, what: &'static str, happened: bool) {
         *self.tally.entry(what).or_default() += u64::from(happened);
     }
@@ -91,17 +102,18 @@ impl World<'_> {
     }
 
     fn spawn(&mut self, host: usize) -> Process {
-        let (clock, dial) = Clock::manual(self.some_wall(host).system_time());
-        let (layout, width) =
-            (self.layout, self.random.u64(1..=self.layout.max_node_count().min(2)));
-        let max_lead = Micros::millis(self.random.i64(0..60));
-        let setup = Setup { layout, node_count: width, clock, max_lead };
-        let pool = Pool { first: 0, last: NODES - width, step: width, width };
+        let width = self.random.u64(1..=self.layout.max_node_count().min(2));
         let term = Micros(self.random.i64(40_000..LONGEST_TERM.0));
+        self.spawn_with(host, NODES, width, term)
+    }
+
+    fn spawn_with(&mut self, host: usize, nodes: u64, width: u64, term: Micros) -> Process {
+        let (clock, dial) = Clock::manual(self.some_wall(host).system_time());
+        let (layout, max_lead) = (self.layout, Micros::millis(self.random.i64(0..60)));
+        let setup = Setup { layout, node_count: width, clock, max_lead };
+        let pool = Pool { first: 0, last: nodes - width, step: width, width };
         let lessee = self.lessee(Engine::new(&setup, Start::Unleased).unwrap());
-        // On a server, a third are of a release that takes the lowest node.
-        let at_random = self.store.kind != Kind::Directory && self.random.u32(0..3) > 0;
-        let random = at_random.then(|| self.random.u64(..));
+        let random = (self.store.kind == Kind::Server).then(|| self.random.u64(..));
         let request = Request { layout, pool, term, holder: String::new(), random };
         let holder = Holder::new(request, lessee.engine.now());
         let name = self.random.u64(..);
@@ -163,8 +175,9 @@ impl World<'_> {
     /// A copy of the snapshot, if its lease is over. It may overlap with nobody.
     fn restore_late(&mut self) -> Option<Process> {
         let is_over = |process: &mut Process| {
-            self.layout.start_of(process.lessee.engine.word().ceiling()) + self.layout.tick
-                < self.time
+            let engine = &process.lessee.engine;
+            self.layout.start_of(engine.word().ceiling()) + self.layout.tick < self.time
+                && engine.now().wall + LEAST_RESTORE < self.time
         };
         let snapshot = self.snapshot.take_if(is_over)?;
         let restored = self.copy(&snapshot);
@@ -175,17 +188,20 @@ impl World<'_> {
     }
 
     fn generate(&mut self, process: &mut Process, host: usize) {
+        (0..self.random.u32(1..20)).for_each(|_| self.generate_once(process, host));
+    }
+
+    fn generate_once(&mut self, process: &mut Process, host: usize) {
         let engine = &process.lessee.engine;
-        // A process that was never given a node is still inside `build`.
-        for _ in 0..self.random.u32(1..20) * u32::from(engine.word().ceiling().0 > 0) {
-            let Ok(run) = engine.try_next(Batch(self.random.u64(1..40))) else { return };
+        if let Ok(run) = engine.try_next(Batch(self.random.u64(1..40))) {
             assert!(run.first > process.last_id, "a process's IDs fell");
             let block = |id| self.layout.node_of(id) / process.setup.node_count;
             let moved = process.last_id > 0 && block(process.last_id) != block(run.first);
             process.last_id = run.last;
             let time = self.layout.start_of(engine.masks().tick_of(run.first));
             for node in self.layout.node_of(run.first)..=self.layout.node_of(run.last) {
-                self.oracle.used(process.name, node, time, &self.store.durable);
+                let durable = Some(&self.store.durable).filter(|_| !self.has_forgotten);
+                self.oracle.used(process.name, node, time, durable);
             }
             let truthful = self.time - self.layout.tick..self.time + FURTHEST_AHEAD;
             assert!(!self.has_right_clock(host) || truthful.contains(&time), "an untrue timestamp");
@@ -203,7 +219,7 @@ impl World<'_> {
             return false;
         };
         let action = match process.closing {
-            true => process.holder.release(&view, process.lessee.engine.close()),
+            true => process.holder.release(&view, now, process.lessee.engine.close()),
             false => process.holder.keep(&view, now, &mut process.lessee),
         };
         let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };
@@ -214,7 +230,7 @@ impl World<'_> {
             process.holder.refused(&swap);
         } else if !unlucky {
             self.store.make_durable();
-            process.holder.acknowledged(&swap);
+            process.holder.acknowledged(&swap, process.lessee.engine.now());
             view.texts.insert(swap.key, swap.new);
             process.view = Some((view, now));
         }
@@ -224,23 +240,6 @@ impl World<'_> {
     fn pass(&mut self, time: Duration, processes: &[Process]) {
         self.time = self.time + time.into();
         processes.iter().for_each(|process| process.dial.advance(time));
-    }
-
-    /// The store loses acknowledged writes, and newcomers wait while each holder checks its
-    /// records. What nobody holds any more is not restored, so the wait must outlast it.
-    fn forget(&mut self, processes: &mut [Process]) {
-        self.in_flight.clear();
-        self.store.forget();
-        self.pass(FURTHEST_AHEAD.duration(), processes);
-        for process in processes {
-            process.view = None;
-            let before = process.lessee.engine.events().lost_records.get();
-            (0..20).any(|_| self.talk(process, 0));
-            let reported = process.lessee.engine.events().lost_records.get() > before;
-            self.count("reports of lost records", reported);
-        }
-        self.store.unsettled = false;
-        self.count("forgettings", true);
     }
 
     fn run_one_event(&mut self, processes: &mut [Process], host: usize) {
@@ -262,8 +261,10 @@ impl World<'_> {
                 let broken = self.store.break_lock(self.random.u64(0..NODES));
                 self.count("broken locks", broken);
             }
-            9 if kind == Kind::Forgetful && self.random.bool() => self.forget(processes),
-            10 => self.store.back_up(),
+            10 if kind == Kind::Server && self.random.u32(0..8) == 0 => {
+                self.store.restarts += 1;
+                self.count("restarts of the store", true);
+            }
             11..20 if kind != Kind::Directory => {
                 let vanished = self.store.fail_over();
                 self.count("vanished writes", vanished);
@@ -280,6 +281,8 @@ impl World<'_> {
                     self.snapshot = Some(self.copy(process));
                 }
             }
+            // A node that is given back is a minute ahead, so timestamps are not true there.
+            29..36 if self.wrong == WrongClocks::All => self.run_the_database(),
             28..80 => {
                 let time = Duration::from_micros(self.random.u64(0..20_000));
                 self.pass(time, processes);
@@ -320,7 +323,7 @@ fn simulate(seed: u64, tally: &mut Tally) {
         "node:4,time:41,seq:4",
     ];
     let layout = random.choice(layouts).unwrap().parse().unwrap();
-    // A directory's users share one clock, and a store that forgets needs right ones.
+    // A directory's users share one clock.
     let settings = [
         (Kind::Directory, None),
         (Kind::Directory, All),
@@ -328,21 +331,14 @@ fn simulate(seed: u64, tally: &mut Tally) {
         (Kind::Server, TheStores),
         (Kind::Server, OneHosts),
         (Kind::Server, All),
-        (Kind::Forgetful, None),
     ];
     let (kind, wrong) = settings[seed as usize % settings.len()];
-    let (store, in_flight, oracle) = (Store::new(kind), Vec::new(), Oracle::default());
-    let mut world = World {
-        random,
-        layout,
-        wrong,
-        time: START,
-        store,
-        in_flight,
-        snapshot: Option::None,
-        oracle,
-        tally,
-    };
+    let mut store = Store::new(kind);
+    if kind == Kind::Server && random.u32(0..4) > 0 {
+        // Holders then move to the main lane during the run.
+        store = store.with_a_change(&layout, START + Micros::millis(random.i64(0..3000)));
+    }
+    let mut world = World { wrong, ..World::new(random, layout, store, tally) };
     let mut processes: Vec<_> = (0..PROCESSES).map(|host| world.spawn(host)).collect();
     let mut paused = 0;
     for _ in 0..4000 {
@@ -358,11 +354,14 @@ fn simulate(seed: u64, tally: &mut Tally) {
     }
 }
 
+fn seeds(usually: u64) -> u64 {
+    std::env::var("SIMULATION_SEEDS").map_or(usually, |seeds| seeds.parse().unwrap())
+}
+
 #[test]
 fn the_promises_hold_under_every_fault() {
-    let seeds = std::env::var("SIMULATION_SEEDS").map_or(280, |seeds| seeds.parse().unwrap());
     let mut tally = Tally::new();
-    for seed in 0..seeds {
+    for seed in 0..seeds(300) {
         println!("seed {seed}");
         simulate(seed, &mut tally);
     }

@@ -33,15 +33,16 @@ impl Oracle {
         raise(&mut self.shared_until, node, until);
     }
 
-    /// `process` made IDs on `node` in the tick that starts at `time`.
-    pub(super) fn used(&mut self, process: u64, node: u64, time: Micros, durable: &Contents) {
+    /// `process` made IDs on `node` in the tick that starts at `time`. `durable` is the store, unless
+    /// that may have forgotten the lease.
+    pub(super) fn used(&mut self, process: u64, node: u64, time: Micros, durable: Option<&Contents>) {
         self.latest.insert((process, node), time);
         if self.shared_until.get(&node).is_some_and(|&until| time < until) {
             return;
         }
         let user = *self.users.entry((node, time)).or_insert(process);
         assert_eq!(user, process, "two processes used node {node} in one tick");
-        let ceiling = durable.record(node).unwrap().ceiling;
+        let ceiling = durable.map_or(Micros::MAX, |it| it.record(node).unwrap().ceiling);
         assert!(time < ceiling, "an ID of node {node} is past the durable ceiling");
         let before = self.before_start[&process].get(&node);
         assert!(before.is_none_or(|&before| before < time), "IDs fell across a restart");

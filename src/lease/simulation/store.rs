@@ -1,9 +1,10 @@
-//! The simulated store, in three kinds.
+//! The simulated store, in two kinds.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::store::record::{Contents, Key, Swap};
+use crate::layout::Layout;
+use crate::store::record::{self, Change, Contents, Key, Swap};
 use crate::time::Micros;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,8 +13,6 @@ pub(super) enum Kind {
     Directory,
     /// It shows writes before they are durable, and a failover takes those back.
     Server,
-    /// It can also lose writes that it acknowledged, and then has newcomers wait.
-    Forgetful,
 }
 
 pub(super) struct Store {
@@ -27,13 +26,14 @@ pub(super) struct Store {
     locks: BTreeMap<u64, u64>,
     /// How far its clock is ahead of the true time.
     pub(super) clock_error: Micros,
-    pub(super) unsettled: bool,
+    /// How often its identity has changed.
+    pub(super) restarts: u64,
 }
 
 impl Store {
     pub(super) fn new(kind: Kind) -> Self {
         let (visible, durable, backup, locks) = Default::default();
-        Self { kind, visible, durable, backup, locks, clock_error: Micros::ZERO, unsettled: false }
+        Self { kind, visible, durable, backup, locks, clock_error: Micros::ZERO, restarts: 0 }
     }
 
     /// Only what was asked for, so that a holder that relies on more goes wrong.
@@ -45,8 +45,8 @@ impl Store {
             contents.alive = Some(others.map(|(&node, _)| node).collect());
         } else {
             contents.clock = Some(time + self.clock_error);
+            contents.identity = self.restarts.to_string();
         }
-        contents.unsettled = self.unsettled.then_some(Micros(1));
         contents
     }
 
@@ -77,13 +77,24 @@ impl Store {
         std::mem::replace(&mut self.visible, self.durable.clone()).texts != self.durable.texts
     }
 
+    /// Gives it a past: a change that sends claims to the spare lane until `until`.
+    pub(super) fn with_a_change(mut self, layout: &Layout, until: Micros) -> Self {
+        let (at, term, identity) = (Micros::ZERO, Micros::secs(300), record::hash(*b"0"));
+        let change = Change { at, until: until.up_to_millis(), term, is_second: false, identity };
+        let texts = [(Key::Layout, record::layout_text(layout)), (Key::Change, change.to_string())];
+        self.visible.texts.extend(texts);
+        self.make_durable();
+        self
+    }
+
     pub(super) fn back_up(&mut self) {
         self.backup = self.durable.clone();
     }
 
+    /// Goes back to the backup, or to nothing if none was made. Only the first changes its identity.
     pub(super) fn forget(&mut self) {
         (self.visible, self.durable) = (self.backup.clone(), self.backup.clone());
-        self.unsettled = true;
+        self.restarts += u64::from(!self.backup.texts.is_empty());
     }
 
     pub(super) fn unlock_all_but(&mut self, process: u64, kept: Range<u64>) {

@@ -17,6 +17,7 @@ use crate::store::reply::contents;
 use crate::store::server::{Client, Failure, Fallible, lasting};
 use crate::store::tls::Check;
 use crate::store::url::{Endpoint, Url, malformed};
+use crate::time::Micros;
 
 /// etcd's default limit on the operations of one transaction.
 const MAX_TXN_OPS: usize = 128;
@@ -26,6 +27,8 @@ pub(super) struct Etcd {
     host: String,
     token: Option<String>,
     prefix: String,
+    /// Once it has been asked: when the server started, if it says.
+    started: Option<Option<Micros>>,
 }
 
 impl Client for Etcd {
@@ -64,7 +67,7 @@ impl Client for Etcd {
         let (sender, connection) = handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
         let prefix = format!("{}/", url.tree_of(namespace));
-        let mut etcd = Self { sender, host: endpoint.to_string(), token: None, prefix };
+        let mut etcd = Self { sender, host: endpoint.to_string(), token: None, prefix, started: None };
         if let Some(user) = &url.user {
             match etcd
                 .post("auth/authenticate", json!({"name": user, "password": url.password}))
@@ -92,19 +95,24 @@ impl Client for Etcd {
         let reads: Vec<_> =
             ranges.into_iter().map(|range| json!({"request_range": range})).collect();
         let (reply, clock) = self.post("kv/txn", json!({"success": reads})).await?;
-        let mut entries = Vec::new();
+        let (mut entries, mut created) = (Vec::new(), &Value::Null);
         for response in reply["responses"].as_array().ok_or("etcd's reply has no responses")? {
             for pair in response["response_range"]["kvs"].as_array().into_iter().flatten() {
                 let bytes =
                     |name: &str| BASE64_STANDARD.decode(pair[name].as_str().unwrap_or_default());
                 let path = String::from_utf8_lossy(&bytes("key")?).into_owned();
-                entries.push((
-                    path.strip_prefix(&self.prefix).unwrap_or_default().to_owned(),
-                    bytes("value")?,
-                ));
+                let name = path.strip_prefix(&self.prefix).unwrap_or_default();
+                if Key::parse(name) == Some(Key::Layout) {
+                    created = &pair["create_revision"];
+                }
+                entries.push((name.to_owned(), bytes("value")?));
             }
         }
-        Ok(Contents { clock: clock.map(Into::into), ..contents(entries) })
+        // Copied keys have new revisions, and a cluster that starts from old files has a new term.
+        let header = &reply["header"];
+        let identity = format!("{} {} {created}", header["cluster_id"], header["raft_term"]);
+        let (clock, intact_since) = (clock.map(Into::into), self.started().await?);
+        Ok(Contents { clock, identity, intact_since, ..contents(entries) })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
@@ -127,6 +135,22 @@ impl Client for Etcd {
 impl Etcd {
     fn path(&self, key: Key) -> String {
         BASE64_STANDARD.encode(format!("{}{key}", self.prefix))
+    }
+
+    /// When the server started. Nothing else shows a restored snapshot, which can have the same
+    /// cluster id and term as before.
+    async fn started(&mut self) -> Fallible<Option<Micros>> {
+        if let Some(started) = self.started {
+            return Ok(started);
+        }
+        let request = Request::get("/metrics").header(header::HOST, &self.host);
+        self.sender.ready().await?;
+        let reply = self.sender.send_request(request.body(Full::default())?).await?;
+        let metrics = reply.into_body().collect().await?.to_bytes();
+        let secs = String::from_utf8_lossy(&metrics)
+            .lines()
+            .find_map(|line| line.strip_prefix("process_start_time_seconds ")?.parse::<f64>().ok());
+        Ok(*self.started.insert(secs.map(|secs| Micros((secs * 1e6) as i64))))
     }
 
     /// The reply, and the server's time.

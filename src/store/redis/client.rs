@@ -19,18 +19,12 @@ use crate::store::tls::Check;
 use crate::store::url::{Endpoint, Url, malformed};
 use crate::time::Micros;
 
-/// Redis can lose acknowledged writes. Holders restore theirs within a second; this leaves them
-/// two more tries, and outlasts the default lead of a holder that has died.
-const SETTLING: Micros = Micros::secs(3);
-
-/// Returns the time, since when this server has had the hash, the fields asked for, and an
-/// eviction policy that can remove them.
-/// Where `INFO` is forbidden, the server counts as the one that the hash already names.
-/// Times stay text: Lua's numbers are doubles.
+/// Returns the time, the server's identity, the fields asked for, and an eviction policy that can
+/// remove them. The identity changes with a restart and with a failover; where `INFO` is forbidden,
+/// it is empty. Times stay text: Lua's numbers are doubles.
 const READ: &str = "
 local time = redis.call('TIME')
 local now = time[1] .. string.format('%06d', time[2])
-local since = now
 local function info(section, pattern)
   local text = redis.pcall('INFO', section)
   return type(text) == 'string' and text:match(pattern) or ''
@@ -38,20 +32,14 @@ end
 local role = info('replication', 'role:(%a+)')
 if role ~= 'master' and role ~= '' then return redis.error_reply('ERR this server is a replica') end
 local policy = info('memory', 'maxmemory_policy:(allkeys%-%a+)')
-if ARGV[1] == 'prepare' then
-  local server = info('server', 'run_id:(%x+)') .. info('replication', 'master_replid:(%x+)')
-  local known = redis.call('HMGET', KEYS[1], 'server', 'since')
-  if server == '' then server = known[1] or '' end
-  if known[1] == server and known[2] and known[2] <= now then since = known[2]
-  else redis.call('HSET', KEYS[1], 'server', server, 'since', now) end
-end
-if #ARGV == 1 then return {now, since, redis.call('HGETALL', KEYS[1]), policy} end
+local server = info('server', 'run_id:(%x+)') .. info('replication', 'master_replid:(%x+)')
+if #ARGV == 0 then return {now, server, redis.call('HGETALL', KEYS[1]), policy} end
 local fields = {}
-for i = 2, #ARGV do
+for i = 1, #ARGV do
   local text = redis.call('HGET', KEYS[1], ARGV[i])
   if text then table.insert(fields, ARGV[i]) table.insert(fields, text) end
 end
-return {now, since, fields, policy}";
+return {now, server, fields, policy}";
 
 const SWAP: &str = "
 if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end
@@ -87,6 +75,8 @@ impl Sentinel {
 }
 
 impl Client for Redis {
+    /// Where `INFO` is forbidden, only a holder can notice a failover. And a flush is so easily done
+    /// twice that records should be back at once.
     const CHECK_EVERY: Duration = Duration::from_secs(1);
 
     fn complete(url: &mut Url) -> Result<(), Error> {
@@ -131,20 +121,17 @@ impl Client for Redis {
         }
     }
 
-    async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
+    async fn read(&mut self, keys: Option<&[Key]>, _: bool) -> Fallible<Contents> {
         let names: Vec<_> = keys.unwrap_or_default().iter().map(Key::to_string).collect();
-        let mode = if prepare { "prepare" } else { "list" };
-        let (now, since, fields, policy): (i64, i64, Vec<(String, Vec<u8>)>, String) =
-            self.eval(READ, |command| command.arg(mode).arg(names)).await?;
-        let unsettled =
-            Some(Micros(since) + SETTLING - Micros(now)).filter(|&left| left > Micros::ZERO);
+        let (now, identity, fields, policy): (i64, String, Vec<(String, Vec<u8>)>, String) =
+            self.eval(READ, |command| command.arg(names)).await?;
         let warning = (!policy.is_empty()).then(|| {
             Error::option(format!(
                 "maxmemory-policy is {policy}, so a full server can evict the leases and IDs can \
                  repeat; use noeviction or a volatile-* policy"
             ))
         });
-        Ok(Contents { clock: Some(Micros(now)), unsettled, warning, ..contents(fields) })
+        Ok(Contents { clock: Some(Micros(now)), identity, warning, ..contents(fields) })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
@@ -177,7 +164,7 @@ impl Redis {
         let hash = format!("nivis:{namespace}");
         let mut connection = follow(url, listed, &endpoint, &login).await?;
         // In a Cluster, any server says which one has the key.
-        if let Err(error) = cmd("HGET").arg(&hash).arg("since").exec_async(&mut connection).await {
+        if let Err(error) = cmd("HGET").arg(&hash).arg("layout").exec_async(&mut connection).await {
             let moved = error.redirect_node().filter(|_| error.code() == Some("MOVED"));
             let Some((host, port)) = moved.and_then(|(address, _)| address.rsplit_once(':')) else {
                 return Err(error.into());

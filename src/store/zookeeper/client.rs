@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use zookeeper_client::{self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission};
+use zookeeper_client::{self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission, Stat};
 
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
@@ -65,7 +65,7 @@ impl Client for ZooKeeper {
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
         // A server answers reads from its own copy, which may be old.
-        let clock = if prepare {
+        let touched = if prepare {
             Some(self.touch().await?)
         } else {
             self.client.sync(&self.path).await.map(|()| None)?
@@ -81,7 +81,9 @@ impl Client for ZooKeeper {
         for (name, reply) in names.into_iter().zip(replies) {
             entries.extend(if_found(reply.await)?.map(|(text, _)| (name, text)));
         }
-        Ok(Contents { clock, ..contents(entries) })
+        let clock = touched.map(|stat| Micros::millis(stat.mtime));
+        let identity = touched.map(|stat| self.identity_at(stat)).unwrap_or_default();
+        Ok(Contents { clock, identity, ..contents(entries) })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
@@ -103,19 +105,29 @@ impl Client for ZooKeeper {
 }
 
 impl ZooKeeper {
-    /// Writes to the namespace's znode, and returns the leader's time. A write goes through the
+    /// Writes to the namespace's znode, whose time is then the leader's. A write goes through the
     /// quorum, so unlike `sync` it proves that this session's later reads are fresh.
-    async fn touch(&self) -> Fallible<Micros> {
+    async fn touch(&self) -> Fallible<Stat> {
         let touch = || self.client.set_data(&self.path, &[], None);
-        let stat = match if_found(touch().await)? {
+        Ok(match if_found(touch().await)? {
             Some(stat) => stat,
             None => {
                 self.create_parents().await?;
                 self.client.mkdir(&self.path, &self.options).await?;
                 touch().await?
             }
+        })
+    }
+
+    /// A copied namespace has a new znode, and an ensemble that starts from a backup has a new
+    /// epoch, which is the upper half of a write's id. A lone server has no epochs, but it takes the
+    /// upper bits of its session ids from the time at which it started.
+    fn identity_at(&self, touched: Stat) -> String {
+        let run = match touched.mzxid >> 32 {
+            0 => self.client.session_id().0 >> 20,
+            epoch => epoch,
         };
-        Ok(Micros::millis(stat.mtime))
+        format!("{} {} {run}", touched.czxid, touched.ctime)
     }
 
     /// Other users keep their namespaces under the same prefix, so with a login they may create

@@ -3,7 +3,7 @@
 #[tokio::test]
 async fn it_shows_the_metrics_of_a_generator() {
     let (_layer, recorder) = axum_prometheus::PrometheusMetricLayer::pair();
-    nivis::Generator::new(7).unwrap().record_metrics("orders");
+    nivis::Generator::without_store(7).unwrap().record_metrics("orders");
     let text = recorder.render();
     for line in
         [r#"nivis_node{generator="orders"} 7"#, r#"nivis_lost_records_total{generator="orders"} 0"#]

@@ -81,7 +81,7 @@ cases! {
     }
 
     fn ids_carry_the_time_of_the_host(before: f64) {
-        let ids = Generator::new(7).unwrap();
+        let ids = Generator::without_store(7).unwrap();
         let _installed = nivis::install(ids.clone()).unwrap();
         let id = nivis::next_id().unwrap();
         assert!((before..before + 60_000.0).contains(&millis_of(&ids, id)));
@@ -142,6 +142,6 @@ cases! {
     }
 
     fn a_generator_needs_a_steady_clock() {
-        assert_refused(Generator::new(7), "performance.now()");
+        assert_refused(Generator::without_store(7), "performance.now()");
     }
 }

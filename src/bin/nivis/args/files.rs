@@ -9,9 +9,8 @@ use super::flags::{FormatFlag, LayoutFlag, StoreFlags};
 use crate::when;
 
 pub const BACKFILL_HELP: &str = "\
-The same input always gives the same IDs, so it is safe to run again from the start.
-First reserve a node that `nivis nodes` does not list: nivis reserve --node 1023 --label backfill.
-With --store or NIVIS_STORE, a node that a generator holds is refused.";
+It reserves a node that was never used, in the generators' store. The same file gets the same node
+and the same IDs again, so it is safe to run again from the start. Another file gets another node.";
 
 #[derive(Args)]
 pub struct ZoneFlag {
@@ -56,13 +55,18 @@ const INPUT_FLAGS: [&str; 5] = ["file", "column", "field", "append", "line_numbe
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
-#[command(mut_arg("store", |store| store.help("The generators' store, in which the node is checked")))]
 pub struct Backfill {
-    /// A node that no generator and no other back-fill uses, or has ever used
+    /// Reserve this node, and no other. With --store none, you must be sure that nothing else uses
+    /// it, or ever has
     #[arg(long, value_name = "N")]
-    pub node: u64,
+    pub node: Option<u64>,
+    /// Which rows these are, such as the name of their table [default: the file's name]
+    #[arg(long, value_name = "TEXT")]
+    pub label: Option<String>,
     #[command(flatten)]
     pub store: StoreFlags,
+    #[command(flatten)]
+    pub layout: LayoutFlag,
     #[command(flatten)]
     pub format: FormatFlag,
     #[command(flatten)]

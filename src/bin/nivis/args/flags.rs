@@ -28,8 +28,9 @@ pub struct FormatFlag {
 
 #[derive(Args)]
 pub struct StoreFlags {
-    /// Where nodes (worker ids) are leased [default: a directory in the user's state folder]
-    #[arg(long, env = "NIVIS_STORE", hide_env_values = true, value_name = "DIR|URL|none")]
+    /// Where nodes (worker ids) are leased: a server's URL, an absolute path, local (this user's
+    /// directory on this machine), or none
+    #[arg(long, env = "NIVIS_STORE", hide_env_values = true, value_name = "STORE")]
     pub store: Option<String>,
     /// Keeps these leases apart from others in the store; IDs are unique within one namespace
     #[arg(long, env = "NIVIS_NAMESPACE", value_name = "NAME")]
@@ -38,18 +39,16 @@ pub struct StoreFlags {
     /// [env: NIVIS_TIMEOUT]
     #[arg(long)]
     pub timeout: Option<String>,
-    #[command(flatten)]
-    pub layout: LayoutFlag,
 }
 
 impl StoreFlags {
-    pub fn config(&self) -> Result<Config, Error> {
+    pub fn config(&self, layout: Layout) -> Result<Config, Error> {
         let flags = [
             ("--store", &self.store),
             ("--namespace", &self.namespace),
             ("--timeout", &self.timeout),
         ];
-        with_flags(Config::default().set("--layout", self.layout.get())?, &flags)
+        with_flags(Config::default().set("--layout", layout)?, &flags)
     }
 }
 
@@ -57,6 +56,8 @@ impl StoreFlags {
 pub struct GeneratorFlags {
     #[command(flatten)]
     pub store: StoreFlags,
+    #[command(flatten)]
+    pub layout: LayoutFlag,
     /// How far ahead a lease reaches, such as 30s [default: 10s for a directory, 5m for a server]
     /// [env: NIVIS_TERM]
     #[arg(long)]
@@ -84,7 +85,7 @@ impl GeneratorFlags {
             ("--datacenter", &self.datacenter),
             ("--worker", &self.worker),
         ];
-        with_flags(self.store.config()?, &flags)
+        with_flags(self.store.config(self.layout.get())?, &flags)
     }
 }
 

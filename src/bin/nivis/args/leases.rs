@@ -2,7 +2,9 @@
 
 use clap::Args;
 
-use super::flags::{FormatFlag, GeneratorFlags, StoreFlags};
+use super::flags::{FormatFlag, GeneratorFlags, LayoutFlag, StoreFlags};
+
+pub const LOCAL_BY_DEFAULT: &str = "Without --store or NIVIS_STORE, the store is local.";
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -23,6 +25,8 @@ pub struct Generate {
 pub struct Nodes {
     #[command(flatten)]
     pub store: StoreFlags,
+    #[command(flatten)]
+    pub layout: LayoutFlag,
     /// Print one JSON object a line
     #[arg(long)]
     pub json: bool,
@@ -42,13 +46,15 @@ pub struct Reserve {
     #[arg(long, value_name = "FIRST-LAST", value_parser = first_and_last)]
     pub nodes: Option<(u64, u64)>,
     /// What they are for, without spaces
-    #[arg(long, value_name = "TEXT", default_value = "unnamed")]
-    pub label: String,
+    #[arg(long, value_name = "TEXT", required_unless_present = "release")]
+    pub label: Option<String>,
     /// Give them back to the generators
     #[arg(long, conflicts_with = "label")]
     pub release: bool,
     #[command(flatten)]
     pub store: StoreFlags,
+    #[command(flatten)]
+    pub layout: LayoutFlag,
 }
 
 fn first_and_last(text: &str) -> Result<(u64, u64), &'static str> {

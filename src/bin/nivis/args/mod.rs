@@ -28,6 +28,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Print new IDs, one a line
+    #[command(after_help = LOCAL_BY_DEFAULT)]
     Generate(Generate),
     /// Serve new IDs over HTTP
     #[command(after_help = SERVE_HELP)]
@@ -42,6 +43,7 @@ pub enum Command {
     /// Describe a layout, or list the presets
     Layout(Describe),
     /// Show which process holds which node, and until when
+    #[command(after_help = LOCAL_BY_DEFAULT)]
     Nodes(Nodes),
     /// Keep nodes from all generators, for a database, a back-fill or an older service
     #[command(after_help = RESERVE_HELP)]

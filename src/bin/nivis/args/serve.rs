@@ -26,6 +26,9 @@ pub struct Serve {
     /// NIVIS_TOKEN is used if it is set
     #[arg(long, env = "NIVIS_TOKEN_FILE", hide_env_values = true, value_name = "FILE")]
     pub token_file: Option<PathBuf>,
+    /// Serve beyond this machine with no token, so that anyone who can reach it can take IDs
+    #[arg(long, conflicts_with = "token_file")]
+    pub no_token: bool,
     /// How long a connection may be idle, and a client may leave a reply unread [default: 620s
     /// and 10s]
     #[arg(long, value_name = "TIME", value_parser = idle_timeout)]

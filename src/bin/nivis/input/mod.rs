@@ -53,12 +53,10 @@ impl<'a> Input<'a> {
     pub fn open(path: Option<&Path>) -> Result<Self, Failure> {
         let size =
             |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
-        let Some(path) = path.filter(|path| path.as_os_str() != "-") else {
+        let Some(path) = named_file(path) else {
             return Ok(Self::new(progress::watch(io::stdin(), size(Path::new("/dev/stdin")))));
         };
-        let file = File::open(path)
-            .map_err(|error| Failure::Failed(format!("cannot read {}: {error}", path.display())))?;
-        Ok(Self::new(progress::watch(file, size(path))))
+        Ok(Self::new(progress::watch(open_file(path)?, size(path))))
     }
 
     pub fn unread(&self) -> &[u8] {
@@ -130,6 +128,15 @@ impl<'a> Input<'a> {
         self.start += len;
         taken
     }
+}
+
+/// `None` for standard input.
+pub fn named_file(flag: Option<&Path>) -> Option<&Path> {
+    flag.filter(|path| path.as_os_str() != "-")
+}
+
+pub fn open_file(path: &Path) -> Result<File, Failure> {
+    File::open(path).map_err(|error| Failure::Failed(format!("cannot read {}: {error}", path.display())))
 }
 
 pub fn is_line_break(byte: &u8) -> bool {

@@ -29,12 +29,13 @@ use tracing_subscriber::prelude::*;
 
 use crate::args::Serve;
 use crate::failure::Failure;
-use crate::generator;
+use crate::{generator, store};
 use crate::input::secret;
 use crate::output::note;
 
 pub fn run(args: &Serve) -> Result<(), Failure> {
-    let token = token(args)?;
+    let config = store::named(args.config()?)?;
+    let (builder, token) = (generator::builder(&config)?, token(args)?);
     let log = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_ansi(false);
     tracing_subscriber::registry()
         .with(log.log_internal_errors(false))
@@ -46,15 +47,19 @@ pub fn run(args: &Serve) -> Result<(), Failure> {
     let cannot_listen = format!("cannot listen on {:?}", args.listen);
     let listener = runtime.block_on(listen(&args.listen)).map_err(failed(&cannot_listen))?;
     let address = listener.local_addr().map_err(failed(&cannot_listen))?;
-    let config = args.config()?.or_env()?;
-    let ids = generator::build(config.clone(), nivis::Builder::build_in_background)?;
+    if token.is_none() && !args.no_token && !address.ip().to_canonical().is_loopback() {
+        return Err(Failure::Usage(format!(
+            "anyone who can reach {address} could take IDs; set NIVIS_TOKEN or give --token-file \
+             (`openssl rand -hex 16` makes a token), or allow that with --no-token"
+        )));
+    }
+    let ids = builder.build_in_background()?;
     // The build has checked it.
     let node_count =
         config.get("node_count").and_then(|text| text.trim().parse().ok()).unwrap_or(1);
-    warn(args, address, token.is_some());
     note(format_args!("listening on http://{address}"));
 
-    let name = args.generator.store.namespace.as_deref().unwrap_or("default");
+    let name = config.get("namespace").unwrap_or("default");
     let routes = Arc::new(Routes::new(Queue::new(ids.clone(), node_count), name, token));
     let stop = async {
         tokio::select! {
@@ -107,26 +112,6 @@ async fn listen(address: &str) -> io::Result<TcpListener> {
     socket.set_send_buffer_size(SEND_BUFFER)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
-}
-
-fn warn(args: &Serve, address: SocketAddr, has_token: bool) {
-    if address.ip().to_canonical().is_loopback() {
-        return;
-    }
-    if !has_token {
-        note(
-            "warning: anyone who can reach this address can take IDs; set NIVIS_TOKEN or give --token-file",
-        );
-    }
-    let is_server = |text: &str| {
-        text.split_once("://").is_some_and(|(scheme, _)| !scheme.eq_ignore_ascii_case("file"))
-    };
-    if !args.generator.store.store.as_deref().is_some_and(|text| text == "none" || is_server(text))
-    {
-        note(
-            "warning: the store is a directory, so replicas on other machines would repeat these IDs; give --store a server's URL",
-        );
-    }
 }
 
 /// Ends if the first claim fails in a way that will not pass by itself, such as a wrong password.

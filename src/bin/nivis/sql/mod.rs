@@ -7,17 +7,13 @@ mod next_id;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use next_id::script as next_id;
 use nivis::{Field, Layout};
 
 use crate::args::Dialect;
-use crate::failure::Failure;
 
-/// With a node, the script also installs a function that makes IDs.
-pub fn script(dialect: Dialect, layout: &Layout, node: Option<u64>) -> Result<String, Failure> {
-    match node {
-        Some(node) => next_id::script(dialect, layout, node),
-        None => Ok(format!("-- For the layout {layout}\n\n{}\n", functions(dialect, layout))),
-    }
+pub fn decoders(dialect: Dialect, layout: &Layout) -> String {
+    format!("-- For the layout {layout}\n\n{}\n", functions(dialect, layout))
 }
 
 fn functions(dialect: Dialect, layout: &Layout) -> String {

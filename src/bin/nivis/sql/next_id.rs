@@ -42,7 +42,8 @@ const SHARED: [(&str, &str); 4] = [
     ("{lift}", "coalesce(pg_catalog.pg_sequence_last_value(%2$L), {no_lift})"),
 ];
 
-pub fn script(dialect: Dialect, layout: &Layout, node: u64) -> Result<String, Failure> {
+/// `reserve` is called once the arguments have been checked, and says from when the node is safe.
+pub fn script(dialect: Dialect, layout: &Layout, node: u64, reserve: impl FnOnce() -> Result<SystemTime, Failure>) -> Result<String, Failure> {
     let refuse = |reason: &str| Err(Failure::Usage(reason.into()));
     match dialect {
         Dialect::Postgres => {}
@@ -92,6 +93,7 @@ pub fn script(dialect: Dialect, layout: &Layout, node: u64) -> Result<String, Fa
         ("{carried}", ((per_tick / 4).max(per_tick.min(16)) - 1).to_string()),
         ("{no_lift}", NO_LIFT.to_string()),
         ("{decoders}", decoders),
+        ("{safe_from}", utc(reserve()?)),
     ];
     let template = fill(include_str!("next_id.sql"), &SHARED);
     Ok(OPERATORS.iter().fold(fill(&template, &values), |sql, operator| {

@@ -1,5 +1,5 @@
 -- For the layout {layout} and node {node}. It needs PostgreSQL 13 or later.
--- No other database and no generator may use this node: see `nivis reserve`.
+-- Run it in one database only: another needs a node of its own.
 -- This is one statement, so it installs everything or nothing. It can be run again.
 DO $install$
 DECLARE
@@ -12,6 +12,8 @@ DECLARE
   sequences pg_catalog.text[];
   salt bigint;
   is_new boolean;
+  closing pg_catalog.text;
+  safe_from pg_catalog.timestamptz := '{safe_from}';
 BEGIN
 PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
 IF home IS NULL OR home ~ '^pg_' THEN
@@ -42,6 +44,15 @@ LOOP
       USING HINT = 'To change the node, run SET nivis.new_node = {node} before this script.';
   END IF;
 END LOOP;
+
+-- The node's earlier holders made IDs up to safe_from. That is seconds away at most, unless a clock is wrong.
+IF NOT EXISTS (SELECT FROM pg_proc WHERE proname = 'nivis_next_id' AND starts_with(prosrc, marker)) THEN
+  IF safe_from > clock_timestamp() + interval '15 s' THEN
+    RAISE 'nivis: node {node} has been used for IDs up to %, and the time here is %', safe_from, clock_timestamp()
+      USING HINT = 'Run this again after that time, or choose another node.';
+  END IF;
+  PERFORM pg_sleep_until(safe_from);
+END IF;
 
 decoders := ARRAY(SELECT proname || regexp_replace(prosrc, '[[:space:]]', '', 'g') FROM pg_proc
   WHERE oid IN (to_regprocedure(home || '.nivis_time(bigint)'), to_regprocedure(home || '.nivis_node(bigint)')));
@@ -166,9 +177,24 @@ BEGIN
     {<<} {time_shift}) {|} {seq} {|} {node_bits}::bigint;
 END
 $body$, VARIADIC sequences || salt::text || home));
-IF is_new THEN
-  EXECUTE format('REVOKE ALL ON FUNCTION %1$s.nivis_next_id, %1$s.nivis_id_accept FROM PUBLIC', home);
-END IF;
+
+-- Default privileges may have opened all of this to other roles. They need no right but EXECUTE on
+-- nivis_next_id, so only that, and SELECT for backups, stays if the owner has granted it since.
+FOR closing IN
+  SELECT DISTINCT format('REVOKE %s ON %s FROM %s CASCADE', privilege_type, name,
+    CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+  FROM (
+    SELECT 'SEQUENCE ' || oid::regclass AS name, relowner AS owner, relacl AS rights, false AS is_for_callers
+    FROM pg_class WHERE oid = ANY (sequences::regclass[])
+    UNION ALL
+    SELECT 'FUNCTION ' || oid::regprocedure, proowner, coalesce(proacl, acldefault('f', proowner)), proname = 'nivis_next_id'
+    FROM pg_proc WHERE pronamespace = home::regnamespace AND proname IN ('nivis_next_id', 'nivis_id_accept')
+  ) AS ours, aclexplode(rights)
+  WHERE grantee NOT IN (owner, (SELECT proowner FROM pg_proc WHERE oid = (home || '.nivis_next_id()')::regprocedure))
+    AND (is_new OR NOT (is_for_callers OR privilege_type = 'SELECT'))
+LOOP
+  EXECUTE closing;
+END LOOP;
 
 PERFORM set_config('search_path', callers_path, true);
 END

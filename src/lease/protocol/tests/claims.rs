@@ -73,26 +73,21 @@ fn a_node_that_another_has_locked_is_lost_and_not_written_to() {
 }
 
 #[test]
-fn a_holder_restores_what_the_store_forgot_while_newcomers_wait() {
+fn a_holder_restores_what_the_store_forgot() {
     let mut scene = holding(2);
     let older = scene.store.clone();
     scene.pass(5000);
     scene.settle();
     for (forgotten, version) in [(older, 3), (Contents::default(), 4)] {
-        scene.store = Contents { unsettled: Some(Micros::secs(3)), ..forgotten };
+        scene.store = forgotten;
         assert_eq!(scene.settle(), []);
         assert_eq!(scene.get(0), (T + 5000 + TERM, "me"));
         assert_eq!(scene.store.record(0).unwrap().version, version);
     }
 
     scene.put(0, T + 5, true);
-    scene.land_writes(1);
+    assert_eq!(scene.settle(), [Told::Lost(0), claimed(1, 0, T + 5000 + TERM + 1)]);
     assert_eq!(scene.get(0), (T + 5000 + TERM, "other"));
-    assert_eq!(
-        [scene.act().unwrap(), scene.act().unwrap()],
-        [Micros::ZERO, Micros::secs(3)].map(Action::ReadAfter)
-    );
-    assert_eq!(scene.lessee.told, [Told::Lost(0)]);
 }
 
 #[test]
@@ -180,7 +175,8 @@ fn an_older_record_of_ours_is_no_loss_and_a_copys_record_of_the_same_version_is_
     scene.settle();
     scene.store = older;
     scene.pass(3000);
-    scene.land_writes(1);
+    let again = scene.write_after_reads();
+    scene.land(again);
     assert_eq!(scene.get(0), (T + 6000 + TERM, "me"));
     assert_eq!(scene.settle(), [extended(T + 6000 + TERM, 0)]);
 
@@ -201,7 +197,7 @@ fn a_lost_record_is_reported_once_and_for_a_term() {
     assert_eq!((scene.lessee.lost_records, scene.warning()), (0, "".into()));
     for count in [1, 2] {
         scene.store.texts.remove(&Key::Node(0));
-        scene.write();
+        scene.write_after_reads();
         scene.settle();
         assert_eq!(scene.lessee.lost_records, count);
     }

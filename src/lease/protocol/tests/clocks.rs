@@ -160,21 +160,21 @@ fn a_holder_whose_clock_fell_back_believes_the_store_only_within_a_minute_of_its
 }
 
 #[test]
-fn a_jump_past_the_ceiling_needs_one_write_unless_the_stores_clock_is_before_the_ceiling() {
+fn a_jump_needs_one_write_unless_the_stores_clock_has_made_none() {
     for (jump, store_jump, ceiling) in [
-        (TERM - 1, None, T + TERM),
-        (TERM, None, T + TERM + 1),
+        (250, None, T + TERM),
+        (251, None, T + TERM + 1),
         (HOUR, Some(0), T + TERM),
         (2 * HOUR, Some(HOUR), T + TERM + 1),
     ] {
         let mut scene = if store_jump.is_some() { on_a_server(1, 0) } else { scene(1) };
         scene.settle();
-        assert_eq!(scene.lessee.wall_limit, T + TERM);
+        assert_eq!(scene.lessee.jump_limit, 250);
         scene.jump(jump);
         scene.jump_store(store_jump.unwrap_or(0));
         for _ in 0..2 {
             scene.settle();
-            assert_eq!((scene.get(0).0, scene.lessee.wall_limit), (ceiling, ceiling + jump));
+            assert_eq!((scene.get(0).0, scene.lessee.jump_limit), (ceiling, jump + 250));
         }
     }
 }

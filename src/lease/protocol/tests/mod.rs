@@ -2,17 +2,21 @@
 
 mod claims;
 mod clocks;
+mod lanes;
 mod random;
+mod restores;
 mod search;
 
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::store::record::{Record, Token};
+use crate::store::record::{self, Change, Record, Token};
 
 const T: i64 = 1_800_000_000_000;
 const TERM: i64 = 10_000;
 const HOUR: i64 = 3_600_000;
+/// What the notebook says of the last ID before a move.
+const MOVED_AT: i64 = T + 77;
 
 #[derive(Clone, Debug, PartialEq)]
 enum Told {
@@ -27,7 +31,7 @@ struct Notebook {
     told: Vec<Told>,
     drawn: u64,
     lost_records: u64,
-    wall_limit: i64,
+    jump_limit: i64,
     /// The latest grant, so that one that changes nothing is not noted.
     latest: (i64, i64),
     /// A node that a storeless generator has used up to a time, or is still using.
@@ -45,18 +49,18 @@ impl Lessee for Notebook {
         used.map_or(Some(Micros::ZERO), |(_, until)| until)
     }
 
-    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, Error> {
         self.latest.0 = ceiling.as_millis();
         self.told.push(claimed(node, floor.as_millis(), ceiling.as_millis()));
-        Ok(())
+        Ok(Micros::millis(MOVED_AT))
     }
 
     fn record_lost(&mut self) {
         self.lost_records += 1;
     }
 
-    fn extended(&mut self, Grant { ceiling, wall_minus_steady, wall_limit }: Grant) {
-        self.wall_limit = wall_limit.as_millis();
+    fn extended(&mut self, Grant { ceiling, wall_minus_steady, jump_limit }: Grant) {
+        self.jump_limit = jump_limit.as_millis() - (T - 7000);
         let (ceiling, jump) = (ceiling.as_millis(), wall_minus_steady.as_millis() - (T - 7000));
         if std::mem::replace(&mut self.latest, (ceiling, jump)) != (ceiling, jump) {
             self.told.push(Told::Extended { ceiling, jump });
@@ -96,7 +100,8 @@ fn scene_of(layout: &str, nodes: u64, width: u64) -> Scene {
         jump_is_wanted: false,
     };
     let (store, lessee) = Default::default();
-    Scene { holder: Holder::new(request, now), store, now, lessee, reads: Vec::new() }
+    let holder = Holder { start: Some(0), ..Holder::new(request, now) };
+    Scene { holder, store, now, lessee, reads: Vec::new() }
 }
 
 fn scene(nodes: u64) -> Scene {
@@ -113,6 +118,16 @@ fn holding(nodes: u64) -> Scene {
 fn on_a_server(nodes: u64, lead: i64) -> Scene {
     let mut scene = scene(nodes);
     scene.store.clock = Some(Micros::millis(T + lead));
+    scene
+}
+
+/// On a server that chooses at random, and has never been used.
+fn at_random(layout: &str, nodes: u64, width: u64, seed: u64) -> Scene {
+    let mut scene = scene_of(layout, nodes, width);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let request = Request { random: Some(random.u64(..)), ..scene.holder.request.clone() };
+    (scene.holder, scene.lessee.drawn) = (Holder::new(request, scene.now), random.u64(..1 << 60));
+    scene.store.clock = Some(scene.now.wall);
     scene
 }
 
@@ -140,12 +155,37 @@ impl Scene {
         }
     }
 
+    fn write_after_reads(&mut self) -> Swap {
+        let mut actions = std::iter::repeat_with(|| self.act().unwrap()).take(4);
+        actions
+            .find_map(|action| if let Action::Write(swap) = action { Some(swap) } else { None })
+            .unwrap()
+    }
+
+    /// Gives the store a layout, and a change that makes claims take this lane for an hour.
+    fn in_lane(mut self, lane: Lane) -> Self {
+        let change = Change {
+            at: Micros::millis(T - HOUR),
+            until: Micros::millis(if lane == Lane::Main { T } else { T + HOUR }),
+            term: Micros::secs(300),
+            is_second: lane == Lane::Both,
+            identity: record::hash([]),
+        };
+        let layout = record::layout_text(&self.holder.request.layout);
+        self.store.texts.extend([(Key::Layout, layout), (Key::Change, change.to_string())]);
+        self
+    }
+
+    fn node(&self) -> u64 {
+        self.holder.nodes().start
+    }
+
     fn land_unheard(&mut self, swap: Swap) {
         assert_eq!(self.store.texts.insert(swap.key, swap.new), swap.old);
     }
 
     fn land(&mut self, swap: Swap) {
-        self.holder.acknowledged(&swap);
+        self.holder.acknowledged(&swap, self.now);
         self.land_unheard(swap);
     }
 
@@ -161,7 +201,7 @@ impl Scene {
         for _ in 0..50 {
             match self.act()? {
                 Action::Write(swap) => self.land(swap),
-                Action::ReadAfter(_) => {}
+                Action::Read => {}
                 Action::Done => return Ok(std::mem::take(&mut self.lessee.told)),
             }
         }
@@ -174,7 +214,7 @@ impl Scene {
 
     fn release(&mut self, used_until: i64) {
         for _ in 0..50 {
-            match self.holder.release(&self.store, Micros::millis(used_until)).unwrap() {
+            match self.holder.release(&self.store, self.now, Micros::millis(used_until)).unwrap() {
                 Action::Write(swap) => self.land(swap),
                 _ => return,
             }

@@ -2,19 +2,10 @@
 
 use super::*;
 
-fn at_random(layout: &str, nodes: u64, width: u64, seed: u64) -> Scene {
-    let mut scene = scene_of(layout, nodes, width);
-    let mut random = fastrand::Rng::with_seed(seed);
-    let request = Request { random: Some(random.u64(..)), ..scene.holder.request.clone() };
-    (scene.holder, scene.lessee.drawn) = (Holder::new(request, scene.now), random.u64(..1 << 60));
-    scene.land_writes(1);
-    scene
-}
-
 /// The nodes that many claimants get, each from a store that `prepare` has filled.
 fn chosen(nodes: u64, width: u64, prepare: impl Fn(&mut Scene)) -> BTreeSet<u64> {
     let claim = |seed| {
-        let mut scene = at_random("default", nodes, width, seed);
+        let mut scene = at_random("default", nodes, width, seed).in_lane(Lane::Both);
         prepare(&mut scene);
         scene.settle();
         scene.holder.nodes().start
@@ -42,32 +33,21 @@ fn the_top_is_used_last_and_from_below() {
 }
 
 #[test]
-fn only_a_claimant_that_is_alone_takes_the_node_that_was_released_last() {
-    let with = |ceiling: i64, held: bool| {
-        chosen(1024, 1, move |scene| {
-            scene.put(700, T - 5, false);
-            scene.put(9, ceiling, held);
-        })
-    };
-    assert_eq!([with(T - 6, false), with(T - 6, true)], [[700].into(), [700].into()]);
-    assert_eq!(with(T - 4, false), [9].into());
-    // A holder; and one whose renewals the store may have lost.
-    assert!(with(T + 1, true).len() > 250 && with(T - 4, true).len() > 250);
-}
-
-#[test]
-fn a_claim_in_a_crowd_reads_one_sample() {
-    let mut scene = at_random("default", 1024, 1, 0);
-    (0..1024).step_by(3).for_each(|node| scene.put(node, T + 1, true));
-    scene.settle();
-    assert_eq!(scene.reads[1..], [Some(17), Some(2)]);
+fn a_claim_reads_one_sample_and_takes_any_node_whether_it_is_alone_or_in_a_crowd() {
+    for others in [0, 1024] {
+        let mut scene = at_random("default", 1024, 1, 0).in_lane(Lane::Main);
+        (0..others).step_by(3).for_each(|node| scene.put(node, T + 1, true));
+        scene.settle();
+        assert_eq!(scene.reads, [Some(18), Some(3), Some(3)]);
+    }
+    assert!(chosen(1024, 1, |scene| scene.put(700, T - 5, false)).len() > 250);
 }
 
 #[test]
 fn a_lost_node_is_replaced_at_random_or_by_the_next_where_it_is_the_top_field() {
     for (layout, goes_to_the_next) in [("default", false), ("seata", true)] {
         let moves = (0..20).map(|seed| {
-            let mut scene = at_random(layout, 1024, 1, seed);
+            let mut scene = at_random(layout, 1024, 1, seed).in_lane(Lane::Both);
             scene.act().unwrap();
             // The notebook counts up, which would make the second choice follow the first.
             scene.lessee.drawn = fastrand::Rng::with_seed(!seed).u64(..1 << 60);
@@ -87,26 +67,20 @@ fn a_lost_node_is_replaced_at_random_or_by_the_next_where_it_is_the_top_field() 
 fn a_damaged_record_is_an_error_only_if_no_other_node_is_free() {
     let damage = |scene: &mut Scene| _ = scene.store.texts.insert(Key::Node(1), "?".into());
     assert_eq!(chosen(3, 1, damage), [0, 2].into());
-    let mut scene = at_random("default", 2, 1, 0);
+    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Both);
     damage(&mut scene);
     scene.put(0, T + 1, true);
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::StoreUnreadable);
 }
 
 #[test]
-fn a_reserved_node_is_no_holder_and_one_that_was_given_back_is_no_old_node() {
+fn a_reserved_node_is_passed_over_and_so_is_one_that_was_just_given_back() {
     let reserved = Record::UNUSED.reserved_for("db", 1);
     let given_back =
         |ceiling| Record { ceiling: Micros::millis(ceiling), token: None, ..reserved.clone() };
     let put = |scene: &mut Scene, node, record: &Record| {
         _ = scene.store.texts.insert(Key::Node(node), record.to_string())
     };
-    let alone = chosen(8, 1, |scene| {
-        put(scene, 0, &reserved);
-        put(scene, 1, &given_back(T));
-        scene.put(5, T - 9, false);
-    });
-    assert_eq!(alone, [5].into());
     let never_used = chosen(4, 1, |scene| {
         put(scene, 0, &reserved);
         put(scene, 1, &given_back(T));
@@ -114,7 +88,7 @@ fn a_reserved_node_is_no_holder_and_one_that_was_given_back_is_no_old_node() {
     });
     assert_eq!(never_used, [1, 3].into());
 
-    let mut scene = at_random("default", 2, 1, 0);
+    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Both);
     put(&mut scene, 1, &reserved);
     scene.lessee.storeless = Some((0, None));
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::NodeInUse);
@@ -124,13 +98,4 @@ fn a_reserved_node_is_no_holder_and_one_that_was_given_back_is_no_old_node() {
         error.to_string().contains("\"db\" on node") && error.retry_after().is_none(),
         "{error}"
     );
-}
-
-impl Scene {
-    fn write_after_reads(&mut self) -> Swap {
-        let mut actions = std::iter::repeat_with(|| self.act().unwrap()).take(3);
-        actions
-            .find_map(|action| if let Action::Write(swap) = action { Some(swap) } else { None })
-            .unwrap()
-    }
 }

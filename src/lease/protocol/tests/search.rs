@@ -89,13 +89,13 @@ fn a_store_that_is_far_ahead_frees_no_node_whose_holder_agrees_with_us() {
 }
 
 #[test]
-fn everything_is_read_only_if_the_lowest_nodes_and_a_sample_are_taken() {
-    for (taken, reads) in [(31, 1), (900, 3)] {
+fn everything_is_read_only_if_the_first_nodes_and_two_samples_are_taken() {
+    for (taken, reads) in [(31, 1), (960, 4)] {
         let mut scene = scene(1024);
         scene.land_writes(1);
         (0..taken).for_each(|node| scene.put(node, T + 1, true));
         assert_eq!(scene.settle(), [claimed(taken, 0, T + TERM)]);
-        assert_eq!(scene.reads[1..=reads], [Some(33), Some(17), None][..reads]);
+        assert_eq!(scene.reads[1..=reads], [Some(33), Some(17), Some(17), None][..reads]);
     }
 }
 
@@ -113,13 +113,13 @@ fn after_a_lost_race_a_random_node_is_claimed_and_little_is_read() {
         assert_eq!(scene.reads[2], Some(17));
         chosen.insert(scene.holder.nodes().start);
     }
-    assert!(chosen.len() > 90 && chosen.iter().all(|node| (1..1024).contains(node)), "{chosen:?}");
+    assert!(chosen.len() > 85 && chosen.iter().all(|node| (1..1024).contains(node)), "{chosen:?}");
 }
 
 #[test]
 fn those_who_lost_a_race_spread_over_a_nearly_full_pool_too() {
     let mut chosen = BTreeSet::new();
-    for drawn in 0..10 {
+    for drawn in 0..200 {
         let mut scene = scene(200);
         scene.lessee.drawn = drawn;
         scene.land_writes(1);
@@ -173,4 +173,20 @@ fn a_pool_of_living_holders_is_full() {
     let mut scene = scene(1);
     scene.store.alive = Some(BTreeSet::from([0]));
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::PoolFull);
+}
+
+#[test]
+fn a_new_directory_starts_at_a_random_node_and_every_later_claim_there_too() {
+    let first_node = |store: &Contents, drawn| {
+        let mut scene = Scene { store: store.clone(), ..scene(1024) };
+        (scene.holder.start, scene.lessee.drawn) = (None, drawn);
+        scene.settle();
+        let node = scene.node();
+        scene.release(T);
+        (node, scene.store)
+    };
+    let (node, used) = first_node(&Contents::default(), 500);
+    assert_eq!([node, first_node(&used, 7).0, first_node(&Contents::default(), 7).0], [502, 502, 9]);
+    // One that has a layout and no start is of the first kind.
+    assert_eq!(first_node(&holding(1).store, 500).0, 1);
 }

@@ -1,0 +1,81 @@
+//! The store `local`: a directory for each layout, in this user's state folder.
+
+use std::env;
+use std::path::PathBuf;
+
+use super::Store;
+use super::directory::DirectoryPath;
+use crate::error::Error;
+use crate::layout::Layout;
+use crate::time::Tick;
+
+/// Platforms that run a program on many machines, and a variable that each sets by itself.
+const FLEETS: &[(&str, &str)] = &[
+    ("KUBERNETES_SERVICE_HOST", "Kubernetes"),
+    ("AWS_LAMBDA_FUNCTION_NAME", "AWS Lambda"),
+    ("ECS_CONTAINER_METADATA_URI", "Amazon ECS"),
+    ("ECS_CONTAINER_METADATA_URI_V4", "Amazon ECS"),
+    ("AWS_BATCH_JOB_ID", "AWS Batch"),
+    ("K_SERVICE", "Cloud Run or Knative"),
+    ("CLOUD_RUN_JOB", "Cloud Run"),
+    ("CLOUD_RUN_WORKER_POOL", "Cloud Run"),
+    ("GAE_INSTANCE", "App Engine"),
+    ("WEBSITE_INSTANCE_ID", "Azure App Service or Functions"),
+    ("CONTAINER_APP_REPLICA_NAME", "Azure Container Apps"),
+    ("CONTAINER_APP_JOB_EXECUTION_NAME", "Azure Container Apps"),
+    ("CF_INSTANCE_GUID", "Cloud Foundry"),
+    ("DYNO", "Heroku"),
+    ("FLY_MACHINE_ID", "Fly.io"),
+    ("NOMAD_ALLOC_ID", "Nomad"),
+    ("RAILWAY_REPLICA_ID", "Railway"),
+    ("RENDER_INSTANCE_ID", "Render"),
+    ("VERCEL_REGION", "Vercel"),
+];
+
+pub(super) fn open() -> Result<Store, Error> {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    if let Some((variable, platform)) = FLEETS.iter().find(|(variable, _)| is_set(variable)) {
+        return Err(Error::option(format!(
+            "the store local is for one machine, and this process runs on {platform} ({variable} is \
+             set), where two instances could get the same node. Set the store to a server that all \
+             of them share, such as postgres://app@db/shop; or, for a single instance, to an \
+             absolute path"
+        )));
+    }
+    let root = state_folder()?.join("nivis");
+    Ok(Store { local_root: Some(root.clone()), ..Store::dir(root) }.for_layout(&Layout::DEFAULT))
+}
+
+impl Store {
+    /// The store that generators of this layout use. Only for `local` is that another one.
+    pub(crate) fn for_layout(&self, layout: &Layout) -> Self {
+        let mut store = self.clone();
+        if let Some(root) = &self.local_root {
+            store.address = std::sync::Arc::new(DirectoryPath(root.join(folder_name(layout))));
+        }
+        store
+    }
+}
+
+fn state_folder() -> Result<PathBuf, Error> {
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let platform = || match cfg!(windows) {
+        true => absolute("LOCALAPPDATA"),
+        false => Some(env::home_dir().filter(|home| home.is_absolute())?.join(".local/state")),
+    };
+    absolute("XDG_STATE_HOME").or_else(platform).ok_or_else(|| {
+        Error::option(
+            "the store local needs a home folder, and this user has none; set XDG_STATE_HOME, or \
+             set the store to an absolute path",
+        )
+    })
+}
+
+/// The same for every spelling of a layout, since they all make the same IDs. It is stored data.
+fn folder_name(layout: &Layout) -> String {
+    let fields = layout.fields().filter(|field| matches!(field.name(), "time" | "seq"));
+    let fields: String = fields
+        .map(|field| format!("{}{}at{}-", field.name(), field.bits(), field.shift()))
+        .collect();
+    format!("{fields}tick{}-epoch{}", layout.tick.0, layout.start_of(Tick(0)).0)
+}
