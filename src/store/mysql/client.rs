@@ -44,6 +44,12 @@ const DESCRIBE: &str = "
                     WHERE table_schema = database() AND table_name = 'nivis_leases')
     FROM information_schema.tables WHERE table_schema = database() AND table_name = 'nivis_leases'";
 
+/// When a logical restore, or anything else, created the table. It is not among the figures that
+/// MySQL caches.
+const CREATED: &str = "
+    SELECT CAST(unix_timestamp(create_time) AS SIGNED) FROM information_schema.tables
+    WHERE table_schema = database() AND table_name = 'nivis_leases'";
+
 const DUPLICATE_KEY: u16 = 1062;
 /// As Galera answers `GET_LOCK`.
 const NOT_SUPPORTED: u16 = 1235;
@@ -143,19 +149,28 @@ impl Client for MySql {
         });
         let select = format!(
             "SELECT `key`, value FROM nivis_leases WHERE namespace = {} {filter};
-             SELECT CAST(unix_timestamp(now(6)) * 1000000 AS SIGNED), {READ_ONLY}",
+             SELECT CAST(unix_timestamp(now(6)) * 1000000 AS SIGNED), {READ_ONLY},
+                    hex(database()), ({CREATED})",
             self.namespace
         );
         let mut results = self.connection.query_iter(select).await?;
         let rows = results.collect::<(Vec<u8>, Vec<u8>)>().await?;
-        let (now, read_only) =
-            results.collect::<(i64, bool)>().await?.pop().ok_or("no row came back")?;
+        let (now, read_only, database, created): (i64, bool, String, Option<i64>) =
+            results.collect().await?.pop().ok_or("no row came back")?;
         if read_only {
             return Err(REPLICA.into());
         }
         let rows =
             rows.into_iter().map(|(key, text)| (String::from_utf8_lossy(&key).into_owned(), text));
-        Ok(Contents { clock: Some(Micros(now)), warning: self.status.warning(), ..contents(rows) })
+        let beginnings = [self.status.started(), created.map(Micros::secs)];
+        Ok(Contents {
+            clock: Some(Micros(now)),
+            identity: format!("{} {database}", self.status.identity()?.unwrap_or_default()),
+            // After the clock was set back, a time in the future would look like a loss in each read.
+            intact_since: beginnings.into_iter().flatten().filter(|&at| at <= Micros(now)).max(),
+            warning: self.status.warning(),
+            ..contents(rows)
+        })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {

@@ -8,6 +8,7 @@ use mysql_async::{Conn, Row};
 
 use crate::error::Error;
 use crate::store::server::Fallible;
+use crate::time::Micros;
 
 /// Any user may ask this, and a name that a server lacks is no error. MySQL 8 says `source`
 /// where MariaDB says `master`.
@@ -17,8 +18,9 @@ const QUERY: &str = "
         'group_replication_group_name', 'group_replication_single_primary_mode',
         'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog',
         'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled');
+    SELECT 'asked_at', concat(unix_timestamp());
     SHOW GLOBAL STATUS WHERE variable_name IN (
-        'slaves_running', 'wsrep_ready', 'wsrep_cluster_state_uuid',
+        'uptime', 'slaves_running', 'wsrep_ready', 'wsrep_cluster_state_uuid',
         'rpl_semi_sync_master_status', 'rpl_semi_sync_source_status')";
 
 /// The user lacks a right, such as `REPLICATION CLIENT`.
@@ -31,8 +33,10 @@ pub(super) struct Status(BTreeMap<String, String>);
 impl Status {
     pub(super) async fn of(connection: &mut Conn) -> Fallible<Self> {
         let mut results = connection.query_iter(QUERY).await?;
-        let mut rows: Vec<(Vec<u8>, Option<Vec<u8>>)> = results.collect().await?;
-        rows.extend(results.collect::<(Vec<u8>, Option<Vec<u8>>)>().await?);
+        let mut rows = Vec::new();
+        while !results.is_empty() {
+            rows.extend(results.collect::<(Vec<u8>, Option<Vec<u8>>)>().await?);
+        }
         let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
         let entry = |(name, value): (_, Option<_>)| Some((text(name).to_lowercase(), text(value?)));
         Ok(Self(rows.into_iter().filter_map(entry).collect()))
@@ -60,6 +64,13 @@ impl Status {
             let names = ["server_uuid", "server_id", "hostname", "port", "datadir"];
             names.map(|name| self.get(name)).join(" ")
         }))
+    }
+
+    /// When the server started, in whole seconds. It is never too late, since the time is read
+    /// before the uptime; it is a second too early if a new second begins between the two.
+    pub(super) fn started(&self) -> Option<Micros> {
+        let seconds = |name| self.get(name).parse::<u32>().ok().map(i64::from);
+        Some(Micros::secs(seconds("asked_at")? - seconds("uptime")?))
     }
 
     pub(super) fn warning(&self) -> Option<Error> {

@@ -23,6 +23,7 @@ use crate::store::record::{Contents, Key, Swap};
 use crate::store::reply::contents;
 use crate::store::server::{Client, Failure, Fallible};
 use crate::store::url::{Endpoint, Url};
+use crate::time::Micros;
 
 /// With `synchronous_commit` off, a crash loses acknowledged writes, and with `local` a failover
 /// does. The time limits end a backend's work before its client's own limit does.
@@ -45,6 +46,17 @@ pub(super) const LOCK_CLASS: i32 = 0x6e69_7669;
 /// 50 ms that is still 160 a second; a full default pool renews 17 times a second.
 pub(super) const COMMIT_LOCKS: u64 = 8;
 
+/// With the server's start, this shows each way to lose writes. A logical restore writes the `layout`
+/// row anew, which `VACUUM FULL` does not; a database that is made from a template has another oid.
+fn origin_of(table: &str) -> String {
+    format!(
+        "pg_postmaster_start_time(), concat(
+            (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()), ' ',
+            (SELECT xmin FROM {table} WHERE namespace = $1 AND key = '{}'))",
+        Key::Layout
+    )
+}
+
 pub(super) const STANDBY: &str = "this server is a standby";
 
 pub(super) type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
@@ -61,6 +73,8 @@ pub(super) struct Postgres {
     tables: Tables,
     /// False once a write has failed for want of advisory locks.
     has_locks: bool,
+    /// False once a read has failed for want of what [`origin_of`] asks for.
+    has_origin: bool,
 }
 
 impl Client for Postgres {
@@ -128,6 +142,7 @@ impl Client for Postgres {
             allows_a_replica: url.allows_a_replica()?,
             tables: Tables::default(),
             has_locks: true,
+            has_origin: true,
         })
     }
 
@@ -149,19 +164,38 @@ impl Client for Postgres {
             self.tables = self.find_or_create_table(prepare).await?;
         }
         let Some(table) = &self.tables.ours else { return Ok(Contents::default()) };
-        let select = format!(
-            "SELECT clock_timestamp(), pg_is_in_recovery(),
-                    coalesce(array_agg(key), '{{}}'), coalesce(array_agg(value), '{{}}')
-             FROM {table} WHERE namespace = $1 AND ($2 IS NULL OR key = ANY($2))"
-        );
+        let select = |origin: &str| {
+            format!(
+                "SELECT clock_timestamp(), pg_is_in_recovery(),
+                        coalesce(array_agg(key), '{{}}'), coalesce(array_agg(value), '{{}}'), {origin}
+                 FROM {table} WHERE namespace = $1 AND ($2 IS NULL OR key = ANY($2))"
+            )
+        };
         let names = keys.map(|keys| keys.iter().map(Key::to_string).collect::<Vec<_>>());
         let parameters: &Parameters = &[(&self.namespace, Type::TEXT), (&names, Type::TEXT_ARRAY)];
-        let row = self.transaction(&select, parameters).await?.pop().ok_or("no row came back")?;
+        let rows = match self.has_origin {
+            true => {
+                let rows = self.transaction(&select(&origin_of(table)), parameters).await;
+                self.if_supported(rows).await?
+            }
+            false => None,
+        };
+        self.has_origin = rows.is_some();
+        let mut rows = match rows {
+            Some(rows) => rows,
+            None => self.transaction(&select("NULL::timestamptz, ''"), parameters).await?,
+        };
+        let row = rows.pop().ok_or("no row came back")?;
         if row.try_get(1)? {
             return Err(STANDBY.into());
         }
         let (names, texts): (Vec<String>, Vec<String>) = (row.try_get(2)?, row.try_get(3)?);
         let clock = Some(row.try_get::<_, SystemTime>(0)?.into());
+        // A promoted standby may have started long ago, so the start is a part of the identity.
+        let identity = match row.try_get::<_, Option<SystemTime>>(4)? {
+            Some(start) => format!("{} {}", Micros::from(start).0, row.try_get::<_, &str>(5)?),
+            None => String::new(),
+        };
         let warning = self.tables.others.first().filter(|_| self.schema.is_none()).map(|other| {
             Error::option(format!(
                 "this generator leases from {table}, but the database also has {other}, and IDs \
@@ -169,7 +203,7 @@ impl Client for Postgres {
             ))
         });
         let warning = warning.or_else(environment::warning);
-        Ok(Contents { clock, warning, ..contents(names.into_iter().zip(texts)) })
+        Ok(Contents { clock, identity, warning, ..contents(names.into_iter().zip(texts)) })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
