@@ -206,7 +206,7 @@ def files() -> None:
             for _ in range(rows):
                 millis = chance.randrange(1_400_000_000_000, 1_700_000_000_000)
                 table.write(f'{(millis - 1_288_834_974_657) << 22 | chance.getrandbits(22)},"tea, green",{millis}\n')
-    commands = ["decode --column order_id", "decode --column order_id --append", "backfill --node 1 --column created"]
+    commands = ["decode --column order_id", "decode --column order_id --append", "backfill --store none --node 1 --column created"]
     results: dict[tuple[str, int], list[tuple[float, float]]] = {}
     for _ in range(3):
         for command in commands:

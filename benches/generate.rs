@@ -67,7 +67,7 @@ fn bench_shared(group: &mut BenchmarkGroup<'_, WallTime>, name: &str, builder: B
 fn main() {
     let criterion = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(300));
     let mut criterion = criterion.measurement_time(Duration::from_secs(1)).configure_from_args();
-    let wide = Generator::builder(WIDE.parse().unwrap()).node(1);
+    let wide = Generator::builder(WIDE.parse().unwrap()).without_store().node(1);
 
     let mut group = criterion.benchmark_group("wide");
     group.throughput(Throughput::Elements(1));
@@ -95,7 +95,7 @@ fn main() {
     // 4,096,000 a second is all that this layout holds.
     let mut group = criterion.benchmark_group("capped");
     group.throughput(Throughput::Elements(1));
-    bench_shared(&mut group, "shared", Generator::builder(Layout::DEFAULT).node(1));
+    bench_shared(&mut group, "shared", Generator::builder(Layout::DEFAULT).without_store().node(1));
     group.finish();
     criterion.final_summary();
 }

@@ -178,7 +178,7 @@ def compare(load: Load) -> str:
 
 
 def main(nivis: str) -> None:
-    script = run(nivis, "layout", "default", "--sql", "postgres", "--node", "7")
+    script = run(nivis, "layout", "default", "--sql", "postgres", "--node", "7", "--store", "none")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), postgres(folder):
         psql(script + PEERS)
         for table, default in DEFAULTS.items():

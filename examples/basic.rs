@@ -3,8 +3,8 @@
 use nivis::{Format, Generator, Id};
 
 fn main() -> Result<(), nivis::Error> {
-    // No other process may use node 7. The example `leased` lets nivis choose a free node.
-    let ids = Generator::without_store(7)?;
+    // For several machines, give a server's URL.
+    let ids = Generator::open("local")?;
     let id = ids.next_id()?;
 
     let parts = ids.layout().decode(id)?;

@@ -6,7 +6,7 @@ use std::thread;
 use nivis::{Error, Generator, Id};
 
 fn main() -> Result<(), Error> {
-    let ids = Generator::without_store(7)?;
+    let ids = Generator::open("local")?;
     let workers = [(); 4].map(|()| {
         let ids = ids.clone();
         thread::spawn(move || (0..100_000).map(|_| ids.next_id()).collect::<Result<Vec<Id>, _>>())

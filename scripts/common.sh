@@ -36,7 +36,7 @@ need_build_packages() {
 need_test_packages() {
   need_build_packages
   need_packages openssl tzdata faketime redis-server postgresql pgbouncer mariadb-server galera-4 rsync libnss-wrapper \
-    etcd-server zookeeper libslf4j-java nginx-light haproxy default-jdk-headless sqlite3 curl \
+    etcd-server etcd-client zookeeper libslf4j-java nginx-light haproxy default-jdk-headless sqlite3 curl \
     python3-jsonschema python3-pip python3-venv
   command -v node >/dev/null || need_packages nodejs
 }

@@ -52,6 +52,7 @@ fn making_waiting_refusing_and_encoding_allocate_nothing() {
     {
         let builder = Generator::builder(Layout::DEFAULT)
             .store(Store::dir(folder.path()))
+            .nodes(..900)
             .max_lead(Duration::ZERO)
             .max_wait(Duration::from_secs(60));
         let builder = if let Some(count) = shards { builder.shards(count) } else { builder };
@@ -83,7 +84,8 @@ fn making_waiting_refusing_and_encoding_allocate_nothing() {
 
 #[test]
 fn ten_thousand_threads_on_two_shards_allocate_nothing_and_repeat_nothing() {
-    let ids = Generator::builder(Layout::DEFAULT).node(900).shards(2).build().unwrap();
+    let ids =
+        Generator::builder(Layout::DEFAULT).without_store().node(900).shards(2).build().unwrap();
     let mut all = vec![Id::MIN; 50_000];
     for own in all.chunks_mut(5) {
         assert_eq!(allocations(|| own.fill_with(|| ids.next_id().unwrap())), 0);

@@ -27,6 +27,7 @@ fn threads_start_only_when_asked_for_and_end_with_their_generator() {
     assert_eq!((plain.next_id().is_ok(), running_threads()), (true, before));
     let ids = Generator::builder(Layout::DEFAULT)
         .store(Store::dir(folder.path()))
+        .nodes(16..)
         .clock(Clock::cached())
         .build()
         .unwrap();
@@ -87,10 +88,14 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::dir(folder.path());
     // With a counting clock, runs in hand do not expire by themselves.
-    let builder =
-        Generator::builder(Layout::DEFAULT).store(store.clone()).clock(Clock::counting()).sharded();
+    let builder = Generator::builder(Layout::DEFAULT)
+        .store(store.clone())
+        .clock(Clock::counting())
+        .sharded()
+        .nodes(8..10);
     let (leased, fixed) = (builder.clone().build().unwrap(), Generator::without_store(4).unwrap());
     let (guard, mut local) = (nivis::install(leased.clone()).unwrap(), leased.local());
+    let node = leased.status().node();
     let before =
         (0..20).map(|_| local.next_id().unwrap().max(leased.next_id().unwrap())).max().unwrap();
 
@@ -102,11 +107,14 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
             }
             assert!(!leased.status().is_ready() && leased.close().is_ok());
             drop((leased, fixed, local, guard));
-            for node in [0, 4] {
-                assert_eq!(Generator::without_store(node).unwrap_err().kind(), ErrorKind::NodeInUse);
+            for node in [node, 4] {
+                assert_eq!(
+                    Generator::without_store(node).unwrap_err().kind(),
+                    ErrorKind::NodeInUse
+                );
             }
             let _guard = nivis::install(builder.build().unwrap()).unwrap();
-            assert_eq!(Layout::DEFAULT.decode(nivis::next_id().unwrap()).unwrap().node(), 1);
+            assert_ne!(Layout::DEFAULT.decode(nivis::next_id().unwrap()).unwrap().node(), node);
         });
 
     let mut after = [before];
@@ -114,7 +122,7 @@ fn a_forked_child_gets_errors_and_can_lease_its_own_node() {
     assert!(after[0] > before);
     assert_eq!(
         store.leases().unwrap().iter().map(nivis::Lease::is_held).collect::<Vec<_>>(),
-        [true, false]
+        [node == 8, node == 9]
     );
 }
 
@@ -129,7 +137,9 @@ fn a_fork_during_another_threads_build_leaves_the_child_able_to_build() {
         let forks = scope
             .spawn(|| {
                 (0..50).for_each(|_| {
-                    in_child((), |()| assert!(Generator::without_store(6).unwrap().next_id().is_ok()))
+                    in_child((), |()| {
+                        assert!(Generator::without_store(6).unwrap().next_id().is_ok())
+                    })
                 })
             })
             .join();

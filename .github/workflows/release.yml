@@ -37,7 +37,7 @@ jobs:
       - run: >-
           cargo +1.95 install --locked --path . --root out --target "$TARGET"
           --features serve,etcd,mysql,postgres,redis,zookeeper
-      - run: out/bin/nivis generate --store leases | out/bin/nivis decode
+      - run: out/bin/nivis generate --store local | out/bin/nivis decode
       - run: |
           cp LICENSE-* out/bin
           tar -czf "nivis-$TARGET.tar.gz" -C out/bin .

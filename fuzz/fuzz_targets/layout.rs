@@ -5,7 +5,7 @@ use nivis::{Id, Layout};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let nodes = [
-        Layout::DEFAULT.node_from_hostname(text),
+        Layout::DEFAULT.node_from_hostname(text, "web"),
         Layout::DEFAULT.node_from_address([10, 0, 4, 1].into(), text),
     ];
     assert!(nodes.into_iter().flatten().all(|node| node < 1024));

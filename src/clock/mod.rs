@@ -20,7 +20,7 @@ pub(crate) use source::Source;
 /// ```
 /// use nivis::{Clock, Generator, Layout};
 ///
-/// let ids = Generator::builder(Layout::DEFAULT).node(7).clock(Clock::cached()).build()?;
+/// let ids = Generator::builder(Layout::DEFAULT).without_store().node(7).clock(Clock::cached()).build()?;
 /// ids.next_id()?;
 /// # Ok::<(), nivis::Error>(())
 /// ```

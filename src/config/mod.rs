@@ -213,7 +213,9 @@ impl Config {
     pub fn store(&self) -> Result<Option<Store>, Error> {
         let store = self.read("store", Setting::store)?;
         let store = store.or_else(|| self.default_store.clone().map(Some)).ok_or_else(|| {
-            Error::option(format!("no store is set; set NIVIS_STORE or the store setting to {CHOICES}"))
+            Error::option(format!(
+                "no store is set; set NIVIS_STORE or the store setting to {CHOICES}"
+            ))
         })?;
         let term = self.read("term", Setting::length_of_time)?;
         let timeout = self.read("timeout", Setting::length_of_time)?;
@@ -222,7 +224,8 @@ impl Config {
                 |term| Error::option(format!("{term} needs a store, and the store is none"));
             return self.name_of("term").map(needless).map_or(Ok(None), Err);
         };
-        let store = with(store.for_layout(&self.layout()?), self.get("namespace"), Store::namespace);
+        let store =
+            with(store.for_layout(&self.layout()?), self.get("namespace"), Store::namespace);
         Ok(Some(with(with(store, term, Store::term), timeout, Store::timeout)))
     }
 

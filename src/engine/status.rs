@@ -15,7 +15,11 @@ impl Engine {
     pub(crate) fn lease_remaining(&self, now: Now) -> Micros {
         let reached = self.followed(now).wall.max(now.reached);
         let ceiling = self.layout.start_of(self.word.ceiling());
-        if self.is_closed() || self.waits_after_a_jump(now) { Micros::ZERO } else { ceiling - reached }
+        if self.is_closed() || self.waits_after_a_jump(now) {
+            Micros::ZERO
+        } else {
+            ceiling - reached
+        }
     }
 
     fn waits_after_a_jump(&self, now: Now) -> bool {

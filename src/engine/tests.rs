@@ -176,28 +176,28 @@ fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
         let (engine, dial) = engine_of("default", mode, Start::Unleased);
         let engine = if mode == Mode::Os { with_counter(engine).0 } else { engine };
         let (start, mut last) = (lease(&engine), 0);
-        dial.set_wall(start.system_time() + 5000 * MS);
+        dial.set_wall(start.system_time() + 200 * MS);
         engine.announce_tick(Micros::MIN);
         assert!(!engine.now().jump_is_wanted);
-        assert_eq!(staleness(&engine, &mut last), 5000);
+        assert_eq!(staleness(&engine, &mut last), 200);
         let now = engine.now();
         assert!(now.jump_is_wanted && engine.can_go_on(now));
-        assert_eq!(engine.timestamp_error(now), Micros::secs(-5));
-        assert_eq!(engine.lease_remaining(now), Micros::secs(5));
+        assert_eq!(engine.timestamp_error(now), Micros::millis(-200));
+        assert_eq!(engine.lease_remaining(now), Micros::secs(10));
 
         extend(&engine, start + Micros::secs(15));
         engine.announce_tick(Micros::MIN);
         assert_eq!(engine.timestamp_error(now), Micros::ZERO);
         assert_eq!(
             engine.masks().tick_of(engine.next_by_clocks(&mut OneId, Caller::New).unwrap()),
-            Tick(6000)
+            Tick(1200)
         );
     }
 }
 
 #[test]
 fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_keeper() {
-    for (jump, passed) in [(5000, 0), (0, 10_000)] {
+    for (jump, passed) in [(200, 0), (0, 10_000)] {
         let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
         let start = lease(&engine);
         let (sender, woken) = std::sync::mpsc::channel();
@@ -474,7 +474,11 @@ fn no_mode_makes_an_id_after_a_jump_forward_until_the_store_has_heard_of_it() {
         };
         assert_eq!([250, 251].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
         let ceiling = start + Micros::secs(10);
-        engine.extend(Grant { ceiling, wall_minus_steady, jump_limit: wall_minus_steady + Micros::secs(10) });
+        engine.extend(Grant {
+            ceiling,
+            wall_minus_steady,
+            jump_limit: wall_minus_steady + Micros::secs(10),
+        });
         assert_eq!([10_000, 10_001].map(after_a_jump), [Ok(()), Err(ErrorKind::LeaseExpired)]);
         engine.close();
         assert_eq!(after_a_jump(20_000), Err(ErrorKind::Closed));

@@ -4,11 +4,11 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Generator, exit};
 use super::nodes::Nodes;
 use super::options::Options;
 use super::registry::{self, Found};
 use super::shared::SharedState;
+use super::{Generator, exit};
 use crate::clock::Clock;
 use crate::engine::{Setup, Start};
 use crate::error::Error;

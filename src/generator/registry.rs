@@ -15,7 +15,12 @@ use crate::layout::Layout;
 use crate::sys::fork;
 use crate::time::{Micros, Tick};
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { engines: Vec::new(), uses: Vec::new(), leased: Vec::new(), watches_exit: false });
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    engines: Vec::new(),
+    uses: Vec::new(),
+    leased: Vec::new(),
+    watches_exit: false,
+});
 
 pub(super) struct Registry {
     engines: Vec<Weak<Engine>>,

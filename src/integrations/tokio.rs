@@ -13,7 +13,7 @@ impl Builder {
     /// ```
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() -> Result<(), nivis::Error> {
-    /// let ids = nivis::Generator::builder(nivis::Layout::DEFAULT).node(7).build_async().await?;
+    /// let ids = nivis::Generator::builder(nivis::Layout::DEFAULT).without_store().node(7).build_async().await?;
     /// ids.next_id_async().await?;
     /// ids.close_async().await
     /// # }

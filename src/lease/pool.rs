@@ -46,9 +46,10 @@ pub(crate) fn ends_of(range: &impl RangeBounds<u64>, layout: &Layout) -> Result<
         Bound::Excluded(after) => after.checked_sub(1),
         Bound::Unbounded => first.max(Some(layout.max_node())),
     };
-    let (first, last) = first.zip(last).filter(|(first, last)| first <= last).ok_or_else(|| {
-        Error::option("the pool of nodes is empty; give its lowest node first")
-    })?;
+    let (first, last) = first
+        .zip(last)
+        .filter(|(first, last)| first <= last)
+        .ok_or_else(|| Error::option("the pool of nodes is empty; give its lowest node first"))?;
     Ok((layout.checked_node(first)?, layout.checked_node(last)?))
 }
 

@@ -112,7 +112,11 @@ impl Store {
     ) -> Result<Reservation, Error> {
         record::check_label("the reservation", label)?;
         let (first, last) = pool::ends_of(&nodes, &layout)?;
-        Ok(Reservation::of(&self.fulfil(Wish::OneUnused(label.to_owned()), layout, first..=last)?))
+        Ok(Reservation::of(&self.fulfil(
+            Wish::OneUnused(label.to_owned()),
+            layout,
+            first..=last,
+        )?))
     }
 
     /// Gives back those of `nodes` that are [reserved](Self::reserve), and says how many were.

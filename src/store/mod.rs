@@ -252,6 +252,7 @@ impl Store {
 
     /// Refuses a wrong address, time limit or namespace, and returns the namespace.
     pub(crate) fn check(&self) -> Result<&str, Error> {
+        crate::sys::thread::require()?;
         self.address.check()?;
         let timeout = self.call_timeout();
         if !(SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&timeout) {

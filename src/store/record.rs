@@ -39,7 +39,8 @@ impl Key {
     /// `None` for a name that is not ours.
     pub(crate) fn parse(name: &str) -> Option<Self> {
         let node = name.strip_prefix("node-").and_then(|node| node.parse().ok());
-        let keys = node.map(Self::Node).into_iter().chain([Self::Layout, Self::Start, Self::Change]);
+        let keys =
+            node.map(Self::Node).into_iter().chain([Self::Layout, Self::Start, Self::Change]);
         keys.into_iter().find(|key| key.to_string() == name)
     }
 }

@@ -37,6 +37,7 @@ impl Store {
     /// environment shows a fleet, as in Kubernetes. For `none`, use
     /// [`Generator::without_store`](crate::Generator::without_store).
     pub fn open(name: &str) -> Result<Self, Error> {
+        crate::sys::thread::require()?;
         match name.trim() {
             "local" => local::open(),
             "none" => Err(Error::option(

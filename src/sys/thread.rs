@@ -25,9 +25,14 @@ pub(crate) fn sleep(time: std::time::Duration) {
 
 pub(crate) const HAS_THREADS: bool = cfg!(not(target_family = "wasm"));
 
+/// Fails where there are no threads.
+pub(crate) fn require() -> Result<(), Error> {
+    if HAS_THREADS { Ok(()) } else { Err(no_threads()) }
+}
+
 pub(super) fn no_threads() -> Error {
     let message = "stores and the cached clock need threads, which nivis does not have on \
-                   WebAssembly; use a fixed node, no store, and the default clock";
+                   WebAssembly; use Generator::without_store, and the default clock";
     Error::new(ErrorKind::System, message.to_owned())
 }
 
@@ -69,9 +74,7 @@ pub(crate) struct Background {
 
 impl Background {
     pub(crate) fn start(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self, Error> {
-        if !HAS_THREADS {
-            return Err(no_threads());
-        }
+        require()?;
         let spawned = thread::Builder::new().name(name.to_owned()).spawn(work);
         let joiner =
             spawned.map_err(|cause| Error::system(&format!("the thread {name}"), cause))?;

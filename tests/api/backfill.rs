@@ -9,7 +9,7 @@ const DAY: u64 = 86_400_000;
 const OLD: u64 = 1_577_836_800_000;
 
 fn ids_at(layout: Layout, millis: impl IntoIterator<Item = u64>) -> Vec<Id> {
-    let mut backfill = Backfill::new(layout, 1).unwrap();
+    let mut backfill = Backfill::without_store(layout, 1).unwrap();
     millis.into_iter().map(|millis| backfill.id_at(unix_ms(millis)).unwrap()).collect()
 }
 
@@ -68,7 +68,7 @@ fn rows_of_one_instant_keep_their_order() {
 #[test]
 fn a_time_outside_the_past_of_the_layout_is_refused() {
     let (mut backfill, range) =
-        (Backfill::new(Layout::DEFAULT, 1023).unwrap(), ErrorKind::TimeOutOfRange);
+        (Backfill::without_store(Layout::DEFAULT, 1023).unwrap(), ErrorKind::TimeOutOfRange);
     assert_fails(
         backfill.id_at(unix_ms(OLD)),
         range,
@@ -76,10 +76,14 @@ fn a_time_outside_the_past_of_the_layout_is_refused() {
     );
     assert_fails(backfill.id_at(SystemTime::now() + HOUR), range, &["future"]);
     assert!(backfill.id_at(SystemTime::now()).is_ok());
-    assert_fails(Backfill::new(Layout::DEFAULT, 1024), ErrorKind::InvalidOption, &["0 to 1023"]);
+    assert_fails(
+        Backfill::without_store(Layout::DEFAULT, 1024),
+        ErrorKind::InvalidOption,
+        &["0 to 1023"],
+    );
 
     let short = layout("time:1,seq:1,epoch:0");
-    let mut backfill = Backfill::new(short, 0).unwrap();
+    let mut backfill = Backfill::without_store(short, 0).unwrap();
     assert_eq!((0..9).filter(|_| backfill.id_at(UNIX_EPOCH).is_ok()).count(), 3);
     assert_fails(backfill.id_at(UNIX_EPOCH), range, &["ends"]);
     assert_fails(backfill.id_at(unix_ms(2)), range, &["ends"]);
@@ -89,13 +93,46 @@ fn a_time_outside_the_past_of_the_layout_is_refused() {
 fn the_node_of_an_open_generator_is_refused() {
     let (layout, folder) = (own_layout("default"), tempfile::tempdir().unwrap());
     let store = nivis::Store::dir(folder.path()).namespace("orders");
-    let fixed = Generator::builder(layout).node(16).node_count(4).build().unwrap();
-    let leased = Generator::builder(layout).store(store).build().unwrap();
-    let refused =
-        || (0..32).filter(|&node| nivis::Backfill::new(layout, node).is_err()).collect::<Vec<_>>();
+    let fixed = Generator::builder(layout).without_store().node(16).node_count(4).build().unwrap();
+    let leased = Generator::builder(layout).store(store).node(0).build().unwrap();
+    let refused = || {
+        (0..32)
+            .filter(|&node| nivis::Backfill::without_store(layout, node).is_err())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(refused(), [0, 16, 17, 18, 19]);
-    assert_fails(nivis::Backfill::new(layout, 0), ErrorKind::NodeInUse, &["node 0", "reserve"]);
-    nivis::Backfill::new(own_layout("default"), 0).unwrap();
+    assert_fails(
+        nivis::Backfill::without_store(layout, 0),
+        ErrorKind::NodeInUse,
+        &["node 0", "reserve"],
+    );
+    nivis::Backfill::without_store(own_layout("default"), 0).unwrap();
     drop((fixed, leased));
     assert_eq!(refused(), [0; 0]);
+}
+
+#[test]
+fn each_job_gets_a_node_of_its_own_and_the_same_one_again() {
+    let (layout, folder) = (Layout::TWITTER, tempfile::tempdir().unwrap());
+    let store = nivis::Store::dir(folder.path());
+    let run = |name, rows| Backfill::ids(&store, layout, name, &vec![unix_ms(OLD); rows]);
+    let all =
+        [("orders", 9), ("users", 9), ("orders", 10)].map(|(name, rows)| run(name, rows).unwrap());
+    assert_eq!(all.concat().into_iter().collect::<HashSet<_>>().len(), 28);
+    assert_eq!(run("orders", 9).unwrap(), all[0]);
+
+    let early = Backfill::ids(&store, layout, "early", &[unix_ms(OLD), UNIX_EPOCH]);
+    assert_fails(early, ErrorKind::TimeOutOfRange, &["epoch"]);
+    let other = Backfill::ids(&store, Layout::DEFAULT, "other", &[]);
+    assert_fails(other, ErrorKind::LayoutMismatch, &[]);
+    assert_eq!(store.leases().unwrap().len(), 3);
+}
+
+#[test]
+fn many_jobs_leave_three_quarters_of_the_nodes_to_generators() {
+    let store = crate::in_memory::InMemory::default().store();
+    let reserve = |job| store.reserve_unused(Layout::JS_SAFE, .., &format!("job-{job}"));
+    let nodes: HashSet<_> = (0..8).map(|job| reserve(job).unwrap().node()).collect();
+    assert_eq!(nodes, (24..32).collect());
+    assert_fails(reserve(8), ErrorKind::NodeInUse, &["24 to 31"]);
 }

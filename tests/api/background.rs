@@ -47,7 +47,7 @@ fn it_fails_until_the_store_is_there_and_then_makes_ids() {
 
         place.mend();
         eventually(|| ids.status().is_ready() && ids.status().store_error().is_none());
-        assert_eq!(Layout::DEFAULT.decode(draw().unwrap()).unwrap().node(), 5);
+        assert!((5..9).contains(&Layout::DEFAULT.decode(draw().unwrap()).unwrap().node()));
         assert_eq!((ids.status().claims(), ids.status().full_tick_waits()), (1, 0));
         ids.close().unwrap();
         assert!(!place.store().leases().unwrap()[0].is_held());

@@ -9,8 +9,9 @@ fn a_step_back_is_no_error_no_stall_and_is_repaid_in_four_times_its_size() {
         [MS, 5 * SECOND, 8 * HOUR].into_iter().flat_map(|step| [(step, 1), (step, 8)])
     {
         // Room for all 10,000 in the one tick that the frozen clock allows.
-        let (ids, dial) =
-            on_manual_clock(Generator::builder(layout("time:41,node:8,seq:14")).node(7));
+        let (ids, dial) = on_manual_clock(
+            Generator::builder(layout("time:41,node:8,seq:14")).without_store().node(7),
+        );
         let mut all = vec![ids.next_id().unwrap()];
         dial.set_wall(start() - step);
         let draw = || (0..10_000 / threads).map(|_| ids.try_next_id().unwrap()).collect::<Vec<_>>();
@@ -184,7 +185,12 @@ fn a_lead_is_reported_and_bounded() {
 fn the_first_id_carries_the_current_time_with_each_real_clock() {
     for clock in [Clock::precise(), Clock::cached(), Clock::os(), Clock::counting()] {
         let before = SystemTime::now();
-        let ids = Generator::builder(own_layout("default")).node(1).clock(clock).build().unwrap();
+        let ids = Generator::builder(own_layout("default"))
+            .without_store()
+            .node(1)
+            .clock(clock)
+            .build()
+            .unwrap();
         assert_eq!(ids.status().clock_offset(), Duration::ZERO);
         // Later than `before`: the tick in which building began is skipped.
         let time = next_time(&ids);
@@ -199,8 +205,10 @@ fn timestamps_follow_real_time_in_every_mode() {
     for (&(ref clock, tries), mode) in
         clocks.iter().flat_map(|clock| MODES.map(|mode| (clock, mode)))
     {
-        let builder =
-            Generator::builder(own_layout("time:38,node:3,seq:22")).node(1).clock(clock.clone());
+        let builder = Generator::builder(own_layout("time:38,node:3,seq:22"))
+            .without_store()
+            .node(1)
+            .clock(clock.clone());
         let ids = mode.configure(builder).build().unwrap();
         let mut draw = mode.drawer(&ids);
         (0..100).for_each(|_| _ = draw().unwrap());

@@ -36,7 +36,7 @@ fn hammer(ids: &Generator, mode: Mode, each: usize) {
 }
 
 fn patient(fields: &str) -> Builder {
-    Generator::builder(own_layout(fields)).node(3).max_wait(60 * SECOND)
+    Generator::builder(own_layout(fields)).without_store().node(3).max_wait(60 * SECOND)
 }
 
 #[test]

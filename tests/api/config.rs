@@ -21,7 +21,10 @@ fn every_key_reaches_the_generator() {
     assert!(ids.layout() == Layout::TWITTER && ids.status().lease_remaining() > Some(60 * SECOND));
     let leases = Store::dir(folder.path()).namespace("orders").leases().unwrap();
     let listed: Vec<_> = leases.iter().map(|lease| (lease.node(), lease.holder())).collect();
-    assert_eq!(listed, [32, 33, 34, 35].map(|node| (node, "web-1")));
+    let first = ids.status().node();
+    assert!((32..100).contains(&first) && first.is_multiple_of(4));
+    assert_eq!(listed, [0, 1, 2, 3].map(|more| (first + more, "web-1")));
+    drop(ids);
     for (keys, node) in [("node = 7", 7), ("datacenter = 2\nworker = 1", 65)] {
         assert_eq!(
             config(&format!("{store}{keys}")).builder().unwrap().build().unwrap().status().node(),
@@ -41,11 +44,11 @@ fn a_wrong_key_or_value_is_named() {
     for (text, word) in [
         ("node = 7", "no store is set"),
         ("store = 'cache:6379'", "scheme"),
-        ("store = ''", "empty"),
+        ("store = ''", "an absolute path"),
         ("store = 'none'\nterm = '5s'", "term needs a store"),
-        ("store = 'state'\nterm = '30'", "term is \"30\""),
-        ("store = 'state'\nnodes = '512..1024'", "512-1023"),
-        ("store = 'state'\nlayout = 'twiter'", "layout: no layout is named"),
+        ("store = 'none'\nterm = '30'", "term is \"30\""),
+        ("store = 'none'\nnodes = '512..1024'", "512-1023"),
+        ("store = 'none'\nlayout = 'twiter'", "layout: no layout is named"),
     ] {
         let error = config(text).builder().unwrap_err().to_string();
         assert!(error.contains(word), "{error}");
@@ -93,7 +96,7 @@ fn variables_take_the_place_of_keys() {
 #[test]
 fn a_program_sets_keys_and_gets_the_layout_and_the_store() {
     let folder = tempfile::tempdir().unwrap();
-    let config = Config::default().set("nodes", "8-15").unwrap().set("--node-count", 2).unwrap();
+    let config = Config::default().set("nodes", "8-9").unwrap().set("--node-count", 2).unwrap();
     let config = config.set("layout", Layout::TWITTER).unwrap().set("namespace", "orders").unwrap();
     assert_eq!((config.get("node_count"), config.get("node")), (Some("2"), None));
     assert_eq!(config.layout().unwrap(), Layout::TWITTER);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use nivis::Store;
-use tempfile::{TempDir, tempdir};
+use tempfile::TempDir;
 
 use crate::*;
 
@@ -30,7 +30,7 @@ fn is_held(folder: &TempDir) -> bool {
 
 #[test]
 fn a_floor_from_an_earlier_run_becomes_an_offset() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let last = *drain(&on_manual_clock(leased(&folder)).0).last().unwrap();
     let (clock, dial) = Clock::manual(start() - HOUR);
     let ids = leased(&folder).clock(clock).build().unwrap();
@@ -44,7 +44,7 @@ fn a_floor_from_an_earlier_run_becomes_an_offset() {
 
 #[test]
 fn a_step_past_the_ceiling_is_followed_once_the_store_has_granted_it() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder));
     let obstacle = stop_writes(&folder);
 
@@ -60,23 +60,22 @@ fn a_step_past_the_ceiling_is_followed_once_the_store_has_granted_it() {
 }
 
 #[test]
-fn a_step_inside_the_lease_is_left_out_for_as_long_as_the_lease_lasts_by_both_clocks() {
-    let folder = tempdir().unwrap();
+fn a_small_step_is_left_out_while_the_store_fails_and_a_larger_one_stops_ids() {
+    let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder));
     stop_writes(&folder);
-    dial.set_wall(start() + 4 * SECOND);
+    dial.set_wall(start() + 250 * MS);
     for tenths in 1..60 {
         dial.advance(100 * MS);
         assert_eq!(time_of(&ids, ids.try_next_id().unwrap()), start() + tenths * 100 * MS);
     }
-    assert_eq!(ids.status().lease_remaining(), Some(100 * MS));
-    dial.advance(100 * MS);
+    dial.set_wall(start() + 7 * SECOND);
     assert_fails(ids.try_next_id(), ErrorKind::LeaseExpired, &["jumped"]);
 }
 
 #[test]
 fn a_forward_glitch_without_an_id_leaves_no_trace_in_the_store() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder));
     dial.set_wall(start() + 8 * HOUR);
     dial.advance(3 * SECOND);
@@ -88,7 +87,7 @@ fn a_forward_glitch_without_an_id_leaves_no_trace_in_the_store() {
 
 #[test]
 fn a_step_is_followed_when_an_id_is_wanted_or_when_it_lasts() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder));
     dial.set_wall(start() + HOUR);
     eventually(|| next_time(&ids) == start() + HOUR);
@@ -117,7 +116,7 @@ fn holders_end_on_nodes_of_their_own_when_a_lock_or_the_directory_is_replaced() 
         let old = path.with_extension("old");
         fs::rename(path, &old).unwrap();
         fs::create_dir_all(path).unwrap();
-        for name in ["layout", "layout.lock", "node-0"] {
+        for name in ["layout", "node-0"] {
             fs::copy(old.join(name), path.join(name)).unwrap();
         }
     };
@@ -130,7 +129,7 @@ fn holders_end_on_nodes_of_their_own_when_a_lock_or_the_directory_is_replaced() 
         ]);
     }
     for fault in faults {
-        let folder = tempdir().unwrap();
+        let folder = starting_at_0("default");
         let (first, first_dial) = on_manual_clock(leased(&folder));
         fault(&folder.path().join("default"));
         let (second, second_dial) = on_manual_clock(leased(&folder));
@@ -151,7 +150,7 @@ fn holders_end_on_nodes_of_their_own_when_a_lock_or_the_directory_is_replaced() 
 #[test]
 fn a_holder_locks_its_node_again_when_the_lock_file_is_deleted() {
     for fault in LOST_LOCKS {
-        let folder = tempdir().unwrap();
+        let folder = starting_at_0("default");
         let (ids, _) = on_manual_clock(leased(&folder));
         fault(&folder.path().join("default"));
         eventually(|| is_held(&folder));
@@ -161,7 +160,7 @@ fn a_holder_locks_its_node_again_when_the_lock_file_is_deleted() {
 
 #[test]
 fn a_writer_waits_for_its_turn_even_if_it_holds_the_node() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder).node(0));
     let name = if cfg!(windows) { "default/node-0.turn" } else { "default/node-0" };
     let turn = fs::File::options().write(true).open(folder.path().join(name)).unwrap();
@@ -176,7 +175,7 @@ fn a_writer_waits_for_its_turn_even_if_it_holds_the_node() {
 
 #[test]
 fn a_write_gets_past_a_reader_of_the_record() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let ids = leased(&folder).build().unwrap();
     let reader = fs::File::open(folder.path().join("default/node-0")).unwrap();
     std::thread::scope(|scope| {
@@ -187,7 +186,7 @@ fn a_write_gets_past_a_reader_of_the_record() {
 
 #[test]
 fn a_torn_write_is_survived() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let before = leased(&folder).build().unwrap().next_id().unwrap();
     fs::write(folder.path().join("default/node-0.new"), "format=1 ceil").unwrap();
     let ids = leased(&folder).build().unwrap();
@@ -196,8 +195,9 @@ fn a_torn_write_is_survived() {
 
 #[test]
 fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     drop(leased(&folder).build().unwrap());
+    fs::write(folder.path().join("default/layout.lock"), "\0").unwrap();
     for name in ["node-0", "layout"] {
         let path = folder.path().join("default").join(name);
         let whole = fs::read(&path).unwrap();
@@ -226,7 +226,7 @@ fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error_that_names_the_file() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     drop(leased(&folder).build().unwrap());
     std::os::unix::fs::symlink("/dev/full", folder.path().join("default/node-0.new")).unwrap();
     assert_fails(
@@ -238,7 +238,7 @@ fn a_full_disk_is_an_error_that_names_the_file() {
 
 #[test]
 fn a_wrong_namespace_term_or_path_is_refused() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let store = || Store::dir(folder.path());
     for (store, word) in [
         (store().namespace("../up"), "namespace"),
@@ -247,7 +247,8 @@ fn a_wrong_namespace_term_or_path_is_refused() {
         (store().term(Duration::MAX), "a day"),
         (store().timeout(Duration::ZERO), "time limit"),
         (store().timeout(Duration::MAX), "10 minutes"),
-        (Store::dir(""), "empty"),
+        (Store::dir(""), "absolute path"),
+        (Store::dir("leases"), &std::env::current_dir().unwrap().join("leases").to_string_lossy()),
     ] {
         assert_fails(
             Generator::builder(Layout::DEFAULT).store(store).build(),
@@ -259,7 +260,7 @@ fn a_wrong_namespace_term_or_path_is_refused() {
 
 #[test]
 fn the_last_clone_or_handle_releases_the_node() {
-    let folder = tempdir().unwrap();
+    let folder = starting_at_0("default");
     let held = || Store::dir(folder.path()).leases().unwrap()[0].is_held();
     let handle = leased(&folder).clock(Clock::cached()).build().unwrap().local();
     assert!(held());

@@ -1,4 +1,4 @@
-//! Which node a server gives, and what a record costs that it has lost.
+//! Which node a server gives, and what happens when it loses records.
 
 use std::collections::BTreeSet;
 
@@ -10,30 +10,50 @@ fn node(ids: &Generator) -> u64 {
 }
 
 #[test]
-fn a_newcomer_to_a_store_that_forgot_ten_holders_takes_one_of_their_nodes_1_time_in_100() {
-    const TRIES: usize = 2000;
+fn holders_move_to_the_main_lane_without_a_pause_and_a_loss_then_costs_no_id() {
     let store = InMemory::default();
-    let holders = [(); 10].map(|()| store.leasing().build().unwrap());
-    let held = holders.each_ref().map(node);
-    let newcomers = (0..TRIES).map(|_| node(&InMemory::default().leasing().build().unwrap()));
-    let newcomers: Vec<_> = newcomers.collect();
-    let clashes = newcomers.iter().filter(|node| held.contains(node)).count();
-    println!("{clashes} of {TRIES} took a node that was in use");
-    // 21 are expected. Chance gives 60 less than once in a billion runs.
-    assert!(clashes < 60);
-    assert!(newcomers.iter().all(|&node| node < 960), "the top of the pool was used");
+    let holder = |now| {
+        let (clock, dial) = Clock::manual(now);
+        (store.leasing().nodes(..8).clock(clock).build().unwrap(), dial)
+    };
+    let old = [(); 4].map(|()| holder(start()));
+    let nodes =
+        |all: &[(Generator, Dial)]| all.iter().map(|it| node(&it.0)).collect::<BTreeSet<_>>();
+    assert_eq!(nodes(&old), (0..4).collect());
+    for (ids, dial) in &old {
+        let mut last = Id::MIN;
+        for minute in 1..=8 {
+            dial.advance(60 * SECOND);
+            eventually(|| {
+                let id = ids.try_next_id().unwrap();
+                assert!(id > std::mem::replace(&mut last, id));
+                dial.advance(MS);
+                ids.status().lease_remaining() > Some(250 * SECOND)
+                    && (minute < 8 || node(ids) >= 4)
+            });
+        }
+    }
+    assert_eq!(nodes(&old), (4..8).collect());
+    eventually(|| {
+        store
+            .store()
+            .leases()
+            .unwrap()
+            .iter()
+            .filter(|it| it.ceiling() > start() + 600 * SECOND)
+            .count()
+            == 4
+    });
+
+    store.records.lock().unwrap().clear();
+    assert_eq!(nodes(&[(); 4].map(|()| holder(start() + 480 * SECOND))), (0..4).collect());
 }
 
 #[test]
-fn a_lone_process_gets_its_old_node_and_one_of_a_fleet_does_not() {
+fn a_server_gives_nodes_at_random_and_keeps_the_top_of_the_pool() {
     let store = InMemory::default();
-    let restarts = || (0..20).map(|_| node(&store.leasing().build().unwrap())).collect();
-    let alone: BTreeSet<_> = restarts();
-    assert_eq!(alone.len(), 1);
-    let other = store.leasing().node(1023).build().unwrap();
-    assert!(restarts().len() > 10);
-    drop(other);
-    assert_eq!(restarts().len(), 1);
+    let nodes: BTreeSet<_> = (0..100).map(|_| node(&store.leasing().build().unwrap())).collect();
+    assert!(nodes.len() > 60 && nodes.iter().all(|&node| node < 960), "{nodes:?}");
 }
 
 #[test]

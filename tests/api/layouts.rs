@@ -95,7 +95,7 @@ fn a_wrong_layout_is_refused_with_its_cause() {
         assert_fails(text.parse::<Layout>(), ErrorKind::InvalidLayout, &[word]);
     }
     assert_fails(
-        Generator::builder(layout("seq:12,time:41")).node(0).build(),
+        Generator::builder(layout("seq:12,time:41")).without_store().node(0).build(),
         ErrorKind::InvalidLayout,
         &["increase"],
     );
@@ -106,6 +106,7 @@ fn the_last_tick_ends_in_an_error_with_the_date_also_by_borrowing() {
     for text in ["default", "discord"] {
         let (clock, _) = Clock::manual(layout(text).ends_at() - 2 * MS);
         let ids = Generator::builder(layout(text))
+            .without_store()
             .node(1023)
             .max_lead(HOUR)
             .clock(clock)
@@ -122,7 +123,7 @@ fn the_last_tick_ends_in_an_error_with_the_date_also_by_borrowing() {
 
 #[test]
 fn an_expired_layout_or_a_future_epoch_does_not_build() {
-    let build = |text| Generator::builder(layout(text)).node(1).build();
+    let build = |text| Generator::builder(layout(text)).without_store().node(1).build();
     assert_fails(build("baidu"), ErrorKind::TimeOutOfRange, &["2024-11-20"]);
     assert_fails(
         build("default,epoch:2300-01-01T00:00:00Z"),

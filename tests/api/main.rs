@@ -9,6 +9,7 @@ mod concurrency;
 #[cfg(feature = "config")]
 mod config;
 mod custom;
+mod defaults;
 mod directory;
 mod failures;
 mod forgetting;
@@ -59,7 +60,16 @@ fn on_manual_clock(builder: Builder) -> (Generator, Dial) {
 }
 
 fn node_7() -> Builder {
-    Generator::builder(Layout::DEFAULT).node(7)
+    Generator::builder(Layout::DEFAULT).without_store().node(7)
+}
+
+/// A directory store whose namespaces of the default layout start at node 0, as those of format 1 do.
+fn starting_at_0(namespace: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(namespace);
+    std::fs::create_dir(&path).unwrap();
+    std::fs::write(path.join("layout"), include_str!("../samples/directory-1/layout")).unwrap();
+    folder
 }
 
 fn time_of(ids: &Generator, id: Id) -> SystemTime {

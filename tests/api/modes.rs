@@ -38,7 +38,7 @@ fn fill_gives_the_full_count_in_order_within_the_lead() {
 
 #[test]
 fn fill_without_a_lead_waits_for_real_time_or_fails() {
-    let ids = Generator::builder(own_layout("default")).node(1).build().unwrap();
+    let ids = Generator::builder(own_layout("default")).without_store().node(1).build().unwrap();
     let mut all = vec![Id::MIN; 100_000];
     ids.fill(&mut all).unwrap();
     assert_increasing(&all);
@@ -60,8 +60,11 @@ fn one_busy_thread_among_64_shards_gets_95_percent_of_each_tick() {
 #[test]
 fn node_count_multiplies_a_tick_within_its_nodes() {
     for mode in MODES {
-        let builder =
-            Generator::builder(Layout::DEFAULT).node(64).node_count(64).max_wait(Duration::ZERO);
+        let builder = Generator::builder(Layout::DEFAULT)
+            .without_store()
+            .node(64)
+            .node_count(64)
+            .max_wait(Duration::ZERO);
         let (ids, dial) = on_manual_clock(mode.configure(builder));
         let mut draw = mode.drawer(&ids);
         while draw().is_ok() {}
@@ -75,8 +78,9 @@ fn node_count_multiplies_a_tick_within_its_nodes() {
 
 #[test]
 fn node_count_needs_aligned_nodes_directly_above_the_sequence() {
-    let build =
-        |text, node, count| Generator::builder(layout(text)).node(node).node_count(count).build();
+    let build = |text, node, count| {
+        Generator::builder(layout(text)).without_store().node(node).node_count(count).build()
+    };
     for text in ["sonyflake", "seata", "mastodon"] {
         assert_fails(build(text, 0, 2), ErrorKind::InvalidOption, &["directly above"]);
     }
@@ -90,7 +94,7 @@ fn node_count_needs_aligned_nodes_directly_above_the_sequence() {
 fn close_ends_every_clone_and_run_in_hand() {
     for mode in MODES {
         let ids = mode
-            .configure(Generator::builder(own_layout("default")).node(1))
+            .configure(Generator::builder(own_layout("default")).without_store().node(1))
             .clock(Clock::counting())
             .build()
             .unwrap();
@@ -120,7 +124,9 @@ fn the_largest_options_do_not_overflow() {
 
 #[test]
 fn one_thread_uses_many_sharded_generators_in_turn() {
-    let build = |node| on_manual_clock(Generator::builder(Layout::DEFAULT).node(node).sharded());
+    let build = |node| {
+        on_manual_clock(Generator::builder(Layout::DEFAULT).without_store().node(node).sharded())
+    };
     let generators: Vec<_> = (0..9).map(build).collect();
     let (mut random, mut all) = (fastrand::Rng::with_seed(5), vec![Vec::new(); 9]);
     for _ in 0..5000 {
@@ -141,8 +147,9 @@ fn one_thread_uses_many_sharded_generators_in_turn() {
 #[test]
 fn a_new_generator_never_gets_a_thread_run_of_an_old_one() {
     for node in 0..20 {
-        let (ids, _) =
-            on_manual_clock(Generator::builder(Layout::DEFAULT).node(20 - node).sharded());
+        let (ids, _) = on_manual_clock(
+            Generator::builder(Layout::DEFAULT).without_store().node(20 - node).sharded(),
+        );
         for _ in 0..20 {
             assert_eq!(ids.layout().decode(ids.next_id().unwrap()).unwrap().node(), 20 - node);
         }

@@ -7,7 +7,8 @@ use crate::*;
 #[test]
 fn a_generator_per_id_repeats_nothing_and_loses_no_tick() {
     // Ticks so long that losing one per build could not go unseen.
-    let builder = Generator::builder(own_layout("time:36,node:4,seq:20,tick:100ms")).node(7);
+    let builder =
+        Generator::builder(own_layout("time:36,node:4,seq:20,tick:100ms")).without_store().node(7);
     let all: Vec<_> =
         (0..10_000).map(|_| builder.clone().build().unwrap().next_id().unwrap()).collect();
     assert_increasing(&all);
@@ -17,7 +18,7 @@ fn a_generator_per_id_repeats_nothing_and_loses_no_tick() {
 
 #[test]
 fn threads_that_each_build_their_own_repeat_nothing() {
-    let builder = Generator::builder(own_layout("default")).node(7);
+    let builder = Generator::builder(own_layout("default")).without_store().node(7);
     let draw = || {
         (0..2000).map(|_| builder.clone().build().unwrap().next_id().unwrap()).collect::<Vec<_>>()
     };
@@ -31,7 +32,7 @@ fn threads_that_each_build_their_own_repeat_nothing() {
 
 #[test]
 fn two_spellings_of_a_layout_share_a_generator() {
-    let build = |text| Generator::builder(layout(text)).node(900).build().unwrap();
+    let build = |text| Generator::builder(layout(text)).without_store().node(900).build().unwrap();
     let (first, second) = (build("twitter"), build("time:41,node:10,seq:12,epoch:1288834974657"));
     first.close().unwrap();
     assert_fails(second.next_id(), ErrorKind::Closed, &[]);
@@ -39,7 +40,7 @@ fn two_spellings_of_a_layout_share_a_generator() {
 
 #[test]
 fn an_overlap_with_other_options_is_refused_while_the_first_lives() {
-    let builder = Generator::builder(own_layout("default"));
+    let builder = Generator::builder(own_layout("default")).without_store();
     let plain = builder.clone().node(21).max_lead(HOUR).build().unwrap();
     let mut borrowed = vec![Id::MIN; 500_000];
     plain.fill(&mut borrowed).unwrap();
@@ -57,24 +58,25 @@ fn an_overlap_with_other_options_is_refused_while_the_first_lives() {
 #[test]
 fn generators_without_a_store_count_as_the_default_namespace() {
     let (builder, folder) =
-        (Generator::builder(own_layout("default")), tempfile::tempdir().unwrap());
+        (Generator::builder(own_layout("default")).without_store(), tempfile::tempdir().unwrap());
     let store = Store::dir(folder.path());
     let leasing = builder.clone().store(store.clone());
     let _fixed = builder.clone().node(0).build().unwrap();
-    let leased = leasing.clone().build().unwrap();
+    let leased = leasing.clone().nodes(..2).build().unwrap();
     assert_eq!(leased.status().node(), 1);
     assert_fails(leasing.node(0).build(), ErrorKind::NodeInUse, &["without a store"]);
     assert_fails(builder.clone().node(1).build(), ErrorKind::NodeInUse, &["node 1", "leased"]);
 
-    let apart = [(); 3].map(|()| builder.clone().store(store.clone().namespace("x")).build());
-    assert_eq!(apart.each_ref().map(|ids| ids.as_ref().unwrap().status().node()), [0, 1, 2]);
+    let apart =
+        [(); 3].map(|()| builder.clone().store(store.clone().namespace("x")).nodes(..3).build());
+    assert!(apart.iter().all(Result::is_ok));
     builder.node(2).build().unwrap();
 }
 
 #[test]
 fn a_node_passes_between_a_lease_and_no_store_above_all_that_was_borrowed() {
     let folder = tempfile::tempdir().unwrap();
-    let fixed = Generator::builder(own_layout("default")).node(0).max_lead(HOUR);
+    let fixed = Generator::builder(own_layout("default")).without_store().node(0).max_lead(HOUR);
     let leased = fixed.clone().store(Store::dir(folder.path()));
     let mut all = vec![Id::MIN; 4_000_000];
     for (builder, batch) in [&fixed, &leased].iter().cycle().zip(all.chunks_mut(1_000_000)) {
@@ -85,7 +87,7 @@ fn a_node_passes_between_a_lease_and_no_store_above_all_that_was_borrowed() {
 
 #[test]
 fn a_node_that_does_not_fit_is_named_with_its_range() {
-    let builder = || Generator::builder(Layout::DEFAULT);
+    let builder = || Generator::builder(Layout::DEFAULT).without_store();
     let store = || Store::dir("never-made");
     let cases: [(Builder, &[&str]); 9] = [
         (builder().node(1024), &["node 1024", "0 to 1023"]),
@@ -93,10 +95,16 @@ fn a_node_that_does_not_fit_is_named_with_its_range() {
         (builder().datacenter(32).worker(0), &["datacenter 32", "0 to 31"]),
         (builder().nodes(0..=1024).store(store()), &["node 1024"]),
         (builder().nodes(5..5).store(store()), &["empty"]),
-        (builder(), &[".node()", ".store()"]),
-        (builder().datacenter(1), &[".store()"]),
+        (
+            Generator::builder(Layout::DEFAULT).node(7),
+            &["no store", "\"local\"", "URL", ".without_store()"],
+        ),
+        (builder().datacenter(1), &["a node of its own"]),
         (builder().node(1).worker(1), &["only one"]),
-        (Generator::builder(layout("discord")).datacenter(1).worker(1), &["no datacenter"]),
+        (
+            Generator::builder(layout("discord")).without_store().datacenter(1).worker(1),
+            &["no datacenter"],
+        ),
     ];
     for (builder, words) in cases {
         assert_fails(builder.build(), ErrorKind::InvalidOption, words);
@@ -111,9 +119,10 @@ fn datacenter_and_worker_make_the_node() {
 
 #[test]
 fn a_host_name_gives_its_ordinal_or_an_error() {
-    let node = |name| Layout::DEFAULT.node_from_hostname(name);
-    assert_eq!([node("web-0").unwrap(), node("my-app-1023.svc-9.local\n").unwrap()], [0, 1023]);
-    for name in ["web", "web-", "web-1024", "web-7d9c5-x2x9z", "web-01", "web-+1", "17", ""] {
+    let node = |name| Layout::DEFAULT.node_from_hostname(name, "my-web");
+    assert_eq!([node("my-web-0").unwrap(), node("my-web-1023.svc-9.local\n").unwrap()], [0, 1023]);
+    let ordinals = ["my-web", "my-web-", "my-web-1024", "my-web-01", "my-web-+1", "17", ""];
+    for name in ordinals.into_iter().chain(["ip-10-0-1-23", "my-web-7d9c5-22245", "web-1"]) {
         assert_fails(node(name), ErrorKind::InvalidOption, &["host name", name]);
     }
 }
@@ -141,7 +150,6 @@ fn an_address_gives_its_place_in_a_small_enough_subnet_or_an_error() {
 fn a_store_url_needs_a_scheme_and_its_errors_keep_the_password() {
     for (url, word) in [
         ("cache:6379", "scheme"),
-        ("/var/lib/nivis", "scheme"),
         ("user:hunter2@cache:6379", "scheme"),
         ("oracle://user:hunter2@db", "scheme"),
         ("file://var/lib", "three slashes"),

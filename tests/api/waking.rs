@@ -1,4 +1,4 @@
-//! A process that wakes after its lease is over by the wall clock, while steady time stood still.
+//! A process that wakes to a later wall clock, while steady time stood still.
 
 use crate::in_memory::{Flaw, InMemory};
 use crate::*;
@@ -71,6 +71,18 @@ fn it_moves_if_its_node_was_taken_meanwhile() {
     *store.clock.lock().unwrap() = Some(later);
     let _other = store.leasing().node(node).clock(Clock::manual(later).0).build().unwrap();
     dial.set_wall(later);
+    let first = Layout::DEFAULT.decode(first_id(&ids)).unwrap();
+    assert!(first.node() != node && first.time() == later);
+}
+
+#[test]
+fn within_its_term_too_it_waits_for_the_store_and_then_takes_a_new_node() {
+    let (store, ids, dial) = asleep_with(Flaw::Down);
+    let (node, later) = (ids.status().node(), start() + 5 * SECOND);
+    *store.clock.lock().unwrap() = Some(later);
+    dial.set_wall(later);
+    assert_stopped(&ids);
+    store.set(Flaw::None);
     let first = Layout::DEFAULT.decode(first_id(&ids)).unwrap();
     assert!(first.node() != node && first.time() == later);
 }

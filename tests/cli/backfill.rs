@@ -4,7 +4,7 @@ use crate::*;
 
 mod times;
 
-pub const BACKFILL: &str = "backfill --node 1023 --layout twitter";
+pub const BACKFILL: &str = "backfill --store none --node 1023 --layout twitter";
 
 /// The time of each ID that is printed, or nothing for a blank line.
 pub fn times_of(out: &str) -> Vec<String> {
@@ -22,8 +22,7 @@ fn millis_of(id: &str) -> u64 {
 fn each_time_gets_an_id_on_its_line_and_a_rerun_gives_the_same() {
     let times =
         "2020-01-02\r\n\r\n2020-01-01 08:00:00.123456+00\n1577836800\n\"1 January 2020 8:00 am\"\n";
-    let outcome =
-        user().pipe(&format!("{BACKFILL} --tz +08:00"), times).says(0, &["node 1023", "reserve"]);
+    let outcome = user().pipe(&format!("{BACKFILL} --tz +08:00"), times).says(0, &[]);
     let millis: Vec<_> =
         outcome.out.lines().map(|id| (!id.is_empty()).then(|| millis_of(id))).collect();
     assert_eq!(
@@ -63,10 +62,10 @@ fn a_wrong_time_names_its_line() {
         ("--field at", "at=today", &["line 1", "each run"]),
         ("", "now", &["each run"]),
     ] {
-        user().pipe(&format!("backfill --node 1 {args}"), text).says(1, words);
+        user().pipe(&format!("backfill --store none --node 1 {args}"), text).says(1, words);
     }
-    user().with("NIVIS_NODE", "1").run("backfill").says(2, &["--node"]);
-    user().run("backfill --node 1024").says(2, &["0 to 1023"]);
+    user().with("NIVIS_NODE", "1").run("backfill --store none").says(2, &["--node"]);
+    user().run("backfill --store none --node 1024").says(2, &["0 to 1023"]);
 }
 
 #[test]
@@ -107,26 +106,4 @@ fn a_run_that_has_no_more_memory_ends_with_a_whole_row() {
     assert!(err.contains("memory allocation"), "{err}");
     let (last, id) = out.strip_suffix('\n').unwrap().rsplit_once(',').unwrap();
     assert!(last.ends_with(&format!("\"first\nsecond\",{}", millis_of(id) / 1000)));
-}
-
-#[test]
-fn with_a_store_it_refuses_a_held_node_and_warns_of_one_that_is_not_safe() {
-    let user = user().with("NIVIS_STORE", "leases");
-    let backfill = |node: u64| user.pipe(&format!("backfill --node {node}"), "2026-02-03\n");
-    let warns =
-        |node, words: &[&str]| assert_eq!(backfill(node).says(0, words).out.lines().count(), 1);
-    warns(5, &["could not be asked"]);
-
-    let store = nivis::Store::dir(user.home.path().join("leases"));
-    let ids =
-        nivis::Generator::builder(nivis::Layout::DEFAULT).store(store).node(5).build().unwrap();
-    assert_eq!(backfill(5).says(1, &["node 5 is held by"]).out, "");
-    ids.next_id().unwrap();
-    ids.close().unwrap();
-    warns(5, &["not reserved", "was in use until 20"]);
-    warns(6, &["not reserved"]);
-
-    user.run("reserve --nodes 5-6 --label old-orders").ok();
-    warns(5, &["old-orders", "was in use until 20"]);
-    assert!(!backfill(6).says(0, &["old-orders"]).err.contains("warning"));
 }

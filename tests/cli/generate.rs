@@ -2,14 +2,10 @@ use nivis::{Format, Id, Layout};
 
 use crate::*;
 
-fn node_of(out: &str) -> u64 {
-    Layout::DEFAULT.decode(out.trim().parse().unwrap()).unwrap().node()
-}
-
 #[test]
-fn a_million_ids_increase_with_no_set_up_and_the_limit_is_said_once() {
+fn a_million_ids_increase_with_no_set_up() {
     let user = user();
-    let first = user.run("generate -n 1000000").says(0, &["this machine only"]);
+    let first = user.run("generate -n 1000000").says(0, &[]);
     let second = user.run("generate");
     assert_eq!(second.err, "");
     let ids: Vec<u64> =
@@ -19,24 +15,23 @@ fn a_million_ids_increase_with_no_set_up_and_the_limit_is_said_once() {
 
 #[test]
 fn flags_and_variables_choose_the_node() {
-    for (args, node) in [
-        ("--node 7", 7),
-        ("--nodes 512-1023", 512),
-        ("--datacenter 2", 64),
-        ("--worker 3", 3),
-        ("--datacenter 1 --worker 2 --store none", 34),
+    // The bits of the node that the flags decide, and their value.
+    for (args, mask, bits) in [
+        ("--node 7", 1023, 7),
+        ("--nodes 512-1023", 512, 512),
+        ("--datacenter 2", 992, 64),
+        ("--worker 3", 31, 3),
+        ("--datacenter 1 --worker 2 --store none", 1023, 34),
     ] {
-        assert_eq!(
-            node_of(&user().with("NIVIS_NODE", "9").run(&format!("generate {args}")).ok()),
-            node
-        );
+        let out = user().with("NIVIS_NODE", "9").run(&format!("generate {args}")).ok();
+        assert_eq!(node_of(&out) & mask, bits);
     }
     assert_eq!(
         node_of(&user().with("NIVIS_NODE", "9").with("NIVIS_STORE", "none").run("generate").ok()),
         9
     );
     let user = user()
-        .with("NIVIS_STORE", "state")
+        .with("NIVIS_STORE", "{HOME}/state")
         .with("NIVIS_NAMESPACE", "orders")
         .with("NIVIS_LAYOUT", "js-safe");
     assert!(
@@ -45,20 +40,24 @@ fn flags_and_variables_choose_the_node() {
             .as_u64()
             < 1 << 53
     );
-    assert!(user.home.path().join("state/orders/node-0").exists());
+    assert!(user.home.path().join("state/orders/layout").exists());
 }
 
 #[test]
 fn a_flag_wins_over_the_variables_that_it_contradicts() {
     for (variables, args, node) in [
-        (&[("NIVIS_NODES", "32-1022")][..], "", 32),
-        (&[("NIVIS_NODES", "33-1022"), ("NIVIS_NODE_COUNT", "8")], "", 40),
+        (&[("NIVIS_NODES", "32-32")][..], "", 32),
+        (&[("NIVIS_NODES", "33-50"), ("NIVIS_NODE_COUNT", "8")], "", 40),
         (&[("NIVIS_DATACENTER", "1"), ("NIVIS_WORKER", "2")], "--store none", 34),
         (&[("NIVIS_DATACENTER", "1"), ("NIVIS_WORKER", "2")], "--worker 3", 35),
         (&[("NIVIS_DATACENTER", "1"), ("NIVIS_NODES", "?")], "--node 7", 7),
-        (&[("NIVIS_NODE", "?"), ("NIVIS_TERM", "?")], "--nodes 5-9 --term 5s", 5),
+        (&[("NIVIS_NODE", "?"), ("NIVIS_TERM", "?")], "--nodes 5-5 --term 5s", 5),
         // Kubernetes sets these for services named nivis and nivis-worker.
-        (&[("NIVIS_PORT", "tcp://10.0.0.1:80"), ("NIVIS_WORKER_SERVICE_HOST", "10.0.0.2")], "", 0),
+        (
+            &[("NIVIS_PORT", "tcp://10.0.0.1:80"), ("NIVIS_WORKER_SERVICE_HOST", "10.0.0.2")],
+            "--node 0",
+            0,
+        ),
     ] {
         let user = User { env: variables.to_vec(), ..user() };
         assert_eq!(node_of(&user.run(&format!("generate {args}")).ok()), node, "{variables:?}");
@@ -98,8 +97,8 @@ fn wrong_usage_exits_2_and_creates_nothing() {
     for (args, word) in [
         ("--store cache:6379", "scheme"),
         ("--store cache:6379/0", "scheme"),
-        ("--store 10.0.0.5", "scheme"),
-        ("--store=", "empty"),
+        ("--store 10.0.0.5", "URL"),
+        ("--store=", "URL"),
         ("--store none", "--node"),
         ("--store none --node 1 --term 5s", "--term"),
         ("--term 30", "unit"),
@@ -124,7 +123,7 @@ fn no_message_or_help_shows_a_password() {
         "nodes",
         "generate redis://:hunter2@127.0.0.1",
         "generate --store user:hunter2@127.0.0.1",
-        "generate --store state --term redis://:hunter2@127.0.0.1",
+        "generate --store {HOME}/state --term redis://:hunter2@127.0.0.1",
     ] {
         assert!(!format!("{:?}", user.run(args)).contains("hunter2"), "{args}");
     }
@@ -134,8 +133,12 @@ fn no_message_or_help_shows_a_password() {
 fn spellings_of_one_layout_share_the_default_store() {
     let user = user();
     user.run("generate").ok();
-    assert_eq!(user.run("generate --layout time:42,node:10,seq:12").err, "");
-    user.run("generate --layout twitter").says(0, &["created"]);
+    let folders = || user.home.path().join("nivis").read_dir().unwrap().count();
+    user.run("generate --layout time:42,node:10,seq:12").ok();
+    assert_eq!(folders(), 1);
+    user.run("generate --layout twitter --node 5").ok();
+    assert_eq!(folders(), 2);
+    assert!(user.run("nodes --layout twitter").ok().lines().nth(1).unwrap().starts_with("5 "));
 }
 
 #[cfg(unix)]
@@ -146,10 +149,13 @@ fn a_closed_pipe_or_a_signal_releases_the_lease() {
     // At this rate only flushing gets a line out; without one the pipe fills and the write blocks.
     for (signal, args) in [("", "-n 999999999"), ("INT", "--rate 0.01"), ("TERM", "-n 999999999")] {
         let user = user();
-        let mut child = user.command(&format!("generate --store state {args}")).spawn().unwrap();
+        let mut child = user
+            .command(&format!("generate --store {{HOME}}/state --node 0 {args}"))
+            .spawn()
+            .unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         assert_eq!(node_of(&lines.next().unwrap().unwrap()), 0);
-        assert!(user.run("nodes --store state").ok().ends_with("held\n"));
+        assert!(user.run("nodes --store {HOME}/state").ok().ends_with("held\n"));
         if signal.is_empty() {
             drop(lines);
         } else {
@@ -184,7 +190,7 @@ fn a_read_only_directory_is_an_error_that_names_the_file() {
     use std::os::unix::process::CommandExt;
 
     let user = user();
-    user.run("generate --store state").ok();
+    user.run("generate --store {HOME}/state --node 0").ok();
     let (folder, program) =
         (user.home.path().join("state/default"), user.home.path().join("nivis"));
     let chmod = |path: &std::path::Path, mode| {
@@ -199,8 +205,12 @@ fn a_read_only_directory_is_an_error_that_names_the_file() {
     if folder.metadata().unwrap().uid() == 0 {
         command.uid(65534);
     }
-    let output =
-        command.current_dir(&user.home).args(["generate", "--store", "state"]).output().unwrap();
+    let output = command
+        .current_dir(&user.home)
+        .args(["generate", "--node", "0", "--store"])
+        .arg(user.home.path().join("state"))
+        .output()
+        .unwrap();
     chmod(&folder, 0o755);
     let err = String::from_utf8(output.stderr).unwrap();
     assert!(
@@ -209,31 +219,4 @@ fn a_read_only_directory_is_an_error_that_names_the_file() {
             && err.contains("Permission denied"),
         "{err}"
     );
-}
-
-#[test]
-fn nothing_that_looks_like_a_server_becomes_a_folder() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |store: &str| {
-        let user = user();
-        user.command("generate --store").arg(store).current_dir(folder.path()).output().unwrap()
-    };
-    for store in [
-        "host=db user=app password=hunter2 dbname=shop",
-        "dbname = shop password = hunter2",
-        "Server=db;Database=shop;Pwd=hunter2",
-        "jdbc:postgresql://db/shop?password=hunter2",
-        "app:hunter2@tcp(db)/shop",
-        "//app:hunter2@db/shop",
-        "db.example.com/shop",
-        "localhost",
-    ] {
-        let output = run(store);
-        let notes = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.code() == Some(2) && !notes.contains("hunter2"), "{store}: {notes}");
-    }
-    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    for store in ["./localhost", "localhost", "state.d", "./host=db"] {
-        assert!(run(store).status.success(), "{store}");
-    }
 }

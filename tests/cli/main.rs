@@ -3,6 +3,7 @@
 mod backfill;
 mod columns;
 mod decode;
+mod defaults;
 mod fields;
 mod generate;
 mod others;
@@ -23,6 +24,11 @@ const KEY: &str = "1b1a1918131211100b0a090803020100";
 /// The text with the two IDs in place of `{A}` and `{B}`.
 fn with_ids(text: &str) -> String {
     text.replace("{A}", A).replace("{B}", B)
+}
+
+fn node_of(out: &str) -> u64 {
+    let id = out.lines().next().unwrap().parse().unwrap();
+    nivis::Layout::DEFAULT.decode(id).unwrap().node()
 }
 
 fn ids_in(json: &str) -> Vec<String> {
@@ -59,15 +65,17 @@ impl User {
         self
     }
 
-    /// Arguments are separated by spaces; a `~` is a space within one.
+    /// Arguments are separated by spaces; a `~` is a space within one. `{HOME}` is the user's folder,
+    /// also in variables.
     fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_nivis"));
+        let at_home = |text: &str| text.replace("{HOME}", self.home.path().to_str().unwrap());
         command
             .env_clear()
             .env("XDG_STATE_HOME", self.home.path())
-            .envs(self.env.clone())
+            .envs(self.env.iter().map(|(name, value)| (name, at_home(value))))
             .current_dir(&self.home);
-        command.args(args.split_whitespace().map(|arg| arg.replace('~', " ")));
+        command.args(args.split_whitespace().map(|arg| at_home(&arg.replace('~', " "))));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -59,11 +59,11 @@ fn range_refuses_what_is_ambiguous_or_empty() {
 
 #[test]
 fn nodes_keeps_its_form() {
-    let args = "nodes --store samples --namespace directory-1";
+    let args = "nodes --namespace directory-1";
     let run = |args: &str| {
         user()
             .command(args)
-            .current_dir("tests")
+            .env("NIVIS_STORE", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples"))
             .output()
             .map(|output| String::from_utf8(output.stdout))
             .unwrap()
@@ -83,7 +83,7 @@ fn nodes_keeps_its_form() {
         )
     );
     user().run("nodes").says(0, &["no node"]);
-    user().run("nodes --store typo").says(1, &["typo"]);
+    user().run("nodes --store {HOME}/typo").says(1, &["typo"]);
 }
 
 #[test]
@@ -148,19 +148,24 @@ fn what_is_in_the_way_of_a_key_is_named() {
 
 #[test]
 fn nodes_are_reserved_listed_and_given_back() {
-    let user = user();
-    let last = user.run("generate").ok();
+    user().run("reserve --node 0 --label db").says(2, &["no store is set"]);
+    let user = user().with("NIVIS_STORE", "{HOME}/leases");
+    let last = user.run("generate --node 0").ok();
     let made =
         serde_json::from_str::<serde_json::Value>(&user.pipe("decode --json", &last).ok()).unwrap();
+    let place = format!("the directory {}/leases, namespace default", user.home.path().display());
     let reserved = user.run("reserve --node 0 --label db").ok();
-    let safe_from = reserved
-        .strip_prefix("node 0: reserved as db; used before, so safe only for IDs from ")
-        .unwrap();
+    let start =
+        format!("node 0: now reserved as db in {place}; used before, so safe only for IDs from ");
+    let safe_from = reserved.strip_prefix(&start).unwrap();
     assert!(safe_from > made["time"].as_str().unwrap());
-    assert_eq!(user.run("reserve --node 0 --label db").ok(), reserved);
     assert_eq!(
-        user.run("reserve --nodes 1-2").ok(),
-        "nodes 1 to 2: reserved as unnamed; never leased before\n"
+        user.run("reserve --node 0 --label db").ok(),
+        reserved.replace(": now", ": already")
+    );
+    assert_eq!(
+        user.run("reserve --nodes 1-2 --label old").ok(),
+        format!("nodes 1 to 2: now reserved as old in {place}; never leased before\n")
     );
     let listing = user.run("nodes").ok();
     assert_eq!(
@@ -171,20 +176,21 @@ fn nodes_are_reserved_listed_and_given_back() {
 
     for (args, code, words) in [
         ("--nodes 0-9 --label other", 1, "node 0 is reserved as \"db\""),
-        ("--node 1024", 2, "0 to 1023"),
-        ("--nodes 9-3", 2, "lowest first"),
-        ("--nodes 0-1024 --layout baidu", 2, "at most 1024"),
+        ("--node 1024 --label x", 2, "0 to 1023"),
+        ("--nodes 9-3 --label x", 2, "lowest first"),
+        ("--nodes 0-1024 --layout baidu --label x", 2, "at most 1024"),
         ("--node 5 --label two~words", 2, "without spaces"),
-        ("--node 5 --store none", 2, "needs a store"),
-        ("", 2, "--node"),
+        ("--node 5 --store none --label x", 2, "needs a store"),
+        ("--label x", 2, "--node"),
+        ("--node 5", 2, "--label"),
     ] {
         user.run(&format!("reserve {args}")).says(code, &[words]);
     }
     assert_eq!(user.run("nodes").ok(), listing);
     assert_eq!(
         user.run("reserve --release --nodes 0-1").ok(),
-        "nodes 0 to 1: gave back 2 reservations\n"
+        format!("nodes 0 to 1: gave back 2 reservations in {place}\n")
     );
-    assert_eq!(user.run("reserve --release --node 0").ok(), "node 0: gave back 0 reservations\n");
+    assert!(user.run("reserve --release --node 0").ok().contains("gave back 0 reservations"));
     user.run("generate --node 0").ok();
 }

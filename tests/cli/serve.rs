@@ -25,8 +25,7 @@ const LARGE: &str = "GET /ids?n=100000&format=binary HTTP/1.1\r\n\r\n";
 struct Serving {
     child: Child,
     address: String,
-    /// What it printed until it listened, and the rest.
-    said: String,
+    /// What it prints after it has begun to listen.
     log: Receiver<String>,
 }
 
@@ -40,7 +39,10 @@ struct Reply {
 
 fn serve(user: &User, args: &str) -> Serving {
     let listen = if args.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
-    start(user.command(&format!("serve {listen} {args}")))
+    let has_store =
+        args.contains("--store") || user.env.iter().any(|(name, _)| *name == "NIVIS_STORE");
+    let store = if has_store { "" } else { "--store local" };
+    start(user.command(&format!("serve {listen} {store} {args}")))
 }
 
 fn start(mut command: Command) -> Serving {
@@ -53,7 +55,7 @@ fn start(mut command: Command) -> Serving {
         said += &log.recv().unwrap_or_else(|_| panic!("{said}"));
     }
     let address = format!("127.0.0.1:{}", said.rsplit(':').next().unwrap());
-    Serving { child, address, said, log }
+    Serving { child, address, log }
 }
 
 impl Serving {
@@ -132,7 +134,7 @@ fn read(stream: &mut BufReader<TcpStream>) -> Reply {
 fn ids_increase_through_every_route_and_form() {
     for layout in ["default", "sonyflake", "js-safe"] {
         let user = user();
-        let server = serve(&user, &format!("--layout {layout} --nodes 5-9"));
+        let server = serve(&user, &format!("--layout {layout} --nodes 5-5"));
         let mut ids: Vec<Id> = vec![server.get("/id").body.parse().unwrap()];
         for (n, format) in [
             (1, Format::Decimal),
@@ -217,11 +219,11 @@ fn a_token_guards_all_but_the_probes() {
         }
         assert_eq!([server.get("/ready").status, server.get("/live").status], [200, 200]);
     }
-    user().with("NIVIS_TOKEN", "").run("serve").says(2, &["NIVIS_TOKEN is empty"]);
+    user().with("NIVIS_TOKEN", "").run("serve --store local").says(2, &["NIVIS_TOKEN is empty"]);
     assert!(
         !user()
             .with("NIVIS_TOKEN", "'s3cret'")
-            .run("serve")
+            .run("serve --store local")
             .says(2, &["quotes"])
             .err
             .contains("s3cret")
@@ -229,32 +231,33 @@ fn a_token_guards_all_but_the_probes() {
 }
 
 #[test]
-fn it_warns_when_it_listens_beyond_loopback() {
-    let warnings = |user: User, args| {
-        let said = &serve(&user, args).said;
-        (said.contains("NIVIS_TOKEN"), said.contains("store is a directory"))
-    };
-    assert_eq!(warnings(user(), "--listen 0.0.0.0:0"), (true, true));
-    assert_eq!(
-        warnings(user().with("NIVIS_TOKEN", "t"), "--listen 0.0.0.0:0 --store state"),
-        (false, true)
-    );
-    assert_eq!(warnings(user(), "--listen 0.0.0.0:0 --store none --node 1"), (true, false));
-    assert_eq!(warnings(user(), "--listen localhost:0"), (false, false));
+fn it_needs_a_store_and_beyond_loopback_a_token() {
+    user().run("serve --listen 127.0.0.1:0").says(2, &["no store is set", "NIVIS_STORE"]);
+    user().run("serve --listen 0.0.0.0:0 --store local").says(2, &["NIVIS_TOKEN", "--no-token"]);
+    for (user, args, status) in [
+        (user().with("NIVIS_TOKEN", "t"), "--listen 0.0.0.0:0", 401),
+        (user(), "--listen 0.0.0.0:0 --no-token", 200),
+        (user(), "--listen localhost:0", 200),
+    ] {
+        let server = serve(&user, args);
+        server.await_readiness(200);
+        assert_eq!(server.get("/id").status, status);
+    }
 }
 
 #[test]
 fn it_waits_for_a_node_and_ends_on_a_lasting_failure() {
     let user = user();
-    let first = serve(&user, "--store state --node 3");
+    let first = serve(&user, "--store {HOME}/state --node 3");
     let last: Id = first.get("/id").body.parse().unwrap();
-    let second = serve(&user, "--store state --node 3");
+    let second = serve(&user, "--store {HOME}/state --node 3");
     for reply in ["/id", "/ids?n=5", "/ready"].map(|path| second.get(path)) {
         assert!(reply.status == 503 && reply.head.contains("retry-after: 1"), "{reply:?}");
     }
     assert!(second.get("/metrics").body.contains("nivis_ready{generator=\"default\"} 0"));
-    user.run(&format!("serve --listen {}", first.address)).says(1, &["cannot listen"]);
-    user.run("serve --listen 127.0.0.1:0 --store state --layout twitter")
+    user.run(&format!("serve --store local --listen {}", first.address))
+        .says(1, &["cannot listen"]);
+    user.run("serve --listen 127.0.0.1:0 --store {HOME}/state --layout twitter")
         .says(1, &["another namespace"]);
     first.terminate();
     second.await_readiness(200);
@@ -263,9 +266,9 @@ fn it_waits_for_a_node_and_ends_on_a_lasting_failure() {
 
 #[test]
 fn the_node_count_comes_from_its_variable_unless_the_flag_is_given() {
-    for (flag, node) in [("", 16), ("--node-count 2", 10)] {
+    for (flag, node) in [("--nodes 9-30", 16), ("--node-count 16 --nodes 17-50", 32)] {
         let user = user().with("NIVIS_NODE_COUNT", "8");
-        let server = serve(&user, &format!("--nodes 9-99 {flag}"));
+        let server = serve(&user, flag);
         server.get("/id");
         let line = format!("nivis_node{{generator=\"default\"}} {node}\n");
         assert!(server.get("/metrics").body.contains(&line), "{flag}");
@@ -275,7 +278,7 @@ fn the_node_count_comes_from_its_variable_unless_the_flag_is_given() {
 #[test]
 fn the_metrics_are_those_of_the_manual() {
     let user = user();
-    let server = serve(&user, "--namespace orders --nodes 9-99 --node-count 4");
+    let server = serve(&user, "--namespace orders --nodes 9-17 --node-count 4");
     server.get("/id");
     let text = server.get("/metrics").body;
     for line in [

@@ -18,11 +18,11 @@ pub const WIDE: &str = "time:38,node:3,seq:22";
 ferroid::define_snowflake_id!(WideId, u64, reserved: 1, timestamp: 38, machine_id: 3, sequence: 22);
 
 pub fn wide_builder() -> Builder {
-    Generator::builder(WIDE.parse().unwrap()).node(1)
+    Generator::builder(WIDE.parse().unwrap()).without_store().node(1)
 }
 
 pub fn default_builder() -> Builder {
-    Generator::builder(Layout::DEFAULT).node(0)
+    Generator::builder(Layout::DEFAULT).without_store().node(0)
 }
 
 fn time_at<const SHIFT: u32, const EPOCH: u64>(id: u128) -> Option<i64> {

@@ -4,3 +4,5 @@
 pub mod pool;
 #[path = "../../../src/lease/protocol/mod.rs"]
 pub mod protocol;
+
+pub(crate) use pool::Pool;

@@ -31,9 +31,9 @@ impl Lessee for Claimant {
         Some(Micros::ZERO)
     }
 
-    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), error::Error> {
+    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, error::Error> {
         self.0 = Some((node, floor, ceiling));
-        Ok(())
+        Ok(floor)
     }
 
     fn extended(&mut self, _: time::Grant) {}
@@ -49,7 +49,7 @@ impl Lessee for Claimant {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut store = Contents::default();
-    for (key, text) in [Key::Layout, Key::Node(0), Key::Node(1)].into_iter().zip(text.lines()) {
+    for (key, text) in [Key::Layout, Key::Node(0), Key::Node(1), Key::Change, Key::Start].into_iter().zip(text.lines()) {
         if let Ok(record) = Record::parse(key, text) {
             assert_eq!(Record::parse(key, &record.to_string()).unwrap(), record);
         }
@@ -64,13 +64,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut holder =
         Holder::new(Request { layout, pool, term, holder: String::new(), random }, now);
     let mut claimant = Claimant(None);
-    for _ in 0..10 {
+    for _ in 0..16 {
         match holder.keep(&store, now, &mut claimant) {
             Ok(Action::Write(swap)) => {
-                holder.acknowledged(&swap);
+                holder.acknowledged(&swap, now);
                 assert_eq!(store.texts.insert(swap.key, swap.new), swap.old);
             }
-            Ok(Action::ReadAfter(_)) => {}
+            Ok(Action::Read) => {}
             Ok(Action::Done) => {
                 let (node, floor, ceiling) = claimant.0.unwrap();
                 assert!(floor == before.record(node).unwrap().ceiling && floor <= ceiling);

@@ -11,8 +11,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::args::Generate;
 use crate::failure::Failure;
-use crate::{generator, store};
 use crate::output::note;
+use crate::{generator, store};
 
 /// Linux writes this much to a pipe whole, so no kill and no other writer can split a line.
 const PIPE_BUF: usize = 4096;

@@ -6,8 +6,8 @@ use nivis::{Id, Keyring};
 
 use crate::args::Convert;
 use crate::convert;
-use crate::input::Input;
 use crate::failure::Failure;
+use crate::input::Input;
 use crate::input::{secret, text};
 use crate::rows::about_argument;
 
@@ -39,9 +39,13 @@ fn run(
     one: impl Fn(&str) -> Result<String, nivis::Error>,
 ) -> Result<(), Failure> {
     if args.values.is_empty() {
-        return convert::each(&args.input, Input::open(args.input.file.as_deref())?, name, out, |value| {
-            one(value).map_err(|error| error.to_string())
-        });
+        return convert::each(
+            &args.input,
+            Input::open(args.input.file.as_deref())?,
+            name,
+            out,
+            |value| one(value).map_err(|error| error.to_string()),
+        );
     }
     for value in &args.values {
         let result = one(&text::unwrapped(value));

@@ -102,7 +102,9 @@ impl Lanes {
         let old = contents.texts.get(&Key::Change).and_then(|text| Change::parse(text));
         let is_recent = old.is_some_and(|old| later < old.until);
         let still_holds = |old: &Change| {
-            old.identity == identity && intact_since <= old.at && (is_recent || !self.has_seen_a_loss)
+            old.identity == identity
+                && intact_since <= old.at
+                && (is_recent || !self.has_seen_a_loss)
         };
         let new = match old.filter(still_holds) {
             Some(old) if old.term >= term => {

@@ -158,7 +158,8 @@ impl Holder {
     }
 
     fn claims(&self) -> impl Iterator<Item = &Claim> {
-        let (from, left) = (self.moving.iter().map(|it| &it.from), self.left.iter().map(|it| &it.0));
+        let (from, left) =
+            (self.moving.iter().map(|it| &it.from), self.left.iter().map(|it| &it.0));
         self.claim.iter().chain(from).chain(left)
     }
 

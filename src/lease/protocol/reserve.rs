@@ -142,7 +142,8 @@ impl Reserver {
     ) -> Result<(), Error> {
         let record = contents.record(node)?;
         let holder = quoted(&record.holder);
-        let taken = match (record.reservation(), contents.held_for(node, &record, wall, self.term)) {
+        let taken = match (record.reservation(), contents.held_for(node, &record, wall, self.term))
+        {
             (Some(theirs), _) if theirs != label => {
                 format!("is reserved as {}; give it back first", quoted(theirs))
             }

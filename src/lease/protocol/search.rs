@@ -42,7 +42,6 @@ pub(super) struct Search {
 enum Stage {
     First,
     Sample,
-    SecondSample,
     Everything,
 }
 
@@ -69,11 +68,13 @@ impl Search {
         (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 
-    /// Reserved nodes are no sign of a crowd, so after them the first free one is still wanted.
-    fn widen(&mut self, random: u64, lane: Lane, met_a_reservation: bool) {
+    /// `survey` is what this stage found, and `lane` what the claim needs.
+    fn widen(&mut self, random: u64, lane: Lane, survey: &Survey) {
         let stage = match self.stage {
-            Stage::First if !met_a_reservation => Stage::Sample,
-            Stage::Sample => Stage::SecondSample,
+            // Reserved nodes are no sign of a crowd, so after them the first free one is still wanted.
+            Stage::First if survey.reserved.is_none() => Stage::Sample,
+            // It was read before the lane was known, and the pool has room.
+            Stage::Sample if lane != self.lane && survey.has_a_free_block => Stage::Sample,
             _ => Stage::Everything,
         };
         *self = Self { stage, random, lane, ..*self };
@@ -90,6 +91,7 @@ struct FreeBlock {
 #[derive(Default)]
 struct Survey {
     good: Vec<FreeBlock>,
+    has_a_free_block: bool,
     /// Free, but they would put timestamps ahead of the clock.
     last_resorts: Vec<FreeBlock>,
     /// How long until the first held block is free. A reserved one is not held.
@@ -118,7 +120,8 @@ impl Holder {
 
     /// All allowed blocks, from the directory's start on.
     fn blocks_in_order(&self) -> impl Iterator<Item = u64> {
-        let (mut usual, is_moving_up) = (self.usual_blocks(), self.granted.is_some() && self.request.is_ranked());
+        let (mut usual, is_moving_up) =
+            (self.usual_blocks(), self.granted.is_some() && self.request.is_ranked());
         let (start, len) = (self.start.filter(|_| !is_moving_up).unwrap_or(0), usual.len());
         usual.rotate_left((start % len.max(1) as u64) as usize);
         usual.into_iter().chain(self.allowed_blocks().skip(len))
@@ -133,7 +136,7 @@ impl Holder {
                 let blocks = self.blocks_in_order().filter(|&start| is_in_lane(start));
                 Some(blocks.take(count(FIRST_NODES)).collect())
             }
-            Stage::Sample | Stage::SecondSample => {
+            Stage::Sample => {
                 let mut blocks = self.usual_blocks();
                 blocks.retain(|&start| is_in_lane(start));
                 blocks.sort_by_cached_key(|&start| self.search.place_of(start));
@@ -179,20 +182,22 @@ impl Holder {
         } else {
             survey.good.retain(|block| is_in_lane(block.start));
         }
-        let (id, any_was_free) = (lessee.random()?, !survey.good.is_empty());
-        for FreeBlock { start, records, floor } in survey.good {
+        let id = lessee.random()?;
+        for FreeBlock { start, records, floor } in std::mem::take(&mut survey.good) {
             if let Some(used_here) = lessee.reserve(self.request.pool.block(start)) {
                 return Ok(Some(Claim::new(id, start, records, floor.max(used_here), lane)));
             }
         }
         if !saw_all {
-            self.search.widen(id, lane, survey.reserved.is_some());
+            self.search.widen(id, lane, &survey);
             return Ok(None);
         }
         Err(match (survey.damaged, survey.shortest_hold, survey.reserved) {
             (Some(error), ..) => error,
             (_, Some(hold), _) => self.pool_full(contents, now, hold),
-            (_, _, Some((node, label))) if !any_was_free => self.pool_reserved(node, &label),
+            (_, _, Some((node, label))) if !survey.has_a_free_block => {
+                self.pool_reserved(node, &label)
+            }
             _ => self.used_without_a_store(),
         })
     }
@@ -247,6 +252,7 @@ impl Holder {
                 break;
             }
         }
+        survey.has_a_free_block = !(survey.good.is_empty() && survey.last_resorts.is_empty());
         Ok(survey)
     }
 

@@ -45,7 +45,9 @@ fn world<'a>(seed: u64, layout: &str, tally: &'a mut Tally) -> World<'a> {
 /// pool is so small that chance would not keep them apart.
 fn survives_one_loss(seed: u64, tally: &mut Tally) {
     // Where the node is the top field, a holder needs room to move up.
-    let (layout, nodes, width) = [("default", 16, 1), ("default", 64, 4), ("node:10,time:41,seq:12", 256, 1)][seed as usize % 3];
+    let (layout, nodes, width) =
+        [("default", 16, 1), ("default", 64, 4), ("node:10,time:41,seq:12", 256, 1)]
+            [seed as usize % 3];
     let mut world = world(seed, layout, tally);
     let loss = world.random.choice([Loss::Everything, Loss::Failover, Loss::OldBackup]).unwrap();
     let (loss_at, lag) = (world.random.u32(300..600), world.random.u32(1..40));
@@ -70,8 +72,10 @@ fn survives_one_loss(seed: u64, tally: &mut Tally) {
                 1..4 if step >= *silent_until => process.closing = true,
                 _ => {}
             }
-            let is_due = process.holder.time_to_contact(process.lessee.engine.now()) <= Micros::ZERO;
-            if step >= *silent_until && (is_due || process.closing || world.random.u32(0..20) == 0) {
+            let is_due =
+                process.holder.time_to_contact(process.lessee.engine.now()) <= Micros::ZERO;
+            if step >= *silent_until && (is_due || process.closing || world.random.u32(0..20) == 0)
+            {
                 let calls = world.random.u32(1..8);
                 if (0..calls).any(|_| world.talk(process, 0)) && process.closing {
                     world.end(process);

@@ -78,7 +78,19 @@ impl<'a> World<'a> {
     fn new(random: Rng, layout: Layout, store: Store, tally: &'a mut Tally) -> Self {
         let (in_flight, snapshot, database, oracle, has_forgotten) = Default::default();
         let (wrong, time) = (WrongClocks::None, START);
-        Self { random, layout, wrong, time, store, in_flight, snapshot, database, oracle, has_forgotten, tally }
+        Self {
+            random,
+            layout,
+            wrong,
+            time,
+            store,
+            in_flight,
+            snapshot,
+            database,
+            oracle,
+            has_forgotten,
+            tally,
+        }
     }
 
     fn count(&mut self, what: &'static str, happened: bool) {

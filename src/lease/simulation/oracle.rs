@@ -35,7 +35,13 @@ impl Oracle {
 
     /// `process` made IDs on `node` in the tick that starts at `time`. `durable` is the store, unless
     /// that may have forgotten the lease.
-    pub(super) fn used(&mut self, process: u64, node: u64, time: Micros, durable: Option<&Contents>) {
+    pub(super) fn used(
+        &mut self,
+        process: u64,
+        node: u64,
+        time: Micros,
+        durable: Option<&Contents>,
+    ) {
         self.latest.insert((process, node), time);
         if self.shared_until.get(&node).is_some_and(|&until| time < until) {
             return;

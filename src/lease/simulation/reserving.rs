@@ -48,7 +48,9 @@ impl World<'_> {
             let contents = self.store.read(it.reserver.keys(), it.name, self.time);
             match it.reserver.writes(&contents, self.time, self.random.u64(..)) {
                 Ok(writes) if !writes.is_empty() => it.writes = writes,
-                Ok(_) if !it.is_leaving => it.safe_from = Some(it.reserver.written[0].1.used_until()),
+                Ok(_) if !it.is_leaving => {
+                    it.safe_from = Some(it.reserver.written[0].1.used_until())
+                }
                 _ => return,
             }
         }

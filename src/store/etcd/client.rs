@@ -67,7 +67,8 @@ impl Client for Etcd {
         let (sender, connection) = handshake(TokioIo::new(stream)).await?;
         tokio::spawn(connection);
         let prefix = format!("{}/", url.tree_of(namespace));
-        let mut etcd = Self { sender, host: endpoint.to_string(), token: None, prefix, started: None };
+        let mut etcd =
+            Self { sender, host: endpoint.to_string(), token: None, prefix, started: None };
         if let Some(user) = &url.user {
             match etcd
                 .post("auth/authenticate", json!({"name": user, "password": url.password}))

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use zookeeper_client::{self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission, Stat};
+use zookeeper_client::{
+    self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission, Stat,
+};
 
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};

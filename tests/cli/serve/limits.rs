@@ -72,7 +72,7 @@ fn the_memory_of_unread_replies_is_freed_at_the_close() {
 fn with_few_files(user: &User) -> Serving {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", "ulimit -n 72 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_nivis")]);
-    shell.args("serve --listen 127.0.0.1:0 --store state --idle-timeout 1h".split(' '));
+    shell.args("serve --listen 127.0.0.1:0 --store none --node 1 --idle-timeout 1h".split(' '));
     shell.env_clear().current_dir(&user.home).stderr(Stdio::piped());
     let server = start(shell);
     server.await_readiness(200);

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn sigterm_finishes_requests_and_releases_the_lease() {
     let user = user();
-    let mut server = serve(&user, "--store state");
+    let mut server = serve(&user, "--store {HOME}/state --node 0");
     let (_idle, mut large) = (server.send(""), server.send(LARGE));
     large.fill_buf().unwrap();
     server.terminate();
@@ -58,7 +58,7 @@ fn the_manifest_of_the_manual_fits_the_server() {
         manual.split_once(key).unwrap().1.split(end).next().unwrap().replace([',', '"'], "")
     };
     let args = after("args: [serve,", ']');
-    let user = user().with("NIVIS_STORE", "state").with("NIVIS_TOKEN", "s3cret");
+    let user = user().with("NIVIS_STORE", "{HOME}/state").with("NIVIS_TOKEN", "s3cret");
     let server = serve(&user, &args.replace("0.0.0.0:8080", "127.0.0.1:0"));
     let status_of =
         |probe: &str| server.get(&after(&format!("{probe}: {{ httpGet: {{ path: "), ',')).status;

@@ -27,10 +27,12 @@ fn four_hundred_get_a_node_at_about_the_cost_of_forty(place: Place) {
     let many = requests_of_a_crowd(&place, 400);
     // Ten times as many is linear, and a hundred times is what a race for one node costs. The
     // rest allows for the checks of those who already hold a node, and for a noisy machine.
-    // ZooKeeper counts each record that is read. The slower it is, the more claimants see no holder
-    // in their sample, and go on to read all records.
-    let allowed = if place.kind == Kind::ZooKeeper { 75 } else { 25 };
-    assert!(many <= allowed * few, "{few} requests for 40, and {many} for 400");
+    // A directory counts no requests.
+    let is_counted = place.server.is_some();
+    assert!(
+        !is_counted || (few >= 40 && (400..=25 * few).contains(&many)),
+        "{few} for 40, {many} for 400"
+    );
     if place.kind == Kind::Redis {
         let sent = redis_figure(&place, "stats", "total_net_output_bytes:");
         println!("Redis sent {:.1} MiB", sent as f64 / f64::from(1 << 20));

@@ -29,7 +29,7 @@ macro_rules! cases {
 
 /// It has 16 IDs in a tick, so that any machine fills one.
 fn small_ticks() -> Builder {
-    Generator::builder("time:41,node:18,seq:4,epoch:1700000000000".parse().unwrap()).node(7)
+    Generator::builder("time:41,node:18,seq:4,epoch:1700000000000".parse().unwrap()).without_store().node(7)
 }
 
 fn millis_of(ids: &Generator, id: Id) -> f64 {
@@ -75,7 +75,7 @@ cases! {
 
     fn a_manual_clock_works() {
         let (clock, dial) = Clock::manual(Layout::DEFAULT.epoch());
-        let ids = Generator::builder(Layout::DEFAULT).node(1).clock(clock).build().unwrap();
+        let ids = Generator::builder(Layout::DEFAULT).without_store().node(1).clock(clock).build().unwrap();
         dial.advance(Duration::from_secs(60));
         assert_eq!(ids.next_id().unwrap().as_u64() >> 12, 60_000 << 10 | 1);
     }
@@ -86,7 +86,7 @@ cases! {
         let id = nivis::next_id().unwrap();
         assert!((before..before + 60_000.0).contains(&millis_of(&ids, id)));
         let time = ids.layout().decode(id).unwrap().time() - Duration::from_secs(1);
-        assert!(Backfill::new(ids.layout(), 8).unwrap().id_at(time).unwrap() < id);
+        assert!(Backfill::without_store(ids.layout(), 8).unwrap().id_at(time).unwrap() < id);
     }
 
     fn a_full_tick_is_waited_out() {

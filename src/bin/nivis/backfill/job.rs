@@ -33,15 +33,18 @@ impl Job {
             None => copy_of(io::stdin())?,
         };
         let file_name = path.filter(|path| path.is_file()).and_then(|path| path.file_name());
-        let name = args.label.as_deref().map(Into::into).or(file_name.map(|it| it.to_string_lossy()));
+        let name =
+            args.label.as_deref().map(Into::into).or(file_name.map(|it| it.to_string_lossy()));
         let name = name.unwrap_or("stdin".into());
 
         let mut hash = FnvHasher::default();
         let (column, field, time) = (&args.input.column, &args.input.field, &args.time);
         let zone = time.zone.tz.iana_name().map(str::to_owned);
         let zone = zone.or(time.zone.tz.to_fixed_offset().ok().map(|it| it.seconds().to_string()));
-        let flags = [column, field, &zone, &time.dst].map(|flag| flag.as_deref().unwrap_or_default());
-        for text in [&*name].into_iter().chain(flags).chain(time.time_format.iter().map(|it| &**it)) {
+        let flags =
+            [column, field, &zone, &time.dst].map(|flag| flag.as_deref().unwrap_or_default());
+        for text in [&*name].into_iter().chain(flags).chain(time.time_format.iter().map(|it| &**it))
+        {
             hash.write(text.as_bytes());
             hash.write(&[0]);
         }
@@ -49,6 +52,7 @@ impl Job {
         let mut text = Input::new(&file);
         while text.fill(&mut io::sink())? {
             let block = text.consume(text.unread().len());
+            let block = block.strip_prefix(input::BYTE_ORDER_MARK).unwrap_or(block);
             block.split(|&byte| byte == b'\r').for_each(|part| hash.write(part));
         }
         drop(text);

@@ -136,7 +136,8 @@ pub fn named_file(flag: Option<&Path>) -> Option<&Path> {
 }
 
 pub fn open_file(path: &Path) -> Result<File, Failure> {
-    File::open(path).map_err(|error| Failure::Failed(format!("cannot read {}: {error}", path.display())))
+    File::open(path)
+        .map_err(|error| Failure::Failed(format!("cannot read {}: {error}", path.display())))
 }
 
 pub fn is_line_break(byte: &u8) -> bool {

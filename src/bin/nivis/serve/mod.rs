@@ -29,9 +29,9 @@ use tracing_subscriber::prelude::*;
 
 use crate::args::Serve;
 use crate::failure::Failure;
-use crate::{generator, store};
 use crate::input::secret;
 use crate::output::note;
+use crate::{generator, store};
 
 pub fn run(args: &Serve) -> Result<(), Failure> {
     let config = store::named(args.config()?)?;

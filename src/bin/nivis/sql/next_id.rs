@@ -43,7 +43,12 @@ const SHARED: [(&str, &str); 4] = [
 ];
 
 /// `reserve` is called once the arguments have been checked, and says from when the node is safe.
-pub fn script(dialect: Dialect, layout: &Layout, node: u64, reserve: impl FnOnce() -> Result<SystemTime, Failure>) -> Result<String, Failure> {
+pub fn script(
+    dialect: Dialect,
+    layout: &Layout,
+    node: u64,
+    reserve: impl FnOnce() -> Result<SystemTime, Failure>,
+) -> Result<String, Failure> {
     let refuse = |reason: &str| Err(Failure::Usage(reason.into()));
     match dialect {
         Dialect::Postgres => {}

@@ -141,7 +141,7 @@ fn a_holder_moves_to_the_main_lane_and_gives_its_old_node_back() {
         let (told, ceiling) = (scene.settle(), T + TERM / 5 + TERM);
         assert_eq!(told, [extended(ceiling, 0), claimed(scene.node(), 0, ceiling + 1)]);
         assert!(old & lane_bit == 0 && scene.node() & lane_bit != 0 && scene.node() > old);
-        assert!( scene.get(old) == (MOVED_AT, "nobody"));
+        assert!(scene.get(old) == (MOVED_AT, "nobody"));
     }
 }
 
@@ -188,12 +188,13 @@ fn a_write_after_the_end_of_the_lease_counts_only_after_another_read() {
     let mut scene = holding_in(Lane::Main);
     scene.pass(TERM / 5);
     let swap = scene.write();
-    let before = scene.now;
+    let before = (scene.now, scene.store.clock);
     scene.pass(TERM);
     scene.land(swap);
     // The same contact goes on, with its old reading of the clocks.
-    let after = std::mem::replace(&mut scene.now, before);
+    let after = (scene.now, scene.store.clock);
+    (scene.now, scene.store.clock) = before;
     assert_eq!((scene.act().unwrap(), scene.lessee.told.len()), (Action::Read, 0));
-    scene.now = after;
+    (scene.now, scene.store.clock) = after;
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
 }

@@ -89,13 +89,13 @@ fn a_store_that_is_far_ahead_frees_no_node_whose_holder_agrees_with_us() {
 }
 
 #[test]
-fn everything_is_read_only_if_the_first_nodes_and_two_samples_are_taken() {
-    for (taken, reads) in [(31, 1), (960, 4)] {
+fn everything_is_read_only_if_the_first_nodes_and_a_sample_are_taken() {
+    for (taken, reads) in [(31, 1), (960, 3)] {
         let mut scene = scene(1024);
         scene.land_writes(1);
         (0..taken).for_each(|node| scene.put(node, T + 1, true));
         assert_eq!(scene.settle(), [claimed(taken, 0, T + TERM)]);
-        assert_eq!(scene.reads[1..=reads], [Some(33), Some(17), Some(17), None][..reads]);
+        assert_eq!(scene.reads[1..=reads], [Some(33), Some(17), None][..reads]);
     }
 }
 
@@ -186,7 +186,10 @@ fn a_new_directory_starts_at_a_random_node_and_every_later_claim_there_too() {
         (node, scene.store)
     };
     let (node, used) = first_node(&Contents::default(), 500);
-    assert_eq!([node, first_node(&used, 7).0, first_node(&Contents::default(), 7).0], [502, 502, 9]);
+    assert_eq!(
+        [node, first_node(&used, 7).0, first_node(&Contents::default(), 7).0],
+        [502, 502, 9]
+    );
     // One that has a layout and no start is of the first kind.
     assert_eq!(first_node(&holding(1).store, 500).0, 1);
 }

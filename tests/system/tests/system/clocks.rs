@@ -2,7 +2,7 @@
 
 use nivis::Clock;
 
-use crate::process::{Build, Generating, Process, nivis};
+use crate::process::{Generating, Process, nivis};
 use crate::*;
 
 const HOUR: i64 = 3600;
@@ -53,7 +53,7 @@ fn a_step_that_the_store_contradicts_is_not_followed_even_inside_the_term() {
             let (clock, dial) = Clock::manual(SystemTime::now());
             let ids = leasing(place.store()).clock(clock).build().unwrap();
             dial.set_wall(SystemTime::now() + step);
-            assert!(lead_of(ids.try_next_id().unwrap()) < 1.0);
+            assert!(lead_of(eventually("an ID", || ids.try_next_id().ok())) < 1.0);
             eventually("the warning", || clock_warning(&ids));
             assert!(lead_of(ids.try_next_id().unwrap()) < 1.0);
             dial.set_wall(SystemTime::now());
@@ -64,13 +64,13 @@ fn a_step_that_the_store_contradicts_is_not_followed_even_inside_the_term() {
 }
 
 #[test]
-fn a_step_that_the_store_confirms_is_followed() {
+fn a_step_that_the_store_confirms_is_followed_on_a_new_node() {
     let clock = FakeClock::ahead_by(0);
     let place = postgres_on(&clock);
     let mut process = Generating::start(&place.url(), "--rate 1000", Some(&clock));
-    process.next();
-    clock.set(HOUR);
-    process.until(|id| lead_of(id) > 3590.0);
+    let old = node_of(process.next());
+    clock.set(30);
+    assert_ne!(node_of(process.until(|id| lead_of(id) > 25.0)), old);
 }
 
 #[test]
@@ -101,15 +101,11 @@ fn a_store_that_is_a_year_ahead_for_a_moment_keeps_no_node() {
 fn a_store_that_is_hours_ahead_leaves_timestamps_true_and_leases_full() {
     let clock = FakeClock::ahead_by(8 * HOUR);
     let place = postgres_on(&clock);
-    // The first release wrote its ceilings by the store's clock, whatever that said.
-    for build in Build::releases(place.kind).into_iter().chain([Build::PRESENT]) {
-        let args = format!("generate --store {} --term 1s --rate 100", place.url());
-        Generating::spawn(build.nivis(&args)).kill_after(1);
-        sleep(SECOND * 3 / 2);
-        let ids = leasing(place.store()).build().unwrap();
-        assert!(lead_of(ids.next_id().unwrap()).abs() < 1.0);
-        assert!(ids.status().lease_remaining().unwrap() > 290 * SECOND);
-    }
+    Generating::start(&place.url(), "--term 1s --rate 100", None).kill_after(1);
+    sleep(SECOND * 3 / 2);
+    let ids = leasing(place.store()).build().unwrap();
+    assert!(lead_of(ids.next_id().unwrap()).abs() < 1.0);
+    assert!(ids.status().lease_remaining().unwrap() > 290 * SECOND);
 }
 
 #[test]

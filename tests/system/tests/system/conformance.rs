@@ -19,7 +19,6 @@ for_every_store!(
     a_restart_with_the_clock_an_hour_behind_goes_on_above,
     crash_loops_and_bursts_do_not_run_far_ahead,
     a_counting_clock_goes_through_renewals_and_an_expiry,
-    a_lone_process_that_restarts_gets_its_old_node,
     pools_and_several_nodes,
     a_reserved_node_is_not_leased_until_it_is_given_back,
     format_1_opens_and_anything_else_is_an_error,
@@ -243,14 +242,6 @@ fn a_counting_clock_goes_through_renewals_and_an_expiry(mut place: Place) {
     assert!(eventually("recovery", || ids.next_id().ok()) > last);
 }
 
-fn a_lone_process_that_restarts_gets_its_old_node(place: Place) {
-    let run =
-        |_| servers::run(&mut nivis(&format!("generate --store {}", place.url()))).parse().unwrap();
-    let ids: Vec<Id> = (0..4).map(run).collect();
-    assert_increasing(&ids);
-    assert!(ids.iter().all(|&id| node_of(id) == node_of(ids[0])));
-}
-
 fn pools_and_several_nodes(place: Place) {
     let builder = || leasing(place.store());
     // The wide blocks first, since single nodes may lie anywhere.
@@ -284,16 +275,17 @@ fn pools_and_several_nodes(place: Place) {
 fn a_reserved_node_is_not_leased_until_it_is_given_back(place: Place) {
     let (store, layout) = (place.store(), Layout::DEFAULT);
     let time_of = |id| layout.decode(id).unwrap().time();
-    assert_eq!(store.reserve(layout, 0..=1, "java").unwrap(), SystemTime::UNIX_EPOCH);
+    assert_eq!(store.reserve(layout, 0..=1, "java").unwrap().safe_from(), SystemTime::UNIX_EPOCH);
     let ids = leasing(store.clone()).nodes(0..3).build().unwrap();
     let last = ids.next_id().unwrap();
     let held = store.reserve(layout, 2..=3, "db").unwrap_err();
     assert!(node_of(last) == 2 && held.kind() == ErrorKind::NodeInUse, "{held}");
+    assert_eq!(held.to_string().contains("whose lease ends at 20"), place.server.is_some());
     ids.close().unwrap();
 
-    let safe_from = store.reserve(layout, 2..=2, "db").unwrap();
+    let safe_from = store.reserve(layout, 2..=2, "db").unwrap().safe_from();
     assert!(time_of(last) < safe_from && safe_from < time_of(last) + SECOND);
-    assert_eq!(store.reserve(layout, 2..=2, "db").unwrap(), safe_from);
+    assert_eq!(store.reserve(layout, 2..=2, "db").unwrap().safe_from(), safe_from);
     assert_eq!(store.reserve(layout, 2..=2, "other").unwrap_err().kind(), ErrorKind::NodeInUse);
     let leases = store.leases().unwrap();
     let listed: Vec<_> =

@@ -91,6 +91,11 @@ impl Place {
         self.server.iter_mut().for_each(Server::start);
     }
 
+    /// Makes it as if the store's latest change, such as its first use, were long ago.
+    pub fn settle(&self) {
+        settle(self.kind, self.server.as_ref().unwrap());
+    }
+
     /// Writes new keys of the default namespace where format 1 keeps them, with the store's own tools.
     pub fn put(&self, entries: &[(String, String)]) {
         match (self.kind, &self.server) {
@@ -152,6 +157,49 @@ impl Place {
             }
         }
     }
+}
+
+/// Ends the time in which claims of the default namespace take the spare lane.
+pub fn settle(kind: Kind, server: &Server) {
+    let ended = |text: &str| {
+        let (start, rest) = text.split_once("until=").unwrap();
+        format!("{start}until=0 {}", rest.split_once(' ').unwrap().1)
+    };
+    let in_sql = |run: &dyn Fn(&str) -> String| {
+        let row = "namespace = 'default' AND value LIKE '%until=%'";
+        let new = ended(&run(&format!("SELECT value FROM nivis_leases WHERE {row}")));
+        run(&format!("UPDATE nivis_leases SET value = '{new}' WHERE {row}"));
+    };
+    match kind {
+        Kind::Postgres => {
+            in_sql(&|sql| server.psql(&format!("SET search_path = nivis, public; {sql}")))
+        }
+        Kind::MySql => in_sql(&|sql| server.mysql_cli(sql)),
+        Kind::Redis => {
+            let run = |args: &[&str]| server.redis_cli(&[&["-a", PASSWORD], args].concat());
+            let new = ended(&run(&["HGET", "nivis:default", "change"]));
+            run(&["HSET", "nivis:default", "change", &new]);
+        }
+        Kind::Etcd => {
+            let key = "/nivis/default/change";
+            let new = ended(&etcdctl(server, &["get", "--print-value-only", key]));
+            etcdctl(server, &["put", key, &new]);
+        }
+        _ => tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let connector =
+                Client::connector().with_auth("digest", format!("nivis:{PASSWORD}").as_bytes());
+            let client = connector.connect(&format!("127.0.0.1:{}", server.port)).await.unwrap();
+            let (old, _) = client.get_data("/nivis/default/change").await.unwrap();
+            let new = ended(str::from_utf8(&old).unwrap());
+            client.set_data("/nivis/default/change", new.as_bytes(), None).await.unwrap();
+        }),
+    }
+}
+
+pub fn etcdctl(server: &Server, args: &[&str]) -> String {
+    let mut command = std::process::Command::new("etcdctl");
+    command.arg(format!("--endpoints=127.0.0.1:{}", server.port)).env("ETCDCTL_API", "3");
+    servers::run(command.args(args).current_dir(server.folder()))
 }
 
 fn inserts(entries: &[(String, String)]) -> impl Iterator<Item = String> {

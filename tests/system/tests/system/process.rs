@@ -29,17 +29,13 @@ pub struct Build(Option<&'static str>);
 impl Build {
     pub const PRESENT: Self = Self(None);
 
-    /// Each release that has this kind of store, oldest first.
-    pub fn releases(kind: Kind) -> Vec<Self> {
-        static PATHS: LazyLock<String> = LazyLock::new(|| {
+    /// The latest release, built from the repository's history.
+    pub fn release() -> Self {
+        static PATH: LazyLock<String> = LazyLock::new(|| {
             let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/build-release");
             servers::run(&mut Command::new(script))
         });
-        // The first had no MySQL.
-        let paths = PATHS.lines().skip(usize::from(kind == Kind::MySql));
-        let releases: Vec<_> = paths.map(|path| Self(Some(path))).collect();
-        assert!(!releases.is_empty());
-        releases
+        Self(Some(&PATH))
     }
 
     pub fn nivis(self, args: &str) -> Command {

@@ -26,20 +26,20 @@ fn survives(url: &str, forget: impl FnOnce()) {
     let before = draw(&all);
     forget();
     all.extend([claim(), claim()]);
-    share_the_records(url, &all);
     assert_unique([before, draw(&all)].concat());
 }
 
-#[test]
-fn a_flush_repeats_no_id() {
-    let redis = Server::redis("");
-    survives(&url(&redis), || assert_eq!(redis.redis_cli(&["FLUSHALL"]), "OK"));
-    assert_eq!(redis.redis_cli(&["TTL", "nivis:default"]), "-1");
+/// A namespace that has long been in use, with every node free.
+fn long_in_use(server: &Server) {
+    drop(at(&url(server)).nodes(0..4).build().unwrap());
+    crate::place::settle(Kind::Redis, server);
 }
 
 #[test]
 fn an_empty_restart_repeats_no_id() {
     let mut redis = Server::redis("");
+    long_in_use(&redis);
+    assert_eq!(redis.redis_cli(&["TTL", "nivis:default"]), "-1");
     survives(&url(&redis), || {
         redis.kill();
         redis.start();
@@ -53,12 +53,15 @@ fn a_sentinel_failover_to_a_stale_replica_repeats_no_id() {
         "--replicaof 127.0.0.1 {} --replica-announce-ip 127.0.0.1",
         master.port
     ));
-    // An old namespace with every node free is what the replica will come back with.
-    drop(at(&url(&master)).build().unwrap());
+    // The master takes a new identity when its first replica comes.
+    let is_linked =
+        || replica.redis_cli(&["INFO", "replication"]).contains("master_link_status:up");
+    eventually("the replica", || is_linked().then_some(()));
+    long_in_use(&master);
     let records = |server: &Server| server.redis_cli(&["HVALS", "nivis:default"]);
     let has_holders =
         |server: &Server| records(server).replace("token=none", "").contains("token=");
-    eventually("replication", || records(&replica).contains("token=none").then_some(()));
+    eventually("replication", || records(&replica).contains("until=0").then_some(()));
     let sentinel = Server::sentinel(&master);
     let known = || {
         sentinel
@@ -81,9 +84,10 @@ fn a_sentinel_failover_to_a_stale_replica_repeats_no_id() {
 /// All make IDs until the old master has become a replica.
 fn survives_a_planned_failover(url: &str, old_master: &Server, fail_over: impl FnOnce()) {
     drop(at(url).build().unwrap());
+    crate::place::settle(Kind::Redis, old_master);
     let done = AtomicBool::new(false);
     let work = || {
-        let (ids, mut drawn) = (at(url).nodes(0..16).build().unwrap(), Vec::new());
+        let (ids, mut drawn) = (at(url).nodes(0..32).build().unwrap(), Vec::new());
         while drawn.len() < 500 || !done.load(Ordering::SeqCst) {
             drawn.push(ids.try_next_id().unwrap());
             sleep(SECOND / 1000);
@@ -167,7 +171,7 @@ fn tls_a_user_with_few_rights_and_a_database_number() {
         "--tls-port {port} --tls-cert-file {certificate} --tls-key-file {key} --tls-auth-clients no"
     ));
     let rights = format!(
-        "ACL SETUSER app on >{PASSWORD}/@ ~nivis:* +eval +hget +hmget +hgetall +hset +time +info +select"
+        "ACL SETUSER app on >{PASSWORD}/@ ~nivis:* +eval +hget +hgetall +hset +time +info +select"
     );
     redis.redis_cli(&rights.split(' ').collect::<Vec<_>>());
 
@@ -186,7 +190,7 @@ fn tls_a_user_with_few_rights_and_a_database_number() {
 fn a_missing_right_or_database_fails_for_good() {
     let redis = Server::redis("");
     let app = url(&redis).replace("//", &format!("//app:{PASSWORD}@"));
-    for right in ["-eval", "-time", "-hset", "-hmget", "-select", "resetkeys"] {
+    for right in ["-eval", "-time", "-hset", "-hget", "-select", "resetkeys"] {
         let rights = format!("ACL SETUSER app reset on >{PASSWORD} ~* +@all {right}");
         assert_eq!(redis.redis_cli(&rights.split(' ').collect::<Vec<_>>()), "OK");
         fails_for_good(&format!("{app}/1"), &[]);

@@ -23,12 +23,13 @@ fn a_claim_with_1023_nodes_taken_needs_a_handful_of_round_trips() {
         drop(leasing(place.store()).build().unwrap());
         let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
         // So that requests which are sent together are not taken for several trips.
-        proxy.set(Fault::Slow(SECOND / 10));
-        let ids = at(&url).build().unwrap();
+        // ZooKeeper gets a request for each record.
+        proxy.set(Fault::Slow(SECOND / if kind == Kind::ZooKeeper { 2 } else { 20 }));
+        let ids = leasing(Store::open(&url).unwrap().timeout(20 * SECOND)).build().unwrap();
         println!("{kind:?}: {} round trips, with connecting and logging in", proxy.round_trips());
-        // ZooKeeper's reads are sent together, but on a busy machine the proxy sees them in parts.
-        let allowed = if kind == Kind::ZooKeeper { 64 } else { 12 };
-        assert!(ids.status().node() == 1023 && proxy.round_trips() <= allowed);
+        assert_eq!(ids.status().node(), 1023);
+        // Connecting and logging in, a sample, all records, a write, and a last read.
+        assert!((4..=12).contains(&proxy.round_trips()), "{kind:?}");
     }
 }
 
@@ -192,7 +193,11 @@ fn tracing_reports_claims_failures_losses_and_clock_steps() {
     logged(&format!(
         r#"claimed a node namespace="traced" node={old} node_count=1 holder="web-1" floor=1970-01-01T00:00:00Z ceiling=20"#,
     ));
-    place.server.as_ref().unwrap().psql("DELETE FROM nivis_leases");
+    place
+        .server
+        .as_ref()
+        .unwrap()
+        .psql("SET search_path = nivis, public; DELETE FROM nivis_leases");
     logged(&format!(r#"had lost the record of a lease namespace="traced" node={old}"#));
     eventually("the record", || place.store().namespace("traced").leases().unwrap().pop());
     dial.set_wall(SystemTime::now() - 7777 * SECOND);

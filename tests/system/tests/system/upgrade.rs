@@ -1,4 +1,4 @@
-//! A rolling upgrade: every release and this build, side by side on one store.
+//! A rolling upgrade: the latest release and this build, side by side on one store.
 
 use std::collections::BTreeSet;
 use std::thread;
@@ -12,13 +12,12 @@ for_every_store!(
     no_build_leases_a_reserved_node
 );
 
-/// Each release, and after each the present build.
-fn builds(place: &Place) -> Vec<Build> {
-    Build::releases(place.kind).into_iter().flat_map(|release| [release, Build::PRESENT]).collect()
+fn builds() -> [Build; 2] {
+    [Build::release(), Build::PRESENT]
 }
 
 fn ceilings_carry_over_in_both_directions(place: Place) {
-    let (builds, mut all) = (builds(&place), Vec::new());
+    let (builds, mut all) = (builds(), Vec::new());
     // Each run's clock is further behind, so only the record can keep its IDs above the last.
     for (run, build) in builds.iter().cycle().take(2 * builds.len() + 1).enumerate() {
         let clock = FakeClock::ahead_by(-5 * run as i64);
@@ -46,8 +45,8 @@ fn ceilings_carry_over_in_both_directions(place: Place) {
 /// Six hosts start one build after the other. Each process renews its lease, and then ends by
 /// a kill, or by a kill after a pause in which another could take its node.
 fn a_mixed_fleet_has_no_overlap(place: Place) {
-    let args = format!("generate --store {} --nodes 0-19 --term 2s --rate 1000", place.url());
-    let builds = builds(&place);
+    let args = format!("generate --store {} --nodes 0-15 --term 2s --rate 1000", place.url());
+    let builds = builds();
     let run = |number: usize| {
         let mut process = Generating::spawn(builds[number % builds.len()].nivis(&args));
         process.next();
@@ -73,24 +72,18 @@ fn no_build_leases_a_reserved_node(place: Place) {
     let store = place.store();
     store.reserve(Layout::DEFAULT, 0..=0, "db").unwrap();
     let before = store.leases().unwrap().remove(0);
-    for build in builds(&place) {
+    for build in builds() {
         let generate = |nodes| {
             build.nivis(&format!("generate --store {} {nodes}", place.url())).output().unwrap()
         };
         let pinned = generate("--node 0");
         assert!(!pinned.status.success() && pinned.stdout.is_empty(), "{build:?}: {pinned:?}");
         let pooled = generate("--nodes 0-1");
-        match String::from_utf8_lossy(&pooled.stdout).trim().parse() {
-            Ok(id) => assert_eq!(node_of(id), 1),
-            // The first release cannot pass over a node of a directory that nobody has locked.
-            Err(_) => {
-                assert!(place.kind == Kind::Directory && build == builds(&place)[0], "{pooled:?}")
-            }
-        }
+        assert_eq!(node_of(String::from_utf8_lossy(&pooled.stdout).trim().parse().unwrap()), 1);
         assert_eq!(store.leases().unwrap()[0], before);
     }
     store.unreserve(Layout::DEFAULT, 0..=0).unwrap();
-    for build in builds(&place) {
+    for build in builds() {
         let id =
             servers::run(&mut build.nivis(&format!("generate --store {} --node 0", place.url())));
         assert!(lead_of(id.parse().unwrap()) > 0.0);

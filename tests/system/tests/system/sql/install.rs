@@ -1,7 +1,7 @@
 //! The script that installs `nivis_next_id()`: what it refuses, and which rights it needs.
 
 use super::next_id::{ORDERS, QUICK, Session, at_once, database, fails, ids, insert, script};
-use crate::process::{Build, nivis};
+use crate::process::nivis;
 use crate::*;
 
 const DEFINITIONS: &str =
@@ -9,15 +9,6 @@ const DEFINITIONS: &str =
 
 fn without_node(layout: &str) -> String {
     servers::run(&mut nivis(&format!("layout {layout} --sql postgres")))
-}
-
-#[test]
-fn without_the_flag_the_output_is_that_of_the_last_release() {
-    let release = Build::releases(Kind::Postgres).pop().unwrap();
-    for args in ["layout --sql postgres", "layout seata --sql postgres", "layout --sql mysql"] {
-        let output = nivis(args).env("NIVIS_NODE", "7").output().unwrap();
-        assert_eq!(output, release.nivis(args).output().unwrap());
-    }
 }
 
 #[test]
@@ -31,7 +22,7 @@ fn the_command_refuses_what_cannot_make_ids() {
         ("--sql mysql --node 1", "MySQL allows no stored function"),
         ("--sql sqlite --node 1", "--sql postgres"),
     ] {
-        let output = nivis(&format!("layout {args}")).output().unwrap();
+        let output = nivis(&format!("layout --store none {args}")).output().unwrap();
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && message.contains(words), "{args}: {message}");
         assert!(output.stdout.is_empty());
@@ -87,16 +78,65 @@ fn it_refuses_another_layout_node_version_or_copy_and_changes_nothing() {
 }
 
 #[test]
-fn it_keeps_the_layout_of_functions_that_a_release_installed() {
+fn it_keeps_the_layout_of_functions_that_are_installed() {
     let postgres = Server::postgres(QUICK, None);
-    for release in Build::releases(Kind::Postgres) {
-        postgres.psql("DROP SCHEMA public CASCADE; CREATE SCHEMA public");
-        postgres.psql(&servers::run(&mut release.nivis("layout twitter --sql postgres")));
-        postgres.psql("CREATE TABLE old (id bigint); CREATE INDEX ON old (nivis_time(id))");
-        fails(&postgres, &script("default", 7), "is for another layout");
-        postgres.psql(&script("twitter", 7));
-        assert_eq!(postgres.psql("SELECT nivis_node(id => nivis_next_id())"), "7");
+    postgres.psql(&without_node("twitter"));
+    postgres.psql("CREATE TABLE old (id bigint); CREATE INDEX ON old (nivis_time(id))");
+    fails(&postgres, &script("default", 7), "is for another layout");
+    postgres.psql(&script("twitter", 7));
+    assert_eq!(postgres.psql("SELECT nivis_node(id => nivis_next_id())"), "7");
+}
+
+const LIKE_SUPABASE: &str = "CREATE ROLE anon; CREATE ROLE app;
+    ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO anon;
+    ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO anon;";
+const STATE_CHANGES: [&str; 3] = [
+    "SELECT setval('nivis_id_lift', 1)",
+    "SELECT nextval('nivis_id_count')",
+    "SELECT nivis_id_accept(0, 0, 1099511627776)",
+];
+
+#[test]
+fn default_privileges_open_nothing_and_the_owners_grant_stays() {
+    let postgres = Server::postgres(QUICK, None);
+    postgres.psql(&format!("{LIKE_SUPABASE} {}", script("default", 7)));
+    for sql in STATE_CHANGES.into_iter().chain(["SELECT nivis_next_id()"]) {
+        fails(&postgres, &format!("SET ROLE anon; {sql}"), "permission denied");
     }
+    postgres
+        .psql(&format!("GRANT EXECUTE ON FUNCTION nivis_next_id TO app; {}", script("default", 7)));
+    assert_eq!(postgres.psql("SET ROLE app; SELECT nivis_node(nivis_next_id())"), "7");
+}
+
+#[test]
+fn what_version_1_installed_goes_on_and_is_closed() {
+    let postgres = Server::postgres(QUICK, None);
+    let sample = include_str!("../../../../samples/postgres-ids-1.sql");
+    let before = postgres.psql(&format!("{LIKE_SUPABASE} {sample} {ORDERS} {}", insert(3)));
+    let after = postgres.psql(&format!("{} {}", script("default", 7), insert(3)));
+    assert_increasing(&[ids(&before), ids(&after)].concat());
+    for sql in STATE_CHANGES {
+        fails(&postgres, &format!("SET ROLE anon; {sql}"), "permission denied");
+    }
+}
+
+#[test]
+fn it_makes_no_id_of_a_time_that_the_nodes_last_holder_has_used() {
+    let (place, postgres) = (Place::new(Kind::Directory), Server::postgres(QUICK, None));
+    let script = |node| {
+        servers::run(&mut nivis(&format!(
+            "layout --sql postgres --node {node} --store {}",
+            place.url()
+        )))
+    };
+    let last_of = |node, ahead| {
+        let (clock, _) = nivis::Clock::manual(SystemTime::now() + ahead * SECOND);
+        leasing(place.store()).node(node).clock(clock).build().unwrap().next_id().unwrap()
+    };
+    last_of(8, 3600);
+    fails(&postgres, &script(8), "has been used for IDs up to");
+    let last = last_of(7, 2);
+    assert!(ids(&postgres.psql(&(script(7) + "SELECT nivis_next_id()")))[0] > last);
 }
 
 /// Fills the schema `shadow` with a failing twin of each built-in that the script might name.

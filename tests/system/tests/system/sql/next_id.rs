@@ -14,7 +14,7 @@ pub const ORDERS: &str =
     "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT nivis_next_id(), n int);";
 
 pub fn script(layout: &str, node: u64) -> String {
-    servers::run(&mut nivis(&format!("layout {layout} --sql postgres --node {node}")))
+    servers::run(&mut nivis(&format!("layout {layout} --sql postgres --store none --node {node}")))
 }
 
 /// A server with the function on node 7, and the table `orders`.
