@@ -41,6 +41,7 @@ pub(super) const SCHEME: Scheme = Scheme {
         "options",
         "application_name",
     ],
+    repeats_host: true,
     // sqlx's, and libpq's where tokio-postgres has another.
     aliases: &[
         ("ssl-mode", "sslmode"),

@@ -1,6 +1,7 @@
 //! URLs as applications have them, and servers as they are really set up.
 
 mod frameworks;
+mod typos;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -46,6 +47,16 @@ pub fn share_the_records(url: &str, all: &[Generator]) {
 pub fn fails_for_good(url: &str, words: &[&str]) {
     let error = refused(at(url), ErrorKind::StoreUnavailable, words);
     assert_eq!(error.retry_after(), None, "{error}");
+}
+
+/// Checks that the URL is refused with this word, before any server is asked.
+#[track_caller]
+fn malformed(url: &str, word: &str) {
+    let error = Store::open(url).expect_err(url);
+    assert!(
+        error.kind() == ErrorKind::InvalidOption && error.to_string().contains(word),
+        "{error}"
+    );
 }
 
 /// `list` makes the URL of some ports, and `sql` runs a statement.

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use servers::Certificates;
 
-use super::{fails_for_good, failure, set_hba, share_the_records};
+use super::{fails_for_good, failure, malformed, set_hba, share_the_records};
 use crate::process::nivis;
 use crate::*;
 
@@ -13,15 +13,6 @@ use crate::*;
 fn reach_the_same_records(plain: &str, others: &[String]) {
     let all: Vec<_> = others.iter().map(|url| at(url).build().unwrap()).collect();
     share_the_records(plain, &all);
-}
-
-#[track_caller]
-fn malformed(url: &str, word: &str) {
-    let error = Store::open(url).unwrap_err();
-    assert!(
-        error.kind() == ErrorKind::InvalidOption && error.to_string().contains(word),
-        "{error}"
-    );
 }
 
 #[test]
@@ -50,6 +41,29 @@ fn postgres_takes_the_urls_of_sqlalchemy_rails_prisma_and_supabase() {
     for scheme in ["postgres+ssl", "mysql+tls", "redis+sentinel", "prisma+postgres"] {
         malformed(&by(scheme, ""), "scheme");
     }
+}
+
+#[test]
+fn postgres_takes_the_options_and_hosts_of_sqlalchemy() {
+    let postgres = Server::postgres(&[], None);
+    postgres.psql("CREATE SCHEMA \"a+b\"; CREATE USER app SUPERUSER PASSWORD 'a+b-c+d'");
+    let (url, port, closed) = (postgres.postgres_url(), postgres.port, servers::free_port());
+    let hosts = |query: &str| format!("postgresql+psycopg://app:a+b-c+d@/postgres?{query}");
+    let others = [
+        format!("{url}?options=-c+search_path%3Dpublic"),
+        format!("{url}?options=-c+search_path%3Dpublic+-c+work_mem%3D4MB"),
+        // As libpq has it, where a `+` is itself.
+        format!("{url}?options=-c%20search_path%3Dpublic,a+b"),
+        hosts(&format!("host=127.0.0.1:{closed}&host=127.0.0.1:{port}")),
+        hosts(&format!("host=127.0.0.1%3A{port}")),
+        hosts(&format!("host=127.0.0.1&host=127.0.0.1&port={closed},{port}")),
+        format!("postgres://127.0.0.1:{port}/postgres?user=app&password=a+b-c+d"),
+    ];
+    reach_the_same_records(&url, &others);
+    let store = Store::open(&hosts("host=a:1&host=[::1]:2&host=::2&host=/run/a:3")).unwrap();
+    assert!(format!("{store:?}").contains("a:1,[::1]:2,[::2]:5432,[/run/a:3]/"), "{store:?}");
+    malformed(&hosts("host=a:none"), "port");
+    malformed(&hosts("host=a:1&port=2"), "port");
 }
 
 #[test]

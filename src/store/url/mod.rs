@@ -2,6 +2,8 @@
 //!
 //! No message here repeats the URL: in a malformed one, any part could be the password.
 
+mod slips;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::IpAddr;
@@ -30,6 +32,8 @@ pub(crate) struct Scheme {
     /// Beside `connect_timeout`, which every store takes. If `host`, `hostaddr`, `port`, `user`,
     /// `password` or `dbname` is among them, it replaces that part of the URL.
     pub(crate) parameters: &'static [&'static str],
+    /// Whether `host=a&host=b` is a list, as SQLAlchemy writes it.
+    pub(crate) repeats_host: bool,
     /// Other spellings, and the parameter that each stands for.
     pub(crate) aliases: &'static [(&'static str, &'static str)],
     /// Those that an application's own client reads from the same URL, and we have no use for.
@@ -51,6 +55,7 @@ impl Scheme {
         takes_a_driver: false,
         default_port: |_| 0,
         parameters: &[],
+        repeats_host: false,
         aliases: &[],
         ignored: &[],
         client_parses_the_rest: false,
@@ -163,7 +168,9 @@ impl Url {
         // In `redis://secret@host`, what stands in the user's place is the password.
         let lone = self.user.as_ref().filter(|_| self.scheme.feature == "redis");
         let secrets = named.map(|(_, secret)| secret).chain(self.password.as_ref().or(lone));
-        secrets.map(String::as_str).filter(|secret| !secret.is_empty())
+        // `user:secret` is all taken for the user if it was escaped as a whole.
+        let in_user = self.user.as_ref().and_then(|user| Some(user.split_once(':')?.1));
+        secrets.map(String::as_str).chain(in_user).filter(|secret| !secret.is_empty())
     }
 
     /// Where a namespace lies in a store whose keys form a tree: under the path, or `/nivis`.
@@ -202,6 +209,9 @@ pub(crate) fn parse(text: &str, schemes: &'static [Scheme]) -> Result<Parsed, Er
     }
     let (login, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    slips::check_place(hosts).and(slips::check_place(path))?;
+    // A password may have any text, if it is escaped.
+    slips::check_text(&unescape(user)?).and(slips::check_text(password))?;
     let present = |part: &str| (!part.is_empty()).then(|| unescape(part)).transpose();
     let mut url = Url {
         scheme,
@@ -231,16 +241,24 @@ impl Url {
         let Some((name, value)) = pair.split_once('=') else {
             return Err(if pair.contains('@') { misplaced_at() } else { self.unknown(number) });
         };
+        let name = &*percent_decode_str(name).decode_utf8_lossy();
         let name = scheme.aliases.iter().find(|(alias, _)| *alias == name).map_or(name, |to| to.1);
+        slips::check_value(name, value)?;
         match scheme.parameters.iter().chain(&["connect_timeout"]).find(|known| **known == name) {
+            Some(&"host") if scheme.repeats_host => {
+                let host = unescape(value)?;
+                let hosts = self.parameters.entry("host");
+                hosts.and_modify(|hosts| *hosts += &format!(",{host}")).or_insert(host);
+            }
             Some(name) if self.parameters.contains_key(name) => {
                 return Err(malformed(&format!("has {name} twice")));
             }
+            Some(&"options") => _ = self.parameters.insert("options", unescape_options(value)?),
             Some(name) => _ = self.parameters.insert(name, unescape(value)?),
             None if scheme.ignored.iter().any(|names| names.contains(&name)) => {}
             None if pair.contains('@') => return Err(misplaced_at()),
             None if scheme.client_parses_the_rest => {
-                self.for_the_client.push((number, unescape(name)?, unescape(value)?));
+                self.for_the_client.push((number, name.to_owned(), unescape(value)?));
             }
             None => return Err(self.unknown(number)),
         }
@@ -268,12 +286,18 @@ impl Url {
         for text in hosts.split(',') {
             endpoints.push(endpoint(text, port, named.is_some())?);
         }
+        let ports = list("port").unwrap_or_default();
         if let Some(named) = named {
+            if !ports.is_empty() && named.iter().any(|host| has_a_port(host)) {
+                return Err(malformed("has a port both in host= and in port=; keep one of them"));
+            }
             let port = endpoints[0].port;
-            let with_port = |host: &str| Ok(Endpoint::new(checked_host(host.to_owned())?, port));
+            let with_port = |host: &str| match has_a_port(host) {
+                true => endpoint(host, port, false),
+                false => Ok(Endpoint::new(checked_host(host.to_owned())?, port)),
+            };
             endpoints = named.into_iter().map(with_port).collect::<Result<_, Error>>()?;
         }
-        let ports = list("port").unwrap_or_default();
         let lengths = [ports.len().max(1), addresses.as_ref().map_or(1, Vec::len)];
         if lengths.iter().any(|&len| len != 1 && len != endpoints.len()) {
             return Err(malformed("has more or fewer ports or addresses than hosts"));
@@ -287,6 +311,18 @@ impl Url {
         }
         Ok(endpoints)
     }
+}
+
+/// For a host in a parameter, where a socket's path or an IPv6 address may have colons of its own.
+fn has_a_port(host: &str) -> bool {
+    !host.starts_with('/') && (host.contains("]:") || host.matches(':').count() == 1)
+}
+
+/// SQLAlchemy writes a space as `+`, as in `-c+a%3D1`. libpq does not, as in `-c%20timezone=UTC+1`.
+fn unescape_options(text: &str) -> Result<String, Error> {
+    let has_a_space = text.contains(' ') || text.contains("%20");
+    let plus_is_a_space = !has_a_space && (text.contains("-c+") || text.contains("+-"));
+    unescape(&if plus_is_a_space { text.replace('+', " ") } else { text.to_owned() })
 }
 
 /// In seconds, as in libpq, where 0 means no limit.
@@ -310,7 +346,8 @@ fn file(rest: &str) -> Result<PathBuf, Error> {
         ));
     }
     let has_drive = crate::sys::file::HAS_DRIVES && path.as_bytes().get(2) == Some(&b':');
-    unescape(&path[usize::from(has_drive)..]).map(PathBuf::from)
+    let path = unescape(&path[usize::from(has_drive)..])?;
+    slips::check_text(&path).map(|()| path.into())
 }
 
 fn endpoint(text: &str, default_port: u16, may_lack_host: bool) -> Result<Endpoint, Error> {
