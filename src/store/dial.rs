@@ -7,7 +7,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
-use super::server::Fallible;
+use super::server::{Fallible, lasting};
 use super::tls::{self, Check};
 use super::url::{Endpoint, Url};
 
@@ -21,12 +21,35 @@ pub(crate) async fn dial(
     endpoint: &Endpoint,
     check: Option<Check>,
 ) -> Fallible<Box<dyn Stream>> {
+    match check {
+        None | Some(Check::Nothing) if tls::has_a_root(url) => Err(lasting(
+            "the URL has an sslrootcert, but also turns TLS or its check off; keep one of the two",
+        )),
+        Some(_) if endpoint.is_socket() => Err(lasting(
+            "the URL asks for TLS, which nivis does not use on this store's Unix socket",
+        )),
+        Some(check) => encrypt(open(endpoint).await?, url, &endpoint.host, check).await,
+        None => open(endpoint).await,
+    }
+}
+
+/// Without TLS.
+pub(crate) async fn open(endpoint: &Endpoint) -> Fallible<Box<dyn Stream>> {
     if endpoint.is_socket() {
         return Ok(Box::new(crate::sys::socket::connect(&endpoint.host).await?));
     }
     let stream = TcpStream::connect((endpoint.target(), endpoint.port)).await?;
     stream.set_nodelay(true)?;
-    let Some(check) = check else { return Ok(Box::new(stream)) };
+    Ok(Box::new(stream))
+}
+
+/// Starts TLS on an open connection to `host`.
+pub(crate) async fn encrypt(
+    stream: Box<dyn Stream>,
+    url: &Url,
+    host: &str,
+    check: Check,
+) -> Fallible<Box<dyn Stream>> {
     let connector = TlsConnector::from(Arc::new(tls::config(url, check)?));
-    Ok(Box::new(connector.connect(ServerName::try_from(endpoint.host.clone())?, stream).await?))
+    Ok(Box::new(connector.connect(ServerName::try_from(host.to_owned())?, stream).await?))
 }

@@ -5,6 +5,8 @@ mod client;
 #[cfg(feature = "mysql")]
 mod connect;
 #[cfg(feature = "mysql")]
+mod relay;
+#[cfg(feature = "mysql")]
 mod status;
 
 use super::url::{Open, POOL_PARAMETERS, Scheme};

@@ -16,8 +16,8 @@ use tokio_postgres::error::{DbError, Severity, SqlState};
 use tokio_postgres::types::{FromSqlOwned, ToSql, Type};
 use tokio_postgres::{AsyncMessage, Row};
 
+use super::connect;
 use super::tables::Tables;
-use super::{connect, environment};
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
 use crate::store::reply::contents;
@@ -202,7 +202,6 @@ impl Client for Postgres {
                  are unique only within one table; name the right one with ?schema= in each URL"
             ))
         });
-        let warning = warning.or_else(environment::warning);
         Ok(Contents { clock, identity, warning, ..contents(names.into_iter().zip(texts)) })
     }
 

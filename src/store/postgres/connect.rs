@@ -2,17 +2,15 @@
 
 use tokio_postgres::config::{ChannelBinding, Config, SslMode, SslNegotiation};
 use tokio_postgres::error::SqlState;
-use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::{Client, Connection, Socket};
-use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::handshake::{Handshake, Tls};
 use super::{environment, password_file};
 use crate::error::Error;
-use crate::store::server::{Fallible, find_cause};
+use crate::store::reply::describe;
+use crate::store::server::{Fallible, find_cause, lasting};
 use crate::store::tls::{self, Check, dialects};
 use crate::store::url::{Endpoint, Url, malformed};
-
-type Tls = <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream;
 
 /// Adds what the environment has and the URL lacks, and refuses what could never work.
 pub(super) fn complete(url: &mut Url) -> Result<(), Error> {
@@ -22,12 +20,12 @@ pub(super) fn complete(url: &mut Url) -> Result<(), Error> {
     }
     if url.parameter("require_auth").is_some() {
         return Err(malformed(
-            "has require_auth, which nivis cannot check; channel_binding=require demands SCRAM over TLS",
+            "or PGREQUIREAUTH has require_auth, which nivis cannot check; channel_binding=require demands SCRAM over TLS",
         ));
     }
     if !matches!(url.parameter("gssencmode"), None | Some("disable" | "prefer")) {
         return Err(malformed(
-            "asks for GSSAPI encryption, which nivis does not support; use sslmode instead",
+            "or PGGSSENCMODE asks for GSSAPI encryption, which nivis does not support; use sslmode instead",
         ));
     }
     // A lease needs the primary, and standbys are passed over in any case.
@@ -76,24 +74,33 @@ fn client_settings(url: &Url) -> Result<Config, Error> {
 /// The ways to connect, in the order to try them, and what to check of the certificate.
 fn ssl_modes(url: &Url) -> Result<(&'static [SslMode], Check), Error> {
     use SslMode::{Disable, Prefer, Require};
-    let has_root = url.parameter("sslrootcert").is_some();
-    // Anyone can get a certificate from the system's roots, so there the chain alone proves nothing.
-    let has_own_root = has_root && url.parameter("sslrootcert") != Some("system");
-    let (chain, name) = if has_own_root {
-        (Check::Chain, Check::NameOrCommonName)
-    } else {
-        (Check::Name, Check::Name)
-    };
-    let strict = dialects::is_strict(url)?;
+    let (chain, name) = tls::chain_and_name(url);
+    let (strict, has_list) = (dialects::is_strict(url)?, tls::has_a_revocation_list(url));
+    if has_list && !tls::has_a_root(url) {
+        return Err(Error::option(
+            "sslcrl, sslcrldir, PGSSLCRL, PGSSLCRLDIR or root.crl gives a revocation list, but there \
+             is no root to check it with; add sslrootcert=FILE or sslrootcert=system to the store's URL",
+        ));
+    }
+    // As in libpq, its own file of roots is used if there is TLS, and does not demand TLS.
+    let names_a_root = tls::has_a_root(url) && url.parameter(environment::FOUND_ROOT).is_none();
+    let demands_tls = tls::demands_version_1_3(url)? || strict || has_list || names_a_root;
+    let least = if tls::has_a_root(url) { chain } else { Check::Nothing };
     Ok(match url.parameter("sslmode") {
+        Some("disable") if demands_tls => {
+            return Err(malformed(
+                "or PGSSLMODE has sslmode=disable, but a check of the certificate or of the TLS \
+                 version is asked for too; remove one of the two",
+            ));
+        }
         Some("disable") => (&[Disable], Check::Nothing),
         Some("verify-full") => (&[Require], name),
         None | Some("allow" | "prefer" | "require" | "verify-ca") if strict => (&[Require], name),
         Some("verify-ca") => (&[Require], chain),
-        None | Some("allow" | "prefer" | "require") if has_root => (&[Require], chain),
-        Some("allow") => (&[Disable, Require], Check::Nothing),
-        None | Some("prefer") => (&[Prefer, Disable], Check::Nothing),
-        Some("require") => (&[Require], Check::Nothing),
+        None | Some("allow" | "prefer") if demands_tls => (&[Require], least),
+        Some("allow") => (&[Disable, Require], least),
+        None | Some("prefer") => (&[Prefer, Disable], least),
+        Some("require") => (&[Require], least),
         Some(_) => {
             return Err(malformed(
                 "or PGSSLMODE has an sslmode other than disable, allow, prefer, require, verify-ca or verify-full",
@@ -129,24 +136,25 @@ pub(super) async fn connect(
         true => (&[SslMode::Disable][..], Check::Nothing),
         false => ssl_modes(url)?,
     };
-    let mut tls = tls::config(url, check)?;
-    tls.enable_sni = dialects::is_on(url, "sslsni")? != Some(false);
-    if config.get_ssl_negotiation() == SslNegotiation::Direct {
-        tls.alpn_protocols = vec![b"postgresql".to_vec()];
-    }
-    let tls = MakeRustlsConnect::new(tls);
-    let connected = config.ssl_mode(modes[0]).connect(tls.clone()).await;
-    match (connected, modes.get(1)) {
+    let is_direct = config.get_ssl_negotiation() == SslNegotiation::Direct;
+    let tls = Handshake { url, host: &endpoint.host, check, is_direct };
+    let connected = config.ssl_mode(modes[0]).connect(tls).await;
+    let connected = match (connected, modes.get(1)) {
         (Err(refused), Some(&mode)) if may_be_let_in(&refused, mode) => {
             let again = config.ssl_mode(mode).connect(tls).await;
             // Unless it gets further than the first try, the first answer says more.
             let is_further = |error: &tokio_postgres::Error| {
                 error.code().is_some_and(|code| *code != NOT_LET_IN)
             };
-            Ok(again.map_err(|error| if is_further(&error) { error } else { refused })?)
+            again.map_err(|error| if is_further(&error) { error } else { refused })
         }
-        (connected, _) => Ok(connected?),
-    }
+        (connected, _) => connected,
+    };
+    connected.map_err(|error| match find_cause::<Error>(&error) {
+        Some(own) => lasting(own.to_string()),
+        None if tls::has_nothing_in_common(&error) => lasting(describe(&error)),
+        None => error.into(),
+    })
 }
 
 /// No line of `pg_hba.conf` fits, or there is no such user.

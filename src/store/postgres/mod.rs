@@ -7,6 +7,8 @@ mod connect;
 #[cfg(feature = "postgres")]
 mod environment;
 #[cfg(feature = "postgres")]
+mod handshake;
+#[cfg(feature = "postgres")]
 mod password_file;
 #[cfg(feature = "postgres")]
 mod tables;
@@ -32,6 +34,9 @@ pub(super) const SCHEME: Scheme = Scheme {
         "sslrootcert",
         "sslcert",
         "sslkey",
+        "sslcrl",
+        "sslcrldir",
+        "ssl_min_protocol_version",
         "sslaccept",
         "sslsni",
         "channel_binding",

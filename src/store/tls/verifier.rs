@@ -11,6 +11,8 @@ use x509_cert::der::{Decode, Encode};
 use x509_cert::ext::pkix::SubjectAltName;
 use x509_cert::{Certificate, TbsCertificate};
 
+use super::revocation::Lists;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Check {
     /// Encryption, with no check of who answers.
@@ -28,6 +30,7 @@ pub(crate) enum Check {
 pub(super) struct Verifier {
     check: Check,
     roots: Vec<CertificateDer<'static>>,
+    revoked: Lists,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -35,9 +38,10 @@ impl Verifier {
     pub(super) fn new(
         check: Check,
         roots: Vec<CertificateDer<'static>>,
+        revoked: Lists,
         algorithms: WebPkiSupportedAlgorithms,
     ) -> Self {
-        Self { check, roots, algorithms }
+        Self { check, roots, revoked, algorithms }
     }
 
     /// A certificate that the user has named needs no signature, but must be in date.
@@ -116,6 +120,7 @@ impl ServerCertVerifier for Verifier {
                 verify_server_name(&certificate, name)?;
             }
         }
+        self.revoked.check(der, intermediates, &self.roots, now, self.algorithms.all)?;
         Ok(ServerCertVerified::assertion())
     }
 

@@ -54,14 +54,46 @@ impl Certificates {
         made
     }
 
-    fn from_commands(commands: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for command in commands {
-            run(Command::new("openssl")
-                .current_dir(folder.path())
-                .args(command.split_whitespace()));
+    /// As [`Self::generate`], but `middle.crt` stands between the CA and the server.
+    pub fn with_an_intermediate() -> Self {
+        Self::from_commands(&[
+            &format!("req -x509 {NEW_KEY} -subj /CN=ca -keyout ca.key -out ca.crt"),
+            &format!(
+                "req -x509 {NEW_KEY} -subj /CN=middle -keyout middle.key -out middle.crt \
+                 -CA ca.crt -CAkey ca.key"
+            ),
+            &format!(
+                "req -x509 {NEW_KEY} -subj /O=server -keyout server.key -out server.crt \
+                 -CA middle.crt -CAkey middle.key -addext basicConstraints=CA:FALSE"
+            ),
+        ])
+    }
+
+    /// The text of a revocation list that `issuer`, such as `ca`, signs. `dates` are options of
+    /// `openssl ca`.
+    pub fn revocation_list(&self, issuer: &str, revoked: Option<&str>, dates: &str) -> String {
+        let settings = "[ca]\ndefault_ca=own\n[own]\ndatabase=index\ncrlnumber=number\n\
+                        default_md=sha256\ndefault_crl_days=2\n";
+        for (name, text) in [("settings", settings), ("index", ""), ("number", "01\n")] {
+            std::fs::write(self.path(name), text).unwrap();
         }
-        Self(folder)
+        let ca = format!("ca -config settings -cert {issuer}.crt -keyfile {issuer}.key");
+        if let Some(name) = revoked {
+            self.openssl(&format!("{ca} -revoke {name}.crt"));
+        }
+        self.openssl(&format!("{ca} -gencrl {dates}")) + "\n"
+    }
+
+    fn from_commands(commands: &[&str]) -> Self {
+        let made = Self(tempfile::tempdir().unwrap());
+        for command in commands {
+            made.openssl(command);
+        }
+        made
+    }
+
+    fn openssl(&self, command: &str) -> String {
+        run(Command::new("openssl").current_dir(self.0.path()).args(command.split_whitespace()))
     }
 
     pub fn path(&self, name: &str) -> String {

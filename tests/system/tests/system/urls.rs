@@ -1,6 +1,8 @@
 //! URLs as applications have them, and servers as they are really set up.
 
+mod checks;
 mod frameworks;
+mod mysql_tls;
 mod typos;
 
 use std::fs;

@@ -60,28 +60,22 @@ fn handshakes(server: &Server) -> u32 {
 }
 
 #[test]
-fn a_wrong_password_is_sent_again_only_to_find_out_whether_tls_was_missing() {
+fn a_wrong_password_is_sent_once() {
     let server = Server::mariadb(&[], Some(&Certificates::generate()));
     let url = server.mysql_url().replace(PASSWORD, "other");
-    let refusals = |store: &Store| {
+    for query in ["", "ssl-mode=disabled", "ssl-mode=preferred", "ssl-mode=required"] {
         let before = counter(&server, "Access_denied_errors");
-        refused(leasing(store.clone()), ErrorKind::StoreUnavailable, &["password is wrong"]);
-        counter(&server, "Access_denied_errors") - before
-    };
-    for mode in ["disabled", "preferred", "required"] {
-        assert_eq!(refusals(&Store::open(&format!("{url}?ssl-mode={mode}")).unwrap()), 1);
+        wrong_password(&format!("{url}?{query}"));
+        assert_eq!(counter(&server, "Access_denied_errors") - before, 1, "{query}");
     }
-    // A user with REQUIRE SSL gets the same answer. The first try shows that there is TLS.
-    let store = Store::open(&url).unwrap();
-    assert_eq!([refusals(&store), refusals(&store), refusals(&store)], [2, 1, 1]);
 }
 
 #[test]
-fn a_server_that_demands_tls_with_error_1105_gets_it() {
+fn a_server_that_demands_tls_with_error_1105_is_understood() {
     let tls = Certificates::generate();
     let server = Server::mysql(&["--require-secure-transport=ON"], Some(&tls));
     let as_tidb =
         Relay::refusing(&server, 1105, "Connections using insecure transport are prohibited.");
-    works(&as_tidb.url);
-    fails_for_good(&format!("{}?ssl-mode=disabled", as_tidb.url), &["1105", "ssl-mode"]);
+    let url = as_tidb.url.split('?').next().unwrap();
+    fails_for_good(&format!("{url}?ssl-mode=disabled"), &["1105", "ssl-mode"]);
 }

@@ -6,7 +6,6 @@ use std::process::Command;
 use servers::Certificates;
 
 use super::{fails_for_good, failure, malformed, set_hba, share_the_records};
-use crate::process::nivis;
 use crate::*;
 
 /// Checks that a generator at each of `others` shows in the records of `plain`.
@@ -116,7 +115,7 @@ fn postgres_takes_direct_tls_and_a_server_that_refuses_tls() {
 }
 
 #[test]
-fn what_psql_refuses_is_refused_or_reported() {
+fn what_psql_refuses_is_refused() {
     let tls = Certificates::with_common_name("keyUsage=digitalSignature");
     let (stranger, home) = (Certificates::generate(), tempfile::tempdir().unwrap());
     let postgres = Server::postgres(&["password_encryption=md5"], Some(&tls));
@@ -145,13 +144,10 @@ fn what_psql_refuses_is_refused_or_reported() {
     both(&url, "sslmode=require", none, true);
     both(&by_name, "sslmode=verify-full", none, true);
     both(&url, "sslmode=verify-full", none, false);
-
-    malformed(&format!("{url}?require_auth=scram-sha-256"), "require_auth");
-    for (name, value) in [("PGREQUIREAUTH", "scram-sha-256"), ("PGSSLCRL", "revoked.pem")] {
-        let output = nivis("generate --store").arg(&url).env(name, value).output().unwrap();
-        let notes = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.success() && notes.contains(name), "{notes}");
-    }
+    fs::copy(stranger.path("ca.crt"), &root).unwrap();
+    set_hba(&postgres, "hostssl all all 127.0.0.1/32 md5\n");
+    both(&url, "", none, false);
+    both(&url, "sslmode=allow", none, false);
 }
 
 #[test]
