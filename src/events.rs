@@ -48,7 +48,7 @@ pub(crate) struct Events {
 
 /// Who holds which node, and for which timestamps.
 #[derive(Debug, Default)]
-pub(crate) struct Holding {
+pub(crate) struct LeaseInfo {
     pub(crate) namespace: String,
     pub(crate) holder: String,
     pub(crate) node_count: u64,
@@ -56,13 +56,13 @@ pub(crate) struct Holding {
     pub(crate) window: Range<Micros>,
 }
 
-macro_rules! report_holding {
-    ($level:ident, $name:literal, $message:literal, $holding:ident) => {
+macro_rules! report_lease {
+    ($level:ident, $name:literal, $message:literal, $lease:ident) => {
         report!(
             $level, $name, $message,
-            namespace = $holding.namespace, node = $holding.node, node_count = $holding.node_count,
-            holder = $holding.holder, floor = %crate::time::Rfc3339($holding.window.start),
-            ceiling = %crate::time::Rfc3339($holding.window.end)
+            namespace = $lease.namespace, node = $lease.node, node_count = $lease.node_count,
+            holder = $lease.holder, floor = %crate::time::Rfc3339($lease.window.start),
+            ceiling = %crate::time::Rfc3339($lease.window.end)
         );
     };
 }
@@ -72,35 +72,35 @@ impl Events {
         Self { clock_distance: AtomicI64::new(wall_minus_steady.0), ..Self::default() }
     }
 
-    pub(crate) fn claimed(&self, holding: &Holding) {
+    pub(crate) fn claimed(&self, lease: &LeaseInfo) {
         self.claims.add_one();
-        report_holding!(info, "claimed", "claimed a node", holding);
+        report_lease!(info, "claimed", "claimed a node", lease);
     }
 
-    pub(crate) fn renewed(&self, holding: &Holding) {
-        report_holding!(debug, "renewed", "renewed a lease", holding);
+    pub(crate) fn renewed(&self, lease: &LeaseInfo) {
+        report_lease!(debug, "renewed", "renewed a lease", lease);
     }
 
-    pub(crate) fn lost(&self, holding: &Holding) {
+    pub(crate) fn lost(&self, lease: &LeaseInfo) {
         self.lost_leases.add_one();
-        report_holding!(warn, "lost", "lost a node", holding);
+        report_lease!(warn, "lost", "lost a node", lease);
     }
 
-    pub(crate) fn record_lost(&self, holding: &Holding) {
+    pub(crate) fn record_lost(&self, lease: &LeaseInfo) {
         self.lost_records.add_one();
-        report_holding!(warn, "record_lost", "the store had lost the record of a lease", holding);
+        report_lease!(warn, "record_lost", "the store had lost the record of a lease", lease);
     }
 
-    pub(crate) fn released(&self, holding: &Holding) {
-        report_holding!(info, "released", "released a node", holding);
+    pub(crate) fn released(&self, lease: &LeaseInfo) {
+        report_lease!(info, "released", "released a node", lease);
     }
 
-    pub(crate) fn failed(&self, Holding { namespace, holder, .. }: &Holding, error: &Error) {
+    pub(crate) fn failed(&self, LeaseInfo { namespace, holder, .. }: &LeaseInfo, error: &Error) {
         self.failed_renewals.add_one();
         report!(warn, "renewal_failed", "the lease could not be claimed or renewed", namespace, %error, holder);
     }
 
-    pub(crate) fn warned(&self, Holding { namespace, holder, .. }: &Holding, warning: &Error) {
+    pub(crate) fn warned(&self, LeaseInfo { namespace, holder, .. }: &LeaseInfo, warning: &Error) {
         report!(warn, "warning", "the lease works, but something needs attention", namespace, %warning, holder);
     }
 

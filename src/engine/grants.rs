@@ -58,24 +58,24 @@ impl Engine {
     }
 
     pub(super) fn is_jump_wanted(&self, now: Now) -> bool {
-        // Relaxed, here and below: the keeper only needs to see it soon.
+        // Relaxed, here and below: the lease thread only needs to see it soon.
         !now.has_jumped(Micros(self.wanted_jump.load(Ordering::Relaxed)))
     }
 
-    /// Asks the keeper, once, for a jump that a call has met.
+    /// Asks the lease thread, once, for a jump that a call has met.
     pub(super) fn ask_for_jump(&self, now: Now) {
         let now = self.mode.view(now, self.first_distance);
         if !self.is_jump_wanted(now) {
             self.wanted_jump.store(now.wall_minus_steady().0, Ordering::Relaxed);
-            self.wake_keeper();
+            self.wake_lease_thread();
         }
     }
 
-    pub(crate) fn set_keeper(&self, thread: &Thread) {
-        self.keeper.get_or_init(|| thread.clone());
+    pub(crate) fn set_lease_thread(&self, thread: &Thread) {
+        self.lease_thread.get_or_init(|| thread.clone());
     }
 
-    pub(crate) fn wake_keeper(&self) {
-        self.wake(&self.keeper);
+    pub(crate) fn wake_lease_thread(&self) {
+        self.wake(&self.lease_thread);
     }
 }

@@ -72,7 +72,7 @@ pub(crate) struct Engine {
     /// The most that it may be before IDs stop, since this may be a restored snapshot.
     jump_limit: AtomicI64,
     /// The threads that renew the lease, and that announce ticks.
-    keeper: OnceLock<Thread>,
+    lease_thread: OnceLock<Thread>,
     ticker: OnceLock<Thread>,
     /// Whether the ticker waits for a call to wake it.
     ticker_is_idle: AtomicBool,
@@ -115,7 +115,7 @@ impl Engine {
             granted_jump: AtomicI64::new(jump.0),
             wanted_jump: AtomicI64::new(jump.0),
             jump_limit: AtomicI64::new((jump + LEAST_RESTORE).0),
-            keeper: OnceLock::new(),
+            lease_thread: OnceLock::new(),
             ticker: OnceLock::new(),
             ticker_is_idle: AtomicBool::new(false),
             ticker_may_end: AtomicBool::new(false),

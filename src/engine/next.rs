@@ -162,7 +162,7 @@ impl Engine {
                 Error::tick_full(by_wall.min(Offset::time_to_climb(start - line)).max(Micros(1)))
             }
             Refusal::Ceiling => {
-                self.wake_keeper();
+                self.wake_lease_thread();
                 Error::LEASE_EXPIRED
             }
             Refusal::Ended => Error::ended(self.layout.end()),

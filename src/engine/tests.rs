@@ -196,13 +196,13 @@ fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
 }
 
 #[test]
-fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_keeper() {
+fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_lease_thread() {
     for (jump, passed) in [(200, 0), (0, 10_000)] {
         let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
         let start = lease(&engine);
         let (sender, woken) = std::sync::mpsc::channel();
-        let keeper = std::thread::spawn(move || (std::thread::park(), sender.send(())));
-        engine.set_keeper(keeper.thread());
+        let lease_thread = std::thread::spawn(move || (std::thread::park(), sender.send(())));
+        engine.set_lease_thread(lease_thread.thread());
         dial.set_wall(start.system_time() + jump * MS);
         dial.advance(passed * MS);
         let result = engine.try_next(OneId).map_err(|error| error.kind());

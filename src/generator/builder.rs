@@ -13,7 +13,7 @@ use crate::clock::Clock;
 use crate::engine::{Setup, Start};
 use crate::error::Error;
 use crate::layout::{self, Layout};
-use crate::lease::{FirstClaim, Keeper, Pool, Reserve, Terms};
+use crate::lease::{ExcludeStoreless, FirstClaim, LeaseThread, Pool, Terms};
 use crate::store::{Store, record};
 use crate::sys::clock::{self, wall};
 use crate::sys::thread;
@@ -238,19 +238,19 @@ impl Builder {
         let shared = match self.store {
             Some(store) => {
                 let engine = registry::lock()?.engine(&options, Start::Unleased)?;
-                let reserve: Reserve = if store.has_default_namespace() && self.clock.dial.is_none()
-                {
-                    let engine = engine.clone();
-                    Box::new(move |nodes| registry::reserve(&engine, nodes))
-                } else {
-                    Box::new(|_| Some(Micros::ZERO))
-                };
-                let keeper = Keeper::start(
+                let exclude_storeless: ExcludeStoreless =
+                    if store.has_default_namespace() && self.clock.dial.is_none() {
+                        let engine = engine.clone();
+                        Box::new(move |nodes| registry::exclude_storeless(&engine, nodes))
+                    } else {
+                        Box::new(|_| Some(Micros::ZERO))
+                    };
+                let lease_thread = LeaseThread::start(
                     Terms { store, pool, holder: self.holder, first_claim },
                     &engine,
-                    reserve,
+                    exclude_storeless,
                 )?;
-                let shared = options.share(engine, Some(keeper))?;
+                let shared = options.share(engine, Some(lease_thread))?;
                 exit::release_at_exit(&shared)?;
                 shared
             }

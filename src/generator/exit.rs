@@ -26,10 +26,12 @@ extern "C" fn release_all() {
     let began = Stopwatch::start();
     for shared in &leased {
         shared.engine.close();
-        shared.engine.wake_keeper();
+        shared.engine.wake_lease_thread();
     }
-    for (keeper, shared) in leased.iter().filter_map(|shared| Some((shared.keeper()?, shared))) {
+    for (lease_thread, shared) in
+        leased.iter().filter_map(|shared| Some((shared.lease_thread()?, shared)))
+    {
         // There is nobody left to tell, and the lease runs out by itself.
-        let _ = keeper.close(&shared.engine, began.elapsed());
+        let _ = lease_thread.close(&shared.engine, began.elapsed());
     }
 }

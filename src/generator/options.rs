@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::shared::SharedState;
 use crate::engine::{Engine, Setup, start_ticker};
 use crate::error::Error;
-use crate::lease::Keeper;
+use crate::lease::LeaseThread;
 use crate::lockfree::Shards;
 
 #[derive(Clone, Debug)]
@@ -26,19 +26,19 @@ impl Options {
     pub(super) fn share(
         &self,
         engine: Arc<Engine>,
-        keeper: Option<Keeper>,
+        lease_thread: Option<LeaseThread>,
     ) -> Result<Arc<SharedState>, Error> {
         let (shards, max_wait) = (self.shards.map(Shards::new), self.max_wait);
         let mut shared = SharedState {
             engine,
             shards,
             max_wait,
-            keeper,
+            lease_thread,
             ticker: None,
             #[cfg(feature = "tokio")]
             waiting_tasks: Arc::default(),
         };
-        if self.setup.clock.mode.needs_ticker(shared.keeper.is_some()) {
+        if self.setup.clock.mode.needs_ticker(shared.lease_thread.is_some()) {
             shared.ticker = Some(start_ticker(shared.engine.clone())?);
         }
         Ok(Arc::new(shared))

@@ -176,7 +176,7 @@ impl Registry {
 
 /// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
 /// earlier ones reached there. `None` if one is still open.
-pub(super) fn reserve(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
+pub(super) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
     let (geometry, uses) = (engine.layout().geometry(), &mut lock_unwatched().uses);
     let mut floor = Micros::ZERO;
     for used in uses.iter().filter(|used| !used.is_leased() && used.overlaps(geometry, &nodes)) {

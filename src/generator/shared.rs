@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::engine::Engine;
 use crate::error::Error;
-use crate::lease::Keeper;
+use crate::lease::LeaseThread;
 use crate::lockfree::Shards;
 use crate::sys::thread::Background;
 
@@ -15,22 +15,23 @@ pub(super) struct SharedState {
     pub(super) engine: Arc<Engine>,
     pub(super) shards: Option<Shards>,
     pub(super) max_wait: Duration,
-    pub(super) keeper: Option<Keeper>,
+    pub(super) lease_thread: Option<LeaseThread>,
     pub(super) ticker: Option<Background>,
     #[cfg(feature = "tokio")]
     pub(super) waiting_tasks: Arc<super::waiting_tasks::WaitingTasks>,
 }
 
 impl SharedState {
-    /// The keeper, unless its thread was left behind in the parent process.
-    pub(super) fn keeper(&self) -> Option<&Keeper> {
-        self.keeper.as_ref().filter(|_| !self.engine.is_forked())
+    /// The lease thread, unless its thread was left behind in the parent process.
+    pub(super) fn lease_thread(&self) -> Option<&LeaseThread> {
+        self.lease_thread.as_ref().filter(|_| !self.engine.is_forked())
     }
 
     pub(super) fn close(&self) -> Result<(), Error> {
         self.engine.close();
         self.ticker.iter().for_each(Background::join);
-        self.keeper().map_or(Ok(()), |keeper| keeper.close(&self.engine, Duration::ZERO))
+        self.lease_thread()
+            .map_or(Ok(()), |lease_thread| lease_thread.close(&self.engine, Duration::ZERO))
     }
 }
 

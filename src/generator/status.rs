@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::shared::SharedState;
 use crate::error::Error;
-use crate::lease::Keeper;
+use crate::lease::LeaseThread;
 
 /// A generator's state at one moment, for a readiness check or metrics.
 ///
@@ -40,10 +40,10 @@ impl Status {
             ready: engine.can_go_on(now),
             node: engine.node(),
             lease_remaining: shared
-                .keeper
+                .lease_thread
                 .is_some()
                 .then(|| engine.lease_remaining(now).duration()),
-            store_error: shared.keeper().and_then(Keeper::last_error),
+            store_error: shared.lease_thread().and_then(LeaseThread::last_error),
             clock_offset: engine.clock_offset(now).duration(),
             skew_millis: engine.timestamp_error(now).as_millis(),
             claims: events.claims.get(),

@@ -1,19 +1,19 @@
 //! Leases: a node id and a window of timestamps, from a store.
 //!
-//! `protocol` decides, `renewal` is the thread that runs it, `pace` says how soon that tries again,
-//! and `keeper` is the generator's handle on the thread.
+//! `protocol` decides, `runner` is the loop that calls the store for it, `pace` says how soon that
+//! tries again, and `thread` is the generator's handle on the loop. `reserve` is for reservations.
 
-mod keeper;
-mod lessee;
+mod leased_engine;
 mod pace;
 mod pool;
 mod protocol;
-mod renewal;
 mod reserve;
+mod runner;
 #[cfg(test)]
 mod simulation;
+mod thread;
 
-pub(crate) use keeper::{FirstClaim, Keeper, Terms};
-pub(crate) use lessee::Reserve;
+pub(crate) use leased_engine::ExcludeStoreless;
 pub(crate) use pool::{Pool, ends_of};
 pub use reserve::Reservation;
+pub(crate) use thread::{FirstClaim, LeaseThread, Terms};

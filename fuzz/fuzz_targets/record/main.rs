@@ -15,19 +15,19 @@ mod lease;
 mod store;
 
 use lease::pool::Pool;
-use lease::protocol::{Action, Holder, Lessee, Request};
+use lease::protocol::{Action, Holder, GeneratorSide, Request};
 use store::record::{Contents, Key, Record};
 use time::{Micros, Now};
 
 /// Keeps the node, floor and ceiling of the claim.
 struct Claimant(Option<(u64, Micros, Micros)>);
 
-impl Lessee for Claimant {
+impl GeneratorSide for Claimant {
     fn random(&mut self) -> Result<u64, error::Error> {
         Ok(0x5eed)
     }
 
-    fn reserve(&mut self, _: std::ops::Range<u64>) -> Option<Micros> {
+    fn exclude_storeless(&mut self, _: std::ops::Range<u64>) -> Option<Micros> {
         Some(Micros::ZERO)
     }
 

@@ -1,4 +1,4 @@
-//! Callers of the word, against each other, the clock and the keeper.
+//! Callers of the word, against each other, the clock and the lease thread.
 
 use super::*;
 

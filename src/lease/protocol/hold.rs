@@ -8,7 +8,7 @@ use std::mem;
 use super::claim::{Claim, Phase};
 use super::lanes::Lane;
 use super::search::Search;
-use super::{Action, Check, Holder, Lessee};
+use super::{Action, Check, GeneratorSide, Holder};
 use crate::error::Error;
 use crate::store::record::{Contents, Swap};
 use crate::time::{Micros, Now};
@@ -32,7 +32,7 @@ impl Holder {
         &mut self,
         contents: &Contents,
         now: Now,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         let Some(claim) = &self.claim else { return Ok(Action::Done) };
         let (first, floor, lane) = (claim.nodes().start, claim.floor, self.lanes.lane());
@@ -47,7 +47,7 @@ impl Holder {
             return self.give_back(contents);
         }
         if let Some(node) = claim.first_unconfirmed(contents, Micros::MIN)? {
-            let nonce = lessee.random()?;
+            let nonce = generator.random()?;
             return claim
                 .write(node, contents, wanted, nonce, &self.request.holder)
                 .map(Action::Write);
@@ -60,12 +60,12 @@ impl Holder {
         self.search = self.next_search(id);
         (self.granted, self.may_be_a_copy) = (Some((first, ceiling)), false);
         self.clocks.note_start(floor, now, self.request.term);
-        let used_until = lessee.claimed(first, floor, ceiling)?;
+        let used_until = generator.claimed(first, floor, ceiling)?;
         if let Some(Move { from, reason: Reason::ToTheMainLane }) = self.moving.take() {
             self.left = Some((from, used_until));
         }
         self.has_tried_to_move = true;
-        self.hold(contents, now, lessee)
+        self.hold(contents, now, generator)
     }
 
     /// Where the node is the top field, few may be left above it, so the next one is taken.
@@ -78,7 +78,7 @@ impl Holder {
         &mut self,
         contents: &Contents,
         now: Now,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         // Due a little before it is planned, so that a planned contact always renews.
         let (granted, mut due) = (self.ceiling(), self.wanted(now, 85));
@@ -93,7 +93,7 @@ impl Holder {
         let first = claim.nodes().start;
         if claim.is_newly_forgotten(contents)? {
             self.record_lost_at = Some(now.steady);
-            lessee.record_lost();
+            generator.record_lost();
             self.lanes.note_a_loss();
             return Ok(Action::Read);
         }
@@ -108,11 +108,11 @@ impl Holder {
             }
             (self.claim, self.check) = (None, Check::NotNeeded);
             self.search = self.search.in_lane(self.lanes.lane());
-            lessee.lost(first);
+            generator.lost(first);
             return Ok(Action::Read);
         }
         if let Some(node) = claim.first_unconfirmed(contents, due)? {
-            let nonce = lessee.random()?;
+            let nonce = generator.random()?;
             return claim
                 .write(node, contents, wanted, nonce, &self.request.holder)
                 .map(Action::Write);
@@ -123,8 +123,8 @@ impl Holder {
         }
         (claim.last_change, self.check, self.may_be_a_copy) = (change, Check::NotNeeded, false);
         self.granted = Some((first, claim.ceiling()));
-        lessee.extended(self.clocks.grant(claim.ceiling()));
-        self.tidy(first, contents, lessee)
+        generator.extended(self.clocks.grant(claim.ceiling()));
+        self.tidy(first, contents, generator)
     }
 
     /// What can wait until the lease is safe.
@@ -132,7 +132,7 @@ impl Holder {
         &mut self,
         first: u64,
         contents: &Contents,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         if let Some(swap) = self.release_left(contents)? {
             return Ok(Action::Write(swap));
@@ -142,19 +142,22 @@ impl Holder {
         if mem::take(&mut self.has_tried_to_move) || !is_misplaced {
             return Ok(Action::Done);
         }
-        self.search = self.next_search(lessee.random()?);
+        self.search = self.next_search(generator.random()?);
         self.moving = self.claim.take().map(|from| Move { from, reason: Reason::ToTheMainLane });
         Ok(Action::Read)
     }
 
     /// This process may be a restored snapshot. Says whether it now looks for other nodes.
-    pub(super) fn leave_as_a_copy(&mut self, lessee: &mut dyn Lessee) -> Result<bool, Error> {
+    pub(super) fn leave_as_a_copy(
+        &mut self,
+        generator: &mut dyn GeneratorSide,
+    ) -> Result<bool, Error> {
         (self.may_be_a_copy, self.check) = (true, Check::NotNeeded);
         // Copies on one machine cannot both have the node's lock.
         if !self.is_on_a_server() {
             return Ok(false);
         }
-        self.search = self.next_search(lessee.random()?);
+        self.search = self.next_search(generator.random()?);
         let held = self.claim.take().filter(|claim| claim.phase == Phase::Holding);
         let held = held.or(self.moving.take().map(|moving| moving.from));
         self.moving = held.map(|from| Move { from, reason: Reason::Restored });

@@ -63,12 +63,12 @@ pub(crate) enum Action {
 }
 
 /// The generator that the protocol works for, and the process around it.
-pub(crate) trait Lessee {
+pub(crate) trait GeneratorSide {
     fn random(&mut self) -> Result<u64, Error>;
 
     /// Keeps this process's generators without a store off `nodes`, and says what time they have
     /// reached there. `None` if one of them is using a node.
-    fn reserve(&mut self, nodes: Range<u64>) -> Option<Micros>;
+    fn exclude_storeless(&mut self, nodes: Range<u64>) -> Option<Micros>;
 
     /// Move to this node. The ceiling is at least a tick above the floor and any earlier ceiling.
     /// It returns a time that no ID of the node before has reached.
@@ -174,20 +174,20 @@ impl Holder {
         &mut self,
         contents: &Contents,
         now: Now,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
-        if self.clocks.check(now, contents.clock) && self.leave_as_a_copy(lessee)? {
+        if self.clocks.check(now, contents.clock) && self.leave_as_a_copy(generator)? {
             return Ok(Action::Read);
         }
         let now = self.clocks.trusted(now);
         if self.granted.is_none() {
             self.clocks.admit_newcomer(now)?;
         }
-        if let Some(action) = self.prepare(contents, now, lessee)? {
+        if let Some(action) = self.prepare(contents, now, generator)? {
             return Ok(action);
         }
         if self.claim.is_none() {
-            match self.choose(contents, now, lessee) {
+            match self.choose(contents, now, generator) {
                 Ok(None) if !self.has_searched_enough() => return Ok(Action::Read),
                 Ok(None) | Err(_) if self.moving.is_some() => self.stay(),
                 chosen => self.claim = chosen?,
@@ -195,9 +195,9 @@ impl Holder {
         }
         match self.claim.as_ref().map(|claim| claim.phase) {
             None => Ok(Action::Read),
-            Some(Phase::Claiming) => self.go_on_claiming(contents, now, lessee),
+            Some(Phase::Claiming) => self.go_on_claiming(contents, now, generator),
             Some(Phase::GivingBack) => self.give_back(contents),
-            Some(Phase::Holding) => self.hold(contents, now, lessee),
+            Some(Phase::Holding) => self.hold(contents, now, generator),
         }
     }
 
@@ -206,9 +206,9 @@ impl Holder {
         &mut self,
         contents: &Contents,
         now: Now,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Option<Action>, Error> {
-        let start = if self.start.is_none() { Some(lessee.random()?) } else { None };
+        let start = if self.start.is_none() { Some(generator.random()?) } else { None };
         if let Some(swap) = namespace::prepare(contents, &self.request.layout, start)? {
             return Ok(Some(Action::Write(swap)));
         }

@@ -8,7 +8,7 @@
 
 use super::claim::Claim;
 use super::lanes::Lane;
-use super::{Holder, Lessee, Reason};
+use super::{GeneratorSide, Holder, Reason};
 use crate::error::{Error, ErrorKind, quoted};
 use crate::store::record::{self, Contents, Record};
 use crate::time::{Micros, Now, Rfc3339};
@@ -161,7 +161,7 @@ impl Holder {
         &mut self,
         contents: &Contents,
         now: Now,
-        lessee: &mut dyn Lessee,
+        generator: &mut dyn GeneratorSide,
     ) -> Result<Option<Claim>, Error> {
         let (mut survey, saw_all) = match self.blocks_to_read() {
             Some(blocks) => {
@@ -182,9 +182,9 @@ impl Holder {
         } else {
             survey.good.retain(|block| is_in_lane(block.start));
         }
-        let id = lessee.random()?;
+        let id = generator.random()?;
         for FreeBlock { start, records, floor } in std::mem::take(&mut survey.good) {
-            if let Some(used_here) = lessee.reserve(self.request.pool.block(start)) {
+            if let Some(used_here) = generator.exclude_storeless(self.request.pool.block(start)) {
                 return Ok(Some(Claim::new(id, start, records, floor.max(used_here), lane)));
             }
         }

@@ -73,7 +73,7 @@ fn survives_one_loss(seed: u64, tally: &mut Tally) {
                 _ => {}
             }
             let is_due =
-                process.holder.time_to_contact(process.lessee.engine.now()) <= Micros::ZERO;
+                process.holder.time_to_contact(process.generator.engine.now()) <= Micros::ZERO;
             if step >= *silent_until && (is_due || process.closing || world.random.u32(0..20) == 0)
             {
                 let calls = world.random.u32(1..8);
@@ -85,7 +85,8 @@ fn survives_one_loss(seed: u64, tally: &mut Tally) {
             world.generate_once(process, 0);
         }
     }
-    let reports = fleet.iter().map(|it| it.lessee.engine.events().lost_records.get()).sum::<u64>();
+    let reports =
+        fleet.iter().map(|it| it.generator.engine.events().lost_records.get()).sum::<u64>();
     world.count("reports of lost records", reports > 0);
 }
 
@@ -166,6 +167,6 @@ fn copies_of_a_snapshot_that_are_restored_within_its_term_repeat_nothing() {
                 }
             }
         }
-        assert!(fleet.iter().all(|it| it.lessee.engine.can_go_on(it.lessee.engine.now())));
+        assert!(fleet.iter().all(|it| it.generator.engine.can_go_on(it.generator.engine.now())));
     }
 }

@@ -16,7 +16,7 @@ use oracle::Oracle;
 use reserving::Database;
 use store::{Kind, Store};
 
-use super::lessee::LeasedEngine;
+use super::leased_engine::LeasedEngine;
 use super::pool::Pool;
 use super::protocol::{Action, Holder, Request};
 use crate::clock::{Clock, Dial};
@@ -48,7 +48,7 @@ struct Process {
     setup: Setup,
     dial: Dial,
     holder: Holder,
-    lessee: LeasedEngine,
+    generator: LeasedEngine,
     /// What it has read and not yet acted on.
     view: Option<(Contents, Now)>,
     closing: bool,
@@ -124,22 +124,22 @@ impl<'a> World<'a> {
         let (layout, max_lead) = (self.layout, Micros::millis(self.random.i64(0..60)));
         let setup = Setup { layout, node_count: width, clock, max_lead };
         let pool = Pool { first: 0, last: nodes - width, step: width, width };
-        let lessee = self.lessee(Engine::new(&setup, Start::Unleased).unwrap());
+        let generator = self.generator(Engine::new(&setup, Start::Unleased).unwrap());
         let random = (self.store.kind == Kind::Server).then(|| self.random.u64(..));
         let request = Request { layout, pool, term, holder: String::new(), random };
-        let holder = Holder::new(request, lessee.engine.now());
+        let holder = Holder::new(request, generator.engine.now());
         let name = self.random.u64(..);
         self.oracle.started(name);
-        Process { name, setup, dial, holder, lessee, view: None, closing: false, last_id: 0 }
+        Process { name, setup, dial, holder, generator, view: None, closing: false, last_id: 0 }
     }
 
-    fn lessee(&mut self, engine: Engine) -> LeasedEngine {
+    fn generator(&mut self, engine: Engine) -> LeasedEngine {
         let mut random = self.random.fork();
         LeasedEngine {
             engine: Arc::new(engine),
-            holding: Default::default(),
+            lease: Default::default(),
             random: Box::new(move || Ok(random.u64(..))),
-            reserve: Box::new(|_| Some(Micros::ZERO)),
+            exclude_storeless: Box::new(|_| Some(Micros::ZERO)),
         }
     }
 
@@ -155,12 +155,12 @@ impl<'a> World<'a> {
 
     /// A second instance of a process's memory.
     fn copy(&mut self, of: &Process) -> Process {
-        let then = of.lessee.engine.now();
+        let then = of.generator.engine.now();
         let (clock, dial) = Clock::manual(START.system_time());
         dial.advance(then.steady.duration());
         dial.set_wall(then.wall.system_time());
         let setup = Setup { clock, ..of.setup.clone() };
-        let lessee = self.lessee(of.lessee.engine.copy(&setup));
+        let generator = self.generator(of.generator.engine.copy(&setup));
         let (name, holder) = (self.random.u64(..), of.holder.clone());
         self.oracle.started(name);
         Process {
@@ -168,7 +168,7 @@ impl<'a> World<'a> {
             setup,
             dial,
             holder,
-            lessee,
+            generator,
             view: None,
             closing: false,
             last_id: of.last_id,
@@ -187,7 +187,7 @@ impl<'a> World<'a> {
     /// A copy of the snapshot, if its lease is over. It may overlap with nobody.
     fn restore_late(&mut self) -> Option<Process> {
         let is_over = |process: &mut Process| {
-            let engine = &process.lessee.engine;
+            let engine = &process.generator.engine;
             self.layout.start_of(engine.word().ceiling()) + self.layout.tick < self.time
                 && engine.now().wall + LEAST_RESTORE < self.time
         };
@@ -204,7 +204,7 @@ impl<'a> World<'a> {
     }
 
     fn generate_once(&mut self, process: &mut Process, host: usize) {
-        let engine = &process.lessee.engine;
+        let engine = &process.generator.engine;
         if let Ok(run) = engine.try_next(Batch(self.random.u64(1..40))) {
             assert!(run.first > process.last_id, "a process's IDs fell");
             let block = |id| self.layout.node_of(id) / process.setup.node_count;
@@ -227,12 +227,12 @@ impl<'a> World<'a> {
         let Some((mut view, now)) = process.view.take() else {
             self.store.unlock_all_but(process.name, process.holder.nodes());
             let view = self.store.read(process.holder.keys(), process.name, self.time);
-            process.view = Some((view, process.lessee.engine.now()));
+            process.view = Some((view, process.generator.engine.now()));
             return false;
         };
         let action = match process.closing {
-            true => process.holder.release(&view, now, process.lessee.engine.close()),
-            false => process.holder.keep(&view, now, &mut process.lessee),
+            true => process.holder.release(&view, now, process.generator.engine.close()),
+            false => process.holder.keep(&view, now, &mut process.generator),
         };
         let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };
         let unlucky = self.random.u32(0..10) < misfortune;
@@ -242,7 +242,7 @@ impl<'a> World<'a> {
             process.holder.refused(&swap);
         } else if !unlucky {
             self.store.make_durable();
-            process.holder.acknowledged(&swap, process.lessee.engine.now());
+            process.holder.acknowledged(&swap, process.generator.engine.now());
             view.texts.insert(swap.key, swap.new);
             process.view = Some((view, now));
         }

@@ -20,10 +20,10 @@ fn a_write_with_an_unknown_result_grants_nothing_until_it_is_made_again() {
         assert_eq!(scene.write().old, late.old);
         scene.land_unheard(late.clone());
         let again = scene.write();
-        assert_eq!((again.old.clone(), &scene.lessee.told[..]), (Some(late.new), &[][..]));
+        assert_eq!((again.old.clone(), &scene.generator.told[..]), (Some(late.new), &[][..]));
         scene.land(again);
         assert_eq!(scene.settle().len(), 1);
-        assert_eq!(scene.lessee.latest.0, scene.now.wall.as_millis() + TERM);
+        assert_eq!(scene.generator.latest.0, scene.now.wall.as_millis() + TERM);
     }
 }
 
@@ -182,7 +182,7 @@ fn an_older_record_of_ours_is_no_loss_and_a_copys_record_of_the_same_version_is_
 
     scene.pass(3000);
     let mut copy = scene.clone();
-    copy.lessee.drawn += 100;
+    copy.generator.drawn += 100;
     scene.settle();
     copy.settle();
     scene.store = copy.store;
@@ -194,12 +194,12 @@ fn a_lost_record_is_reported_once_and_for_a_term() {
     let mut scene = holding(2);
     scene.pass(TERM / 5);
     scene.settle();
-    assert_eq!((scene.lessee.lost_records, scene.warning()), (0, "".into()));
+    assert_eq!((scene.generator.lost_records, scene.warning()), (0, "".into()));
     for count in [1, 2] {
         scene.store.texts.remove(&Key::Node(0));
         scene.write_after_reads();
         scene.settle();
-        assert_eq!(scene.lessee.lost_records, count);
+        assert_eq!(scene.generator.lost_records, count);
     }
     scene.pass(TERM - 1);
     assert!(scene.warning().contains("had lost the record"));
@@ -214,7 +214,7 @@ fn a_newcomers_record_of_the_same_version_shows_a_lost_record_and_a_successors_d
         let theirs = Record { token: Some(Token(1)), version, ..scene.store.record(0).unwrap() };
         scene.store.texts.insert(Key::Node(0), theirs.to_string());
         assert_eq!(
-            (scene.settle()[0].clone(), scene.lessee.lost_records),
+            (scene.settle()[0].clone(), scene.generator.lost_records),
             (Told::Lost(0), lost_records)
         );
     }

@@ -169,12 +169,12 @@ fn a_jump_needs_one_write_unless_the_stores_clock_has_made_none() {
     ] {
         let mut scene = if store_jump.is_some() { on_a_server(1, 0) } else { scene(1) };
         scene.settle();
-        assert_eq!(scene.lessee.jump_limit, 250);
+        assert_eq!(scene.generator.jump_limit, 250);
         scene.jump(jump);
         scene.jump_store(store_jump.unwrap_or(0));
         for _ in 0..2 {
             scene.settle();
-            assert_eq!((scene.get(0).0, scene.lessee.jump_limit), (ceiling, jump + 250));
+            assert_eq!((scene.get(0).0, scene.generator.jump_limit), (ceiling, jump + 250));
         }
     }
 }

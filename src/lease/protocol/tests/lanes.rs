@@ -194,7 +194,7 @@ fn a_write_after_the_end_of_the_lease_counts_only_after_another_read() {
     // The same contact goes on, with its old reading of the clocks.
     let after = (scene.now, scene.store.clock);
     (scene.now, scene.store.clock) = before;
-    assert_eq!((scene.act().unwrap(), scene.lessee.told.len()), (Action::Read, 0));
+    assert_eq!((scene.act().unwrap(), scene.generator.told.len()), (Action::Read, 0));
     (scene.now, scene.store.clock) = after;
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
 }

@@ -38,13 +38,13 @@ struct Notebook {
     storeless: Option<(u64, Option<Micros>)>,
 }
 
-impl Lessee for Notebook {
+impl GeneratorSide for Notebook {
     fn random(&mut self) -> Result<u64, Error> {
         self.drawn += 1;
         Ok(self.drawn)
     }
 
-    fn reserve(&mut self, nodes: Range<u64>) -> Option<Micros> {
+    fn exclude_storeless(&mut self, nodes: Range<u64>) -> Option<Micros> {
         let used = self.storeless.filter(|(node, _)| nodes.contains(node));
         used.map_or(Some(Micros::ZERO), |(_, until)| until)
     }
@@ -78,7 +78,7 @@ struct Scene {
     holder: Holder,
     store: Contents,
     now: Now,
-    lessee: Notebook,
+    generator: Notebook,
     /// How many keys each read asked for; `None` for all.
     reads: Vec<Option<usize>>,
 }
@@ -99,9 +99,9 @@ fn scene_of(layout: &str, nodes: u64, width: u64) -> Scene {
         reached: Micros::ZERO,
         jump_is_wanted: false,
     };
-    let (store, lessee) = Default::default();
+    let (store, generator) = Default::default();
     let holder = Holder { start: Some(0), ..Holder::new(request, now) };
-    Scene { holder, store, now, lessee, reads: Vec::new() }
+    Scene { holder, store, now, generator, reads: Vec::new() }
 }
 
 fn scene(nodes: u64) -> Scene {
@@ -126,7 +126,8 @@ fn at_random(layout: &str, nodes: u64, width: u64, seed: u64) -> Scene {
     let mut scene = scene_of(layout, nodes, width);
     let mut random = fastrand::Rng::with_seed(seed);
     let request = Request { random: Some(random.u64(..)), ..scene.holder.request.clone() };
-    (scene.holder, scene.lessee.drawn) = (Holder::new(request, scene.now), random.u64(..1 << 60));
+    (scene.holder, scene.generator.drawn) =
+        (Holder::new(request, scene.now), random.u64(..1 << 60));
     scene.store.clock = Some(scene.now.wall);
     scene
 }
@@ -145,7 +146,7 @@ impl Scene {
         let (keys, mut view) = (self.holder.keys(), self.store.clone());
         self.reads.push(keys.as_ref().map(Vec::len));
         view.texts.retain(|key, _| keys.as_ref().is_none_or(|keys| keys.contains(key)));
-        self.holder.keep(&view, self.now, &mut self.lessee)
+        self.holder.keep(&view, self.now, &mut self.generator)
     }
 
     fn write(&mut self) -> Swap {
@@ -202,10 +203,10 @@ impl Scene {
             match self.act()? {
                 Action::Write(swap) => self.land(swap),
                 Action::Read => {}
-                Action::Done => return Ok(std::mem::take(&mut self.lessee.told)),
+                Action::Done => return Ok(std::mem::take(&mut self.generator.told)),
             }
         }
-        panic!("no end to {:?}", self.lessee.told);
+        panic!("no end to {:?}", self.generator.told);
     }
 
     fn settle(&mut self) -> Vec<Told> {

@@ -50,7 +50,7 @@ fn a_lost_node_is_replaced_at_random_or_by_the_next_where_it_is_the_top_field() 
             let mut scene = at_random(layout, 1024, 1, seed).in_lane(Lane::Both);
             scene.act().unwrap();
             // The notebook counts up, which would make the second choice follow the first.
-            scene.lessee.drawn = fastrand::Rng::with_seed(!seed).u64(..1 << 60);
+            scene.generator.drawn = fastrand::Rng::with_seed(!seed).u64(..1 << 60);
             scene.settle();
             let old = scene.holder.nodes().start;
             scene.put(old, T + 2 * TERM, true);
@@ -90,7 +90,7 @@ fn a_reserved_node_is_passed_over_and_so_is_one_that_was_just_given_back() {
 
     let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Both);
     put(&mut scene, 1, &reserved);
-    scene.lessee.storeless = Some((0, None));
+    scene.generator.storeless = Some((0, None));
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::NodeInUse);
     put(&mut scene, 0, &reserved);
     let error = scene.try_settle().unwrap_err();

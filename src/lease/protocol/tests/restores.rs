@@ -19,7 +19,7 @@ fn a_jump_that_the_store_confirms_leads_to_a_new_node_and_leaves_the_old_one_alo
         let (mut scene, old) = restored(64, jump, store_jump);
         let told = scene.settle();
         assert_eq!(scene.node() != old, moves, "{jump} {store_jump}");
-        assert_eq!(scene.lessee.jump_limit, jump + 250);
+        assert_eq!(scene.generator.jump_limit, jump + 250);
         assert!(!moves || matches!(told[0], Told::Claimed { .. }));
         assert_eq!(scene.get(old), (T + TERM, "me"));
     }
@@ -29,11 +29,14 @@ fn a_jump_that_the_store_confirms_leads_to_a_new_node_and_leaves_the_old_one_alo
 fn with_no_other_node_only_the_copy_that_writes_first_goes_on() {
     let (mut first, _) = restored(1, 1000, 1000);
     let mut second = first.clone();
-    second.lessee.drawn += 100;
+    second.generator.drawn += 100;
     assert_eq!(first.settle(), [extended(T + 1000 + TERM, 1000)]);
     second.store = first.store;
     assert_eq!(second.try_settle().unwrap_err().kind(), ErrorKind::PoolFull);
-    assert_eq!((&second.lessee.told[..], second.lessee.jump_limit), (&[Told::Lost(0)][..], 250));
+    assert_eq!(
+        (&second.generator.told[..], second.generator.jump_limit),
+        (&[Told::Lost(0)][..], 250)
+    );
 }
 
 #[test]

@@ -104,7 +104,7 @@ fn after_a_lost_race_a_random_node_is_claimed_and_little_is_read() {
     let mut chosen = BTreeSet::new();
     for seed in 0..100 {
         let mut scene = scene_of("baidu", 1 << 22, 1);
-        scene.lessee.drawn = fastrand::Rng::with_seed(seed).u64(..1 << 60);
+        scene.generator.drawn = fastrand::Rng::with_seed(seed).u64(..1 << 60);
         scene.land_writes(1);
         let lost = scene.write();
         scene.put(0, T + TERM, true);
@@ -121,7 +121,7 @@ fn those_who_lost_a_race_spread_over_a_nearly_full_pool_too() {
     let mut chosen = BTreeSet::new();
     for drawn in 0..200 {
         let mut scene = scene(200);
-        scene.lessee.drawn = drawn;
+        scene.generator.drawn = drawn;
         scene.land_writes(1);
         let lost = scene.write();
         (0..190).for_each(|node| scene.put(node, T + TERM, true));
@@ -135,13 +135,13 @@ fn those_who_lost_a_race_spread_over_a_nearly_full_pool_too() {
 #[test]
 fn nodes_of_storeless_generators_are_passed_over_or_bring_their_floor() {
     let mut scene = scene(2);
-    scene.lessee.storeless = Some((0, None));
+    scene.generator.storeless = Some((0, None));
     assert_eq!(scene.clone().settle(), [claimed(1, 0, T + TERM)]);
-    scene.lessee.storeless = Some((0, Some(Micros::millis(T + 5))));
+    scene.generator.storeless = Some((0, Some(Micros::millis(T + 5))));
     assert_eq!(scene.settle(), [claimed(0, T + 5, T + TERM)]);
 
     let mut scene = self::scene(1);
-    scene.lessee.storeless = Some((0, None));
+    scene.generator.storeless = Some((0, None));
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::NodeInUse);
 }
 
@@ -158,7 +158,7 @@ fn a_damaged_record_stops_only_a_claim_that_would_pass_over_it() {
 fn wide_blocks_are_sampled_at_a_random_place_and_cost_no_more_reads() {
     let chosen = [10, 20, 30].map(|drawn| {
         let mut scene = scene_of("default", 1024, 4);
-        scene.lessee.drawn = drawn;
+        scene.generator.drawn = drawn;
         scene.land_writes(1);
         (0..32).for_each(|node| scene.put(node, T + 1, true));
         scene.settle();
@@ -179,7 +179,7 @@ fn a_pool_of_living_holders_is_full() {
 fn a_new_directory_starts_at_a_random_node_and_every_later_claim_there_too() {
     let first_node = |store: &Contents, drawn| {
         let mut scene = Scene { store: store.clone(), ..scene(1024) };
-        (scene.holder.start, scene.lessee.drawn) = (None, drawn);
+        (scene.holder.start, scene.generator.drawn) = (None, drawn);
         scene.settle();
         let node = scene.node();
         scene.release(T);

@@ -3,13 +3,13 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::lessee::{LeasedEngine, Reserve};
+use super::leased_engine::{ExcludeStoreless, LeasedEngine};
 use super::pool::Pool;
 use super::protocol::Request;
-use super::renewal::{Endings, Renewal};
+use super::runner::{Endings, Runner};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
-use crate::events::Holding;
+use crate::events::LeaseInfo;
 use crate::store::{RETRY_AFTER, Store, without_panic};
 use crate::sys::clock::Stopwatch;
 use crate::sys::host;
@@ -18,7 +18,7 @@ use crate::sys::thread::Background;
 /// How long `close` waits at most, by default: one call under way, and then the release.
 const RELEASE_LIMIT: Duration = Duration::from_secs(5);
 
-/// What a generator asks of its keeper.
+/// What a generator asks of its lease thread.
 pub(crate) struct Terms {
     pub(crate) store: Store,
     pub(crate) pool: Pool,
@@ -36,7 +36,7 @@ pub(crate) enum FirstClaim {
 }
 
 #[derive(Debug)]
-pub(crate) struct Keeper {
+pub(crate) struct LeaseThread {
     mailbox: Arc<Mailbox>,
     /// Only the thread has the store itself, so that a user's is dropped when the thread ends.
     store_name: String,
@@ -90,23 +90,23 @@ impl Mailbox {
     }
 }
 
-impl Keeper {
+impl LeaseThread {
     /// Starts the thread that gives `engine` a node.
     pub(crate) fn start(
         Terms { store, pool, holder, first_claim }: Terms,
         engine: &Arc<Engine>,
-        reserve: Reserve,
+        exclude_storeless: ExcludeStoreless,
     ) -> Result<Self, Error> {
         let (layout, holder) = (engine.layout(), holder.unwrap_or_else(host::process_name));
         let (term, random) =
             (store.term_for(&layout)?, store.can_forget().then(host::random).transpose()?);
         let request = Request { layout, pool, term, holder: holder.clone(), random };
         let namespace = store.check()?.to_owned();
-        let lessee = LeasedEngine {
+        let generator = LeasedEngine {
             engine: engine.clone(),
-            holding: Holding { namespace, holder, node_count: pool.width, ..Holding::default() },
+            lease: LeaseInfo { namespace, holder, node_count: pool.width, ..LeaseInfo::default() },
             random: Box::new(host::random),
-            reserve,
+            exclude_storeless,
         };
         let (mailbox, store_name) = (Arc::<Mailbox>::default(), store.to_string());
         let (claim_limit, release_limit) = (store.claim_limit(), store.stretched(RELEASE_LIMIT));
@@ -114,21 +114,21 @@ impl Keeper {
             let mailbox = mailbox.clone();
             Background::start("nivis-lease", move || {
                 let ended = without_panic(|| {
-                    Ok(Renewal::new(request, lessee, &store, mailbox.clone()).run(first_claim))
+                    Ok(Runner::new(request, generator, &store, mailbox.clone()).run(first_claim))
                 });
                 mailbox.post_the_end(ended);
             })?
         };
-        engine.set_keeper(thread.handle());
-        let keeper = Self { mailbox, store_name, release_limit, thread };
+        engine.set_lease_thread(thread.handle());
+        let lease_thread = Self { mailbox, store_name, release_limit, thread };
         if first_claim == FirstClaim::InBackground {
-            return Ok(keeper);
+            return Ok(lease_thread);
         }
-        match keeper.wait(claim_limit, "claimed", |results| &results.claimed) {
-            Ok(()) => Ok(keeper),
+        match lease_thread.wait(claim_limit, "claimed", |results| &results.claimed) {
+            Ok(()) => Ok(lease_thread),
             Err(error) => {
                 // Why the claim failed matters more than how the thread ended.
-                let _ = keeper.close(engine, Duration::ZERO);
+                let _ = lease_thread.close(engine, Duration::ZERO);
                 Err(error)
             }
         }
@@ -138,7 +138,7 @@ impl Keeper {
     /// is how much of the time limit is used up.
     pub(crate) fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error> {
         engine.close();
-        engine.wake_keeper();
+        engine.wake_lease_thread();
         let limit = self.release_limit.saturating_sub(waited);
         let released = self.wait(limit, "released", |results| &results.released);
         if self.mailbox.lock().released.is_some() {

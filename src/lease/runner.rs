@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::keeper::{FirstClaim, Mailbox};
-use super::lessee::LeasedEngine;
+use super::leased_engine::LeasedEngine;
 use super::pace::Pace;
-use super::protocol::{Action, Holder, Lessee, Request};
+use super::protocol::{Action, GeneratorSide, Holder, Request};
+use super::thread::{FirstClaim, Mailbox};
 use crate::error::{Error, ErrorKind};
 use crate::store::record::Swap;
 use crate::store::{Backend, RETRY_AFTER, Store, without_panic};
@@ -31,9 +31,9 @@ enum Goal {
     Release,
 }
 
-pub(super) struct Renewal {
+pub(super) struct Runner {
     holder: Holder,
-    lessee: LeasedEngine,
+    generator: LeasedEngine,
     store_name: String,
     backend: Box<dyn Backend>,
     mailbox: Arc<Mailbox>,
@@ -44,19 +44,19 @@ pub(super) struct Renewal {
     warning: Option<Error>,
 }
 
-impl Renewal {
+impl Runner {
     pub(super) fn new(
         request: Request,
-        lessee: LeasedEngine,
+        generator: LeasedEngine,
         store: &Store,
         mailbox: Arc<Mailbox>,
     ) -> Self {
         Self {
             term: request.term.duration(),
             check_every: store.check_every(request.term),
-            holder: Holder::new(request, lessee.engine.now()),
+            holder: Holder::new(request, generator.engine.now()),
             backend: store.backend(),
-            lessee,
+            generator,
             store_name: store.to_string(),
             mailbox,
             pace: Pace::new(store),
@@ -78,22 +78,22 @@ impl Renewal {
         let held = !self.holder.nodes().is_empty();
         let released = if held { self.persist(Goal::Release) } else { Ok(()) };
         if held && released.is_ok() {
-            self.lessee.released();
+            self.generator.released();
         }
         (claimed, released)
     }
 
     fn renew_until_closed(&mut self) {
         let (mut contacted, mut outcome, mut random) = (Stopwatch::start(), Ok(None), 0);
-        while !self.lessee.engine.is_closed() {
-            let now = self.lessee.engine.now();
-            self.lessee.engine.report_jump(now);
+        while !self.generator.engine.is_closed() {
+            let now = self.generator.engine.now();
+            self.generator.engine.report_jump(now);
             let pause = match &outcome {
                 Ok(None) => self.check_every,
                 Ok(Some(pause)) => *pause,
                 // Worked out each time, since a jump of the clock can end the lease meanwhile.
                 Err(_) => {
-                    let left = self.lessee.engine.lease_remaining(now).duration();
+                    let left = self.generator.engine.lease_remaining(now).duration();
                     self.pace.pause_after_failure(left, random).min(self.check_every)
                 }
             };
@@ -111,7 +111,7 @@ impl Renewal {
             }
             let parked = Stopwatch::start();
             thread::park_timeout(pause.min(LONGEST_NAP));
-            if !self.lessee.engine.is_closed() {
+            if !self.generator.engine.is_closed() {
                 thread::sleep(SHORTEST_NAP.min(pause).saturating_sub(parked.elapsed()));
             }
         }
@@ -135,7 +135,7 @@ impl Renewal {
                 }
                 Err(error) => {
                     let limit = match goal {
-                        Goal::Keep if self.lessee.engine.is_closed() => Duration::ZERO,
+                        Goal::Keep if self.generator.engine.is_closed() => Duration::ZERO,
                         Goal::Keep => self.pace.retry_time(),
                         Goal::Release => self.pace.retry_time().min(RELEASE_RETRY_TIME),
                     };
@@ -172,25 +172,27 @@ impl Renewal {
             }
         });
         if let Err(error) = &result {
-            self.lessee.engine.events().failed(&self.lessee.holding, error);
+            self.generator.engine.events().failed(&self.generator.lease, error);
         }
         result
     }
 
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
-        let (now, keys) = (self.lessee.engine.now(), self.holder.keys());
+        let (now, keys) = (self.generator.engine.now(), self.holder.keys());
         self.backend.unlock_all_but(self.holder.nodes());
         let mut contents = self.for_a_call().read(keys.as_deref())?;
         loop {
             let action = match goal {
                 // Close first, and only then offer back the timestamps that it has not used.
-                Goal::Release => self.holder.release(&contents, now, self.lessee.engine.close())?,
-                Goal::Keep if self.lessee.engine.is_closed() => Action::Done,
-                Goal::Keep => self.holder.keep(&contents, now, &mut self.lessee)?,
+                Goal::Release => {
+                    self.holder.release(&contents, now, self.generator.engine.close())?
+                }
+                Goal::Keep if self.generator.engine.is_closed() => Action::Done,
+                Goal::Keep => self.holder.keep(&contents, now, &mut self.generator)?,
             };
             match action {
                 Action::Write(swap) if self.for_a_call().swap(&swap)? => {
-                    self.holder.acknowledged(&swap, self.lessee.engine.now());
+                    self.holder.acknowledged(&swap, self.generator.engine.now());
                     contents.texts.insert(swap.key, swap.new);
                 }
                 Action::Write(swap) => return self.refused(&swap).map(Some),
@@ -198,7 +200,9 @@ impl Renewal {
                 Action::Done => {
                     self.pace.reached_the_goal();
                     self.pace.fit_into(self.term);
-                    self.warn(self.holder.warning(self.lessee.engine.now()).or(contents.warning));
+                    self.warn(
+                        self.holder.warning(self.generator.engine.now()).or(contents.warning),
+                    );
                     return Ok(None);
                 }
             }
@@ -240,12 +244,12 @@ impl Renewal {
         let warning = warning.map(|warning| warning.about(&self.store_name));
         let kind = |warning: &Option<Error>| warning.as_ref().map(Error::kind);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {
-            self.lessee.engine.events().warned(&self.lessee.holding, new);
+            self.generator.engine.events().warned(&self.generator.lease, new);
         }
         self.warning = warning;
     }
 
     fn random(&mut self) -> u8 {
-        self.lessee.random().map_or(0, |random| random as u8)
+        self.generator.random().map_or(0, |random| random as u8)
     }
 }
