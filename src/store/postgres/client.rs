@@ -156,7 +156,8 @@ impl Client for Postgres {
             return Ok(None);
         }
         // A promoted standby keeps the system identifier. This tells it apart, to the microsecond.
-        Ok(Some(self.ask("extract(epoch FROM pg_postmaster_start_time())::text").await?))
+        let start = self.ask("extract(epoch FROM pg_postmaster_start_time())::text").await?;
+        Ok(Some(start))
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
@@ -183,7 +184,7 @@ impl Client for Postgres {
         self.has_origin = rows.is_some();
         let mut rows = match rows {
             Some(rows) => rows,
-            None => self.transaction(&select("NULL::timestamptz, ''"), parameters).await?,
+            None => self.on_our_table(&select("NULL::timestamptz, ''"), parameters).await?,
         };
         let row = rows.pop().ok_or("no row came back")?;
         if row.try_get(1)? {
@@ -231,7 +232,7 @@ impl Client for Postgres {
         self.has_locks = rows.is_some();
         let rows = match rows {
             Some(rows) => rows,
-            None => self.transaction(&format!("{change} RETURNING 1"), &values).await?,
+            None => self.on_our_table(&format!("{change} RETURNING 1"), &values).await?,
         };
         match self.drain_warning() {
             Some(warning) => Err(format!("the write may not be durable: {warning}").into()),
@@ -255,6 +256,10 @@ impl Postgres {
         let rows = begun.and(rows)?;
         committed?;
         Ok(rows)
+    }
+
+    async fn on_our_table(&self, statement: &str, values: &Parameters<'_>) -> Fallible<Vec<Row>> {
+        self.transaction(statement, values).await.map_err(|cause| self.tables.explain(cause))
     }
 
     pub(super) async fn ask<T: FromSqlOwned>(&self, expression: &str) -> Fallible<T> {

@@ -5,6 +5,8 @@ mod client;
 #[cfg(feature = "postgres")]
 mod connect;
 #[cfg(feature = "postgres")]
+mod create;
+#[cfg(feature = "postgres")]
 mod environment;
 #[cfg(feature = "postgres")]
 mod handshake;

@@ -1,46 +1,52 @@
-//! Finding our table, or creating it.
+//! Finding our table.
 
-use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::Row;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::client::{COMMIT, COMMIT_LOCKS, LOCK_CLASS, Parameters, Postgres, STANDBY};
+use super::client::{Postgres, STANDBY};
 use crate::error::Error;
-use crate::store::server::{Fallible, TABLE_COMMENT};
+use crate::store::server::{Cause, Fallible, lasting};
 
-/// Every table of our name, and whether this connection means it; that one comes first.
+/// Every table of our name, whether this connection means it, and how to let this user use it. The
+/// one that is meant comes first: in the schema `$1` or else on the search path, or else in `nivis`.
 const FIND_TABLES: &str = "
-    SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text) IS NOT NULL
+    SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text) IS NOT NULL,
+           format('GRANT USAGE ON SCHEMA %I TO %I; GRANT SELECT, INSERT, UPDATE ON %I.nivis_leases TO %I',
+                  nspname, current_user, nspname, current_user)
     FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,
-         coalesce($1, current_schemas(false)::text[]) path
+         array_append(coalesce($1, current_schemas(false)::text[]), 'nivis') path
     WHERE relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'
     ORDER BY array_position(path, nspname::text), nspname";
 
-const COLUMNS: &str =
-    "namespace text NOT NULL, key text NOT NULL, value text NOT NULL, PRIMARY KEY (namespace, key)";
+/// The subscriptions that include the table `$1`.
+const SUBSCRIPTIONS: &str =
+    "SELECT srsubid FROM pg_catalog.pg_subscription_rel WHERE srrelid = $1::regclass";
 
-/// Whether logical replication writes to the table `$1`.
-const IS_SUBSCRIBED: &str = "
-    SELECT 1 FROM pg_catalog.pg_subscription_rel JOIN pg_catalog.pg_subscription s ON s.oid = srsubid
-    WHERE subenabled AND srrelid = $1::regclass";
+/// Those of this database that are enabled. PostgreSQL 13 hides `pg_subscription.oid`.
+const ENABLED_SUBSCRIPTIONS: &str = "
+    SELECT subid FROM pg_catalog.pg_stat_subscription JOIN pg_catalog.pg_subscription USING (subname)
+    WHERE subenabled AND subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())";
 
 /// Quoted names, with their schemas.
 #[derive(Default)]
 pub(super) struct Tables {
     pub(super) ours: Option<String>,
     pub(super) others: Vec<String>,
+    /// The statements that open ours to this user.
+    grant: String,
 }
 
 impl Postgres {
     pub(super) async fn find_or_create_table(&self, create: bool) -> Fallible<Tables> {
-        let path = self.schema.as_ref().map(|schema| vec![schema]);
-        let path: &Parameters = &[(&path, Type::TEXT_ARRAY)];
-        let mut tables = Tables::of(&self.transaction(FIND_TABLES, path).await?)?;
+        let path = self.path();
+        let rows = self.transaction(FIND_TABLES, &[(&path, Type::TEXT_ARRAY)]).await?;
+        let mut tables = Tables::of(&rows)?;
         if tables.ours.is_none() && self.ask("pg_is_in_recovery()").await? {
             return Err(STANDBY.into());
         }
         if create && tables.is_empty() {
-            tables = self.create_table(path).await?;
+            tables = self.create_table().await?;
         }
         match (&tables.ours, tables.others.first()) {
             (None, Some(other)) => Err(Error::option(format!(
@@ -59,30 +65,26 @@ impl Postgres {
         }
     }
 
-    async fn is_subscribed(&self, table: &str) -> Fallible<bool> {
-        let rows = self.transaction(IS_SUBSCRIBED, &[(&table, Type::TEXT)]).await;
-        Ok(self.if_supported(rows).await?.is_some_and(|rows| !rows.is_empty()))
+    /// Within the transaction that is open.
+    pub(super) async fn find_tables(&self) -> Fallible<Tables> {
+        Tables::of(
+            &self.client.query_typed(FIND_TABLES, &[(&self.path(), Type::TEXT_ARRAY)]).await?,
+        )
     }
 
-    /// Two users with different search paths would each make a table, and hand out the same nodes.
-    /// So a table is created only if the database has none, and by one user at a time.
-    async fn create_table(&self, path: &Parameters<'_>) -> Fallible<Tables> {
-        let lock = format!("SELECT pg_advisory_xact_lock({LOCK_CLASS}, {COMMIT_LOCKS})");
-        let locked = self.client.batch_execute(&format!("{}; {lock}", self.begin)).await;
-        if self.if_supported(locked.map_err(Into::into)).await?.is_none() {
-            self.client.batch_execute(&self.begin).await?;
-        }
-        if self.client.query_typed(FIND_TABLES, path).await?.is_empty() {
-            let schema = self.schema.as_deref().map(escape_identifier);
-            let table = schema.map_or_else(String::new, |schema| schema + ".") + "nivis_leases";
-            let statements = format!(
-                "CREATE TABLE {table} ({COLUMNS}); COMMENT ON TABLE {table} IS '{TABLE_COMMENT}'"
-            );
-            self.client.batch_execute(&statements).await?;
-        }
-        let tables = Tables::of(&self.client.query_typed(FIND_TABLES, path).await?)?;
-        self.client.batch_execute(COMMIT).await?;
-        Ok(tables)
+    fn path(&self) -> Option<Vec<&String>> {
+        self.schema.as_ref().map(|schema| vec![schema])
+    }
+
+    /// Whether logical replication writes to the table. A subscription counts as enabled unless
+    /// this user can see that it is not.
+    async fn is_subscribed(&self, table: &str) -> Fallible<bool> {
+        let has_rows = async |query: &str| -> Fallible<_> {
+            let rows = self.transaction(query, &[(&table, Type::TEXT)]).await;
+            Ok(self.if_supported(rows).await?.map(|rows| !rows.is_empty()))
+        };
+        let enabled = format!("{SUBSCRIPTIONS} AND srsubid IN ({ENABLED_SUBSCRIPTIONS})");
+        Ok(has_rows(SUBSCRIPTIONS).await? == Some(true) && has_rows(&enabled).await? != Some(false))
     }
 }
 
@@ -91,7 +93,7 @@ impl Tables {
         let mut tables = Self::default();
         for row in rows {
             if tables.is_empty() && row.try_get(1)? {
-                tables.ours = Some(row.try_get(0)?);
+                (tables.ours, tables.grant) = (Some(row.try_get(0)?), row.try_get(2)?);
             } else {
                 tables.others.push(row.try_get(0)?);
             }
@@ -99,7 +101,27 @@ impl Tables {
         Ok(tables)
     }
 
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.ours.is_none() && self.others.is_empty()
     }
+
+    /// Says what to grant, if this user was refused our table.
+    pub(super) fn explain(&self, cause: Cause) -> Cause {
+        match denial(&cause) {
+            Some(words) if words.contains("row-level security") => lasting(format!(
+                "{words}; log in as the table's owner, or give this user a policy on it"
+            )),
+            Some(words) => lasting(format!(
+                "{words}; to let this user lease nodes, have the table's owner run {}",
+                self.grant
+            )),
+            None => cause,
+        }
+    }
+}
+
+/// The server's words, if it has refused for want of a right.
+pub(super) fn denial(cause: &Cause) -> Option<&str> {
+    let error = cause.downcast_ref::<tokio_postgres::Error>()?.as_db_error()?;
+    (*error.code() == SqlState::INSUFFICIENT_PRIVILEGE).then(|| error.message())
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 #[allow(unused_imports)]
-pub(super) use failure::{Failure, Fallible, find_cause, is_about_a_certificate, lasting};
+pub(super) use failure::{Cause, Failure, Fallible, find_cause, is_about_a_certificate, lasting};
 use primaries::Vetting;
 use route::Route;
 use tokio::runtime::{Builder, Runtime};

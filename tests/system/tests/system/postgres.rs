@@ -1,6 +1,7 @@
 //! PostgreSQL: its ways to connect, to block, and to show a write that it may still lose.
 
 mod replicas;
+mod tables;
 
 use std::process::Stdio;
 use std::thread;
@@ -45,7 +46,8 @@ fn postgres_works_through_a_transaction_pooler_and_with_few_rights() {
     all.iter().for_each(|ids| ids.close().unwrap());
 
     postgres.psql(&format!(
-        "CREATE USER app PASSWORD '{PASSWORD}'; GRANT SELECT, INSERT, UPDATE ON nivis_leases TO app"
+        "CREATE USER app PASSWORD '{PASSWORD}'; GRANT USAGE ON SCHEMA nivis TO app;
+         GRANT SELECT, INSERT, UPDATE ON nivis.nivis_leases TO app"
     ));
     works(&postgres.postgres_url().replace("//nivis", "//app"));
 }
@@ -258,16 +260,4 @@ fn an_absent_standby_leaves_no_pile_of_backends() {
         store.members[1].kill();
         None
     });
-}
-
-#[test]
-fn the_manuals_table_serves_its_owner_and_nobody_with_a_default_grant() {
-    let postgres = Server::postgres(&[], None);
-    let [owner, other] = two_users(&postgres);
-    let manual = include_str!("../../../../docs/stores.md");
-    let sql = manual.split("```sql").nth(1).unwrap().split("```").next().unwrap();
-    postgres.psql("GRANT USAGE ON SCHEMA a TO b; ALTER DEFAULT PRIVILEGES FOR USER a GRANT ALL ON TABLES TO b");
-    postgres.psql(&format!("SET ROLE a; {sql}"));
-    works(&owner);
-    refused(at(&format!("{other}?schema=a")), ErrorKind::StoreUnavailable, &["row-level security"]);
 }

@@ -41,8 +41,9 @@ fn a_subscriber_to_the_table_is_a_replica() {
     works(&source.postgres_url());
     source.psql("CREATE PUBLICATION everything FOR ALL TABLES");
     subscriber.psql(&format!(
-        "CREATE TABLE nivis_leases (namespace text, key text, value text, PRIMARY KEY (namespace, key));
-         CREATE USER app PASSWORD '{PASSWORD}'; GRANT ALL ON nivis_leases TO app"
+        "CREATE USER app PASSWORD '{PASSWORD}'; CREATE SCHEMA nivis AUTHORIZATION app;
+         CREATE TABLE nivis.nivis_leases (namespace text, key text, value text, PRIMARY KEY (namespace, key));
+         GRANT ALL ON nivis.nivis_leases TO app"
     ));
     subscriber.psql(&format!(
         "CREATE SUBSCRIPTION copy CONNECTION '{}' PUBLICATION everything",
@@ -53,6 +54,12 @@ fn a_subscriber_to_the_table_is_a_replica() {
     works(&list(&[subscriber.port, source.port]));
     let allowed = Store::open(&format!("{url}?replica=allow")).unwrap();
     leasing(allowed.namespace("its-own")).build().unwrap();
+    // As PostgreSQL 13 does.
+    subscriber.psql("REVOKE SELECT (oid) ON pg_subscription FROM PUBLIC");
+    refused(at(&url), ErrorKind::StoreUnavailable, &["subscription"]);
     subscriber.psql("ALTER SUBSCRIPTION copy DISABLE");
     works(&url);
+    // A user who cannot see that it is disabled must take it to be enabled.
+    subscriber.psql("REVOKE SELECT (subenabled) ON pg_subscription FROM PUBLIC");
+    refused(at(&url), ErrorKind::StoreUnavailable, &["subscription"]);
 }
