@@ -14,12 +14,12 @@ use mysql_async::consts::StatusFlags;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, DriverError};
 
-use super::connect;
 use super::status::Status;
+use super::{cluster, connect, replication};
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
 use crate::store::reply::contents;
-use crate::store::server::{Client, Failure, Fallible, TABLE_COMMENT};
+use crate::store::server::{Client, Failure, Fallible, Membership, Replica, TABLE_COMMENT};
 use crate::store::url::{Endpoint, Url, malformed};
 use crate::sys::clock::Stopwatch;
 use crate::time::Micros;
@@ -51,8 +51,8 @@ const CREATED: &str = "
     WHERE table_schema = database() AND table_name = 'nivis_leases'";
 
 const DUPLICATE_KEY: u16 = 1062;
-/// As Galera answers `GET_LOCK`.
 const NOT_SUPPORTED: u16 = 1235;
+const UNKNOWN_ERROR: u16 = 1105;
 
 pub(super) struct MySql {
     connection: Conn,
@@ -61,6 +61,7 @@ pub(super) struct MySql {
     has_table: bool,
     status: Status,
     status_read: Option<Stopwatch>,
+    replica: Option<Replica>,
     allows_a_replica: bool,
     hides_replication: Arc<AtomicBool>,
 }
@@ -122,6 +123,7 @@ impl Client for MySql {
             has_table: false,
             status: Status::default(),
             status_read: None,
+            replica: None,
             allows_a_replica: url.allows_a_replica()?,
             hides_replication: url.fact(endpoint, "hides replication"),
         })
@@ -132,15 +134,26 @@ impl Client for MySql {
         let _ = self.connection.disconnect().await;
     }
 
-    async fn identity(&mut self) -> Fallible<Option<String>> {
+    async fn membership(&mut self) -> Fallible<Option<Membership>> {
         self.refuse_read_only().await?;
-        self.refuse_replicating().await?;
-        self.status.identity()
+        self.read_status().await?;
+        match self.replica {
+            Some(replica) => Err(replica.advice.into()),
+            None => cluster::membership(&mut self.connection, &self.status).await,
+        }
+    }
+
+    fn replica(&self) -> Option<Replica> {
+        self.replica
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {
-        self.refuse_replicating().await?;
-        if !self.has_table && !self.find_or_create_table(prepare).await? {
+        if self.status_read.is_none_or(|at| at.elapsed() >= STATUS_LASTS) {
+            self.read_status().await?;
+        }
+        // A write of ours on a replica would clash with the source's, and stop the replication.
+        let may_create = prepare && self.replica.is_none();
+        if !self.has_table && !self.find_or_create_table(may_create).await? {
             return Ok(Contents::default());
         }
         let filter = keys.map_or_else(String::new, |keys| {
@@ -165,7 +178,7 @@ impl Client for MySql {
         let beginnings = [self.status.started(), created.map(Micros::secs)];
         Ok(Contents {
             clock: Some(Micros(now)),
-            identity: format!("{} {database}", self.status.identity()?.unwrap_or_default()),
+            identity: format!("{} {database}", self.status.identity()),
             // After the clock was set back, a time in the future would look like a loss in each read.
             intact_since: beginnings.into_iter().flatten().filter(|&at| at <= Micros(now)).max(),
             warning: self.status.warning(),
@@ -184,7 +197,7 @@ impl Client for MySql {
             .query_first::<Option<bool>, _>(format!("SELECT get_lock({lock}, 1)"))
             .await
         {
-            Err(error) if has_code(&error, NOT_SUPPORTED) => false,
+            Err(error) if lacks_named_locks(&error) => false,
             locked => locked?.flatten().filter(|&locked| locked).ok_or(Blocked)?,
         };
         let change = match swap.old.as_deref().map(literal) {
@@ -222,19 +235,13 @@ impl MySql {
         }
     }
 
-    /// A write of ours there would clash with the source's, and stop the replication.
-    async fn refuse_replicating(&mut self) -> Fallible<()> {
-        if self.status_read.is_some_and(|at| at.elapsed() < STATUS_LASTS) {
-            return Ok(());
-        }
+    async fn read_status(&mut self) -> Fallible<()> {
         self.status = Status::of(&mut self.connection).await?;
-        if !self.allows_a_replica
-            && self.status.is_replicating(&mut self.connection, &self.hides_replication).await?
-        {
-            self.refuse_read_only().await?;
-            return Err("this server is a replica; name its source in the URL, or promote it with \
-                        STOP REPLICA, or add replica=allow if no other server writes to nivis_leases"
-                .into());
+        if !self.allows_a_replica {
+            let (connection, status) = (&mut self.connection, &self.status);
+            cluster::refuse_if_outside_its_group(connection, status).await?;
+            self.replica =
+                replication::replica(connection, status, &self.hides_replication).await?;
         }
         self.status_read = Some(Stopwatch::start());
         Ok(())
@@ -278,6 +285,12 @@ async fn commit_if_open(connection: &mut Conn) -> Fallible<()> {
 
 fn has_code(error: &mysql_async::Error, code: u16) -> bool {
     matches!(error, mysql_async::Error::Server(error) if error.code == code)
+}
+
+/// As Galera answers `GET_LOCK`, and Percona XtraDB Cluster in its strict mode.
+fn lacks_named_locks(error: &mysql_async::Error) -> bool {
+    has_code(error, NOT_SUPPORTED)
+        || has_code(error, UNKNOWN_ERROR) && error.to_string().contains("GET_LOCK")
 }
 
 fn literal(text: &str) -> String {

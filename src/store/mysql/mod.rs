@@ -3,9 +3,13 @@
 #[cfg(feature = "mysql")]
 mod client;
 #[cfg(feature = "mysql")]
+mod cluster;
+#[cfg(feature = "mysql")]
 mod connect;
 #[cfg(feature = "mysql")]
 mod relay;
+#[cfg(feature = "mysql")]
+mod replication;
 #[cfg(feature = "mysql")]
 mod status;
 

@@ -21,7 +21,7 @@ use super::tables::Tables;
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Swap};
 use crate::store::reply::contents;
-use crate::store::server::{Client, Failure, Fallible};
+use crate::store::server::{Client, Failure, Fallible, Membership};
 use crate::store::url::{Endpoint, Url};
 use crate::time::Micros;
 
@@ -146,7 +146,7 @@ impl Client for Postgres {
         })
     }
 
-    async fn identity(&mut self) -> Fallible<Option<String>> {
+    async fn membership(&mut self) -> Fallible<Option<Membership>> {
         self.read(Some(&[]), false).await?;
         if self.ask("current_setting('transaction_read_only') = 'on'").await? {
             return Err("this server is read-only".into());
@@ -157,7 +157,7 @@ impl Client for Postgres {
         }
         // A promoted standby keeps the system identifier. This tells it apart, to the microsecond.
         let start = self.ask("extract(epoch FROM pg_postmaster_start_time())::text").await?;
-        Ok(Some(start))
+        Ok(Some(Membership::of(start)))
     }
 
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents> {

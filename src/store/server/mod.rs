@@ -2,6 +2,7 @@
 
 mod failure;
 mod primaries;
+mod replica;
 mod route;
 
 use std::error::Error as StdError;
@@ -12,7 +13,10 @@ use std::time::Duration;
 
 #[allow(unused_imports)]
 pub(super) use failure::{Cause, Failure, Fallible, find_cause, is_about_a_certificate, lasting};
+pub(super) use primaries::Membership;
 use primaries::Vetting;
+use replica::LastPrimary;
+pub(super) use replica::Replica;
 use route::Route;
 use tokio::runtime::{Builder, Runtime};
 
@@ -52,13 +56,18 @@ pub(super) trait Client: Sized + 'static {
         tokio::task::yield_now().await;
     }
 
-    /// What this server has in common with exactly those that hold the same records, for stores
-    /// in which two could be writable by mistake. It fails on a server that we would not write to.
-    async fn identity(&mut self) -> Fallible<Option<String>> {
+    /// Which servers hold the same records as this one, for stores in which two could be writable
+    /// by mistake. It fails on a server that we would not write to.
+    async fn membership(&mut self) -> Fallible<Option<Membership>> {
         Ok(None)
     }
 
-    /// Only with `prepare` may it write. It fails on a replica.
+    /// Whether the latest read was of a replica that takes writes.
+    fn replica(&self) -> Option<Replica> {
+        None
+    }
+
+    /// Only with `prepare` may it write. On a replica it fails, unless [`Self::replica`] tells of it.
     async fn read(&mut self, keys: Option<&[Key]>, prepare: bool) -> Fallible<Contents>;
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool>;
@@ -90,6 +99,7 @@ impl<C: Client> Address for Server<C> {
             link: None,
             busy: false,
             vetting: Vetting::default(),
+            last_primary: LastPrimary::default(),
         })
     }
 
@@ -107,6 +117,7 @@ struct ServerBackend<C: Client> {
     /// Whether a server has been slow or busy since the latest read began.
     busy: bool,
     vetting: Vetting,
+    last_primary: LastPrimary,
 }
 
 impl<C: Client> ServerBackend<C> {
@@ -186,8 +197,7 @@ impl<C: Client> ServerBackend<C> {
         loop {
             let may_claim = prepare && self.vetting.claim.is_none();
             let vetted = if may_claim { self.refuse_two_primaries() } else { Ok(()) };
-            let read =
-                vetted.and_then(|()| self.call(async |client| client.read(keys, prepare).await));
+            let read = vetted.and_then(|()| self.read_from_a_primary(keys, prepare));
             let error = match read {
                 // With the connection still open, the fault is not that of this one server.
                 Err(error)
@@ -220,7 +230,10 @@ impl<C: Client> Backend for ServerBackend<C> {
         if new_claim.is_some() {
             self.refuse_two_primaries()?;
         }
-        let swapped = self.call(async |client| client.swap(swap).await)?;
+        let swapped = self.call(async |client| match client.replica() {
+            Some(replica) if new_claim.is_some() => Err(replica.advice.into()),
+            _ => client.swap(swap).await,
+        })?;
         self.vetting.claim = new_claim.filter(|_| swapped).or(self.vetting.claim);
         Ok(swapped)
     }

@@ -10,9 +10,42 @@ use super::{Client, ServerBackend};
 use crate::error::{Error, ErrorKind};
 use crate::store::record::{Record, Swap, Token};
 use crate::store::url::Endpoint;
+use crate::sys::thread;
 
 /// A host that is down can hold each claim up for this long, even if calls may take minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// The members of a cluster learn of a change a moment apart, and disagree until then.
+const TIME_TO_AGREE: Duration = Duration::from_millis(200);
+
+/// What a writable server says of the servers that hold the same records.
+pub(crate) struct Membership {
+    /// What all of them say alike.
+    pub(crate) cluster: String,
+    /// Its number among them, and its own name, if two clusters could say the same. Each cluster
+    /// gives a number to only one member.
+    pub(crate) member: Option<(String, String)>,
+}
+
+impl Membership {
+    /// For a text that no server outside the cluster has.
+    pub(crate) fn of(cluster: String) -> Self {
+        Self { cluster, member: None }
+    }
+
+    fn excludes(&self, other: &Self) -> bool {
+        let members = self.member.as_ref().zip(other.member.as_ref());
+        self.cluster != other.cluster || members.is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+    }
+}
+
+/// Two hosts that are not of one cluster.
+fn two_apart<T>(answers: &[(Membership, T)]) -> Option<[&T; 2]> {
+    answers.iter().find_map(|(ours, host)| {
+        let (_, other) = answers.iter().find(|(theirs, _)| ours.excludes(theirs))?;
+        Some([host, other])
+    })
+}
 
 #[derive(Default)]
 pub(super) struct Vetting {
@@ -38,15 +71,19 @@ impl<C: Client> ServerBackend<C> {
         if self.vetting.has_passed || self.server.url.endpoints.len() == 1 {
             return Ok(());
         }
-        if let Some(ours) = self.call(async |client| client.identity().await)?
-            && let Some(other) = self.writable_host_other_than(&ours)
-            // Ours may have stepped down or restarted while the others were asked.
-            && self.call(async |client| client.identity().await)? == Some(ours)
-        {
+        let url = &self.server.url;
+        let may_answer = |endpoint: &&Endpoint| !self.vetting.silent.contains(endpoint);
+        let mut answers =
+            self.memberships(url.endpoints.iter().filter(may_answer).cloned().collect())?;
+        // One may have stepped down or restarted, or its cluster changed, while they were asked.
+        if two_apart(&answers).is_some() {
+            thread::sleep(TIME_TO_AGREE);
+            answers = self.memberships(answers.into_iter().map(|(_, host)| host).collect())?;
+        }
+        if let Some([one, other]) = two_apart(&answers) {
             let message = format!(
-                "{} and {other} are both writable and not of one cluster, so each would hand out \
-                 the same nodes; make the outdated one read-only, or take it out of the URL",
-                self.route.endpoint(&self.server.url)
+                "{one} and {other} are both writable and not of one cluster, so each would hand out \
+                 the same nodes; make the outdated one read-only, or take it out of the URL"
             );
             return Err(Error::new(ErrorKind::StoreUnavailable, message));
         }
@@ -54,33 +91,49 @@ impl<C: Client> ServerBackend<C> {
         Ok(())
     }
 
-    /// Asks all at once. One that fails or does not answer cannot be leased from either.
-    fn writable_host_other_than(&self, ours: &str) -> Option<Endpoint> {
-        let (url, timeout, tasks) = (&self.server.url, self.timeout, LocalSet::new());
-        let ask = |endpoint: &Endpoint| {
+    /// What the server in use says, and then the other `hosts`. Those are asked all at once. One that
+    /// fails or does not answer cannot be leased from either.
+    fn memberships(&mut self, hosts: Vec<Endpoint>) -> Result<Vec<(Membership, Endpoint)>, Error> {
+        let ours = self.call(async |client| client.membership().await)?;
+        let (Some(ours), Some((runtime, _))) = (ours, &self.link) else { return Ok(Vec::new()) };
+        let (in_use, timeout, tasks) =
+            (self.route.endpoint(&self.server.url), self.timeout, LocalSet::new());
+        let ask = |endpoint: Endpoint| {
             let (server, namespace) = (self.server.clone(), self.namespace.clone());
-            let endpoint = endpoint.clone();
             tasks.spawn_local(async move {
-                let identity = async {
+                let membership = async {
                     let connected = C::connect(&server.url, &endpoint, &namespace, timeout).await;
                     let mut client = connected.ok()?;
-                    let identity = client.identity().await;
+                    let membership = client.membership().await;
                     client.close().await;
-                    identity.ok()?
+                    membership.ok()?
                 };
-                let answer = tokio::time::timeout(timeout.min(LONGEST_WAIT), identity).await;
+                let answer = tokio::time::timeout(timeout.min(LONGEST_WAIT), membership).await;
                 Some((answer.ok()??, endpoint))
             })
         };
-        let is_other = |endpoint: &&Endpoint| {
-            *endpoint != self.route.endpoint(url) && !self.vetting.silent.contains(endpoint)
+        let asked: Vec<_> = hosts.into_iter().filter(|host| host != in_use).map(ask).collect();
+        let mut answers = vec![(ours, in_use.clone())];
+        answers
+            .extend(asked.into_iter().filter_map(|answer| tasks.block_on(runtime, answer).ok()?));
+        Ok(answers)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_clusters_that_say_the_same_are_told_apart_by_any_two_members_of_one_number() {
+        let member = |number: u8, name: &'static str| {
+            let member = Some((number.to_string(), name.to_owned()));
+            (Membership { cluster: "same".into(), member }, name)
         };
-        let answers: Vec<_> = url.endpoints.iter().filter(is_other).map(ask).collect();
-        let (runtime, _) = self.link.as_ref()?;
-        let answers: Vec<_> = answers
-            .into_iter()
-            .filter_map(|answer| tasks.block_on(runtime, answer).ok()?)
-            .collect();
-        answers.into_iter().find(|(theirs, _)| theirs != ours).map(|(_, endpoint)| endpoint)
+        assert_eq!(two_apart(&[member(0, "a"), member(1, "b"), member(0, "a")]), None);
+        assert_eq!(
+            two_apart(&[member(0, "a"), member(1, "b"), member(1, "d")]),
+            Some([&"b", &"d"])
+        );
     }
 }

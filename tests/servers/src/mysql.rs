@@ -43,11 +43,72 @@ impl Server {
                 &addresses,
             ];
             let member = Self::mariadb(&options, None);
-            eventually("the member to join", || {
-                member.log().contains("Synchronized with group").then_some(())
-            });
+            member.await_galera();
             member
         })
+    }
+
+    /// Shuts a Galera cluster down, and starts each member as the first of a cluster.
+    pub fn bootstrap_each(members: &mut [Self]) {
+        for member in &mut *members {
+            member.mysql_cli("SHUTDOWN");
+            member.child.take().unwrap().wait().unwrap();
+        }
+        for member in members {
+            let file = member.folder().join("data/grastate.dat");
+            let state = fs::read_to_string(&file).unwrap();
+            fs::write(file, state.replace("safe_to_bootstrap: 0", "safe_to_bootstrap: 1")).unwrap();
+            member.command.arg("--wsrep-cluster-address=gcomm://");
+            member.start();
+            member.await_galera();
+        }
+    }
+
+    fn await_galera(&self) {
+        eventually("the member to join", || {
+            self.log().contains("Synchronized with group").then_some(())
+        });
+    }
+
+    /// The two members of a multi-primary group of MySQL, which do not join it again by themselves.
+    pub fn mysql_group() -> [Self; 2] {
+        let mysqld = env::var_os("MYSQLD").expect("this needs MySQL; run scripts/test-mysql");
+        let members = ["--server-id=1", "--server-id=2"].map(|id| {
+            let options = [
+                id,
+                "--gtid-mode=ON",
+                "--enforce-gtid-consistency=ON",
+                "--report-host=127.0.0.1",
+                "--plugin-load-add=group_replication.so",
+                "--group-replication-group-name=aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa",
+                "--group-replication-start-on-boot=OFF",
+                "--group-replication-single-primary-mode=OFF",
+                "--group-replication-recovery-get-public-key=ON",
+                // The other stack listens on every address.
+                "--group-replication-communication-stack=MYSQL",
+            ];
+            Self::mysql_or_mariadb(Some(mysqld.clone()), &options, None)
+        });
+        for member in &members {
+            member.mysql_cli(&format!(
+                "SET PERSIST group_replication_local_address = '127.0.0.1:{}',
+                     PERSIST group_replication_group_seeds = '127.0.0.1:{}'",
+                member.port, members[0].port
+            ));
+            member.start_group_replication(member.port == members[0].port);
+        }
+        members
+    }
+
+    /// Joins the group; or, with `bootstrap`, begins a group of the same name.
+    pub fn start_group_replication(&self, bootstrap: bool) {
+        self.mysql_cli(&format!(
+            "SET GLOBAL group_replication_bootstrap_group = {bootstrap};
+             START GROUP_REPLICATION USER = 'nivis', PASSWORD = '{PASSWORD}'"
+        ));
+        let is_online = "SELECT NOT @@read_only FROM performance_schema.replication_group_members
+             WHERE member_id = @@server_uuid AND member_state = 'ONLINE'";
+        eventually("the member to join", || (self.mysql_cli(is_online) == "1").then_some(()));
     }
 
     fn mysql_or_mariadb(

@@ -1,5 +1,6 @@
 //! Where MySQL and MariaDB differ from the other stores.
 
+mod clusters;
 mod logins;
 mod relay;
 mod replicas;

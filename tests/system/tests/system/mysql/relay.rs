@@ -16,20 +16,25 @@ pub struct Relay {
 impl Relay {
     /// Replaces `old` by `new`, which is as long.
     pub fn replacing(server: &Server, old: &'static [u8], new: &'static [u8]) -> Self {
-        Self::to(server, move |chunk| {
-            if let Some(start) = chunk.windows(old.len()).position(|part| part == old) {
-                chunk[start..][..old.len()].copy_from_slice(new);
-            }
-        })
+        Self::to(server, move |chunk| replace(chunk, old, new))
     }
 
     /// Gives this error in place of a refused login.
     pub fn refusing(server: &Server, code: u16, message: &'static str) -> Self {
+        Self::to(server, move |chunk| replace_error(chunk, code, message))
+    }
+
+    /// Gives this error for each call of a function.
+    pub fn refusing_a_function(
+        server: &Server,
+        name: &'static [u8],
+        code: u16,
+        message: &'static str,
+    ) -> Self {
         Self::to(server, move |chunk| {
-            if chunk.get(4) == Some(&0xff) && chunk.get(7) == Some(&b'#') {
-                let error =
-                    [&[0xff][..], &code.to_le_bytes(), b"#HY000", message.as_bytes()].concat();
-                *chunk = [&[error.len() as u8, 0, 0, chunk[3]][..], &error].concat();
+            replace(chunk, name, &vec![b'x'; name.len()]);
+            if chunk.windows(name.len()).any(|part| part.iter().all(|&byte| byte == b'x')) {
+                replace_error(chunk, code, message);
             }
         })
     }
@@ -70,5 +75,24 @@ impl Relay {
             Some(String::from_utf8_lossy(chunk.get(3..)?.strip_prefix(&[0, 3])?).into_owned())
         };
         self.chunks.lock().unwrap().iter().filter_map(query).collect()
+    }
+}
+
+fn replace(chunk: &mut [u8], old: &[u8], new: &[u8]) {
+    if let Some(start) = chunk.windows(old.len()).position(|part| part == old) {
+        chunk[start..][..old.len()].copy_from_slice(new);
+    }
+}
+
+/// MySQL sends a refusal together with the packet before it.
+fn replace_error(chunk: &mut Vec<u8>, code: u16, message: &str) {
+    let mut start = 0;
+    while let Some(&[low, middle, high, number, kind, _, _, mark]) = chunk.get(start..start + 8) {
+        if (kind, mark) == (0xff, b'#') {
+            let error = [&[0xff][..], &code.to_le_bytes(), b"#HY000", message.as_bytes()].concat();
+            *chunk = [&chunk[..start], &[error.len() as u8, 0, 0, number], &error].concat();
+            return;
+        }
+        start += 4 + u32::from_le_bytes([low, middle, high, 0]) as usize;
     }
 }

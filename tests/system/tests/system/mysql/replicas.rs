@@ -4,7 +4,7 @@ use super::{Relay, is_mysql};
 use crate::urls::two_writable_servers_are_refused;
 use crate::*;
 
-fn list(ports: &[u16]) -> String {
+pub fn list(ports: &[u16]) -> String {
     let hosts: Vec<_> = ports.iter().map(|port| format!("127.0.0.1:{port}")).collect();
     format!("mysql://nivis:{PASSWORD}@{}/shop", hosts.join(","))
 }
@@ -75,12 +75,49 @@ fn two_writable_mysql_servers_are_refused_at_a_claim_and_stop_no_renewal() {
     two_writable_servers_are_refused(a, b, list, Server::mysql_cli);
 }
 
+/// `STOP REPLICA` lasts only until the server restarts.
 #[test]
-fn the_members_of_a_galera_cluster_are_one_store() {
-    let [a, b] = Server::galera();
-    let _holder = at(&list(&[a.port, b.port])).node(7).build().unwrap();
-    let other_way = list(&[b.port, a.port]);
-    works(&other_way);
-    works(&b.mysql_url());
-    assert!(at(&other_way).node(7).build().is_err());
+fn holders_go_on_renewing_on_a_promoted_replica_that_looks_for_its_source_again() {
+    let mut pair = pair();
+    pair[0].mysql_cli(&format!(
+        "CREATE USER app IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON shop.* TO app"
+    ));
+    works(&pair[0].mysql_url());
+    catch_up(&pair);
+    let [source, promoted] = &mut pair;
+    source.kill();
+    promoted.mysql_cli("STOP REPLICA");
+    let url = promoted.mysql_url();
+    let mut urls = vec![url.clone(), list(&[source.port, promoted.port])];
+    // Only MariaDB tells a user with few rights that it replicates.
+    urls.extend((!is_mysql()).then(|| url.replace("//nivis", "//app")));
+    let hold = |url: &String| leasing(Store::open(url).unwrap().term(2 * SECOND)).build().unwrap();
+    let mut holders: Vec<_> = urls.iter().map(hold).collect();
+
+    promoted.kill();
+    promoted.start();
+    // Longer than any lease from before the restart.
+    sleep(3 * SECOND);
+    for ids in &holders {
+        eventually("a renewal", || ids.try_next_id().ok());
+        let is_advice = |error: &nivis::Error| error.to_string().contains("RESET REPLICA ALL");
+        eventually("advice", || ids.status().store_error().is_some_and(is_advice).then_some(()));
+    }
+    let error = refused(at(&url), ErrorKind::StoreUnavailable, &["replica"]).to_string();
+
+    // With a source that answers, it is a replica like any other, also if that fails again.
+    holders.remove(1);
+    source.start();
+    promoted.mysql_cli("STOP REPLICA IO_THREAD; START REPLICA IO_THREAD");
+    for ids in &holders {
+        eventually("the lease to end", || ids.try_next_id().err());
+    }
+    source.kill();
+    sleep(2 * SECOND);
+    assert!(holders.iter().all(|ids| ids.try_next_id().is_err()));
+
+    promoted.mysql_cli(error.split('`').nth(1).unwrap());
+    promoted.kill();
+    promoted.start();
+    works(&url);
 }
