@@ -106,7 +106,7 @@ class Site:
 @pytest.fixture
 def site(postgres, tmp_path, clean_process):
     site = Site(tmp_path, postgres)
-    site.sql("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    site.sql("DROP SCHEMA IF EXISTS public, nivis CASCADE; CREATE SCHEMA public")
     yield site
     for program in site.started:
         # Each has a process group of its own, which also holds its workers.

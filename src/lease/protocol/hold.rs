@@ -167,7 +167,7 @@ impl Holder {
     /// Gives up a move, and goes on with the old nodes.
     pub(super) fn stay(&mut self) {
         self.claim = self.moving.take().map(|moving| moving.from);
-        self.has_tried_to_move = true;
+        (self.has_tried_to_move, self.check) = (true, Check::NotNeeded);
     }
 
     pub(super) fn give_back(&mut self, contents: &Contents) -> Result<Action, Error> {

@@ -186,6 +186,10 @@ impl Holder {
         if let Some(action) = self.prepare(contents, now, generator)? {
             return Ok(action);
         }
+        // Some servers take renewals and refuse claims. What the move has written runs out.
+        if self.is_changing_lanes() && self.ceiling() <= self.wanted(now, 80) {
+            self.stay();
+        }
         if self.claim.is_none() {
             match self.choose(contents, now, generator) {
                 Ok(None) if !self.has_searched_enough() => return Ok(Action::Read),

@@ -152,7 +152,7 @@ impl Holder {
         self.is_changing_lanes() && self.search.stage == Stage::Everything
     }
 
-    fn is_changing_lanes(&self) -> bool {
+    pub(super) fn is_changing_lanes(&self) -> bool {
         self.moving.as_ref().is_some_and(|moving| moving.reason == Reason::ToTheMainLane)
     }
 

@@ -127,7 +127,9 @@ fn a_full_lane_spills_into_the_other() {
     scene.reads.clear();
     scene.pass(TERM / 5);
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
-    assert!(scene.node() == node && scene.reads.len() > 3 && !scene.reads.contains(&None));
+    assert!(
+        scene.node() == node && scene.reads.contains(&Some(19)) && !scene.reads.contains(&None)
+    );
 }
 
 #[test]
@@ -197,4 +199,13 @@ fn a_write_after_the_end_of_the_lease_counts_only_after_another_read() {
     assert_eq!((scene.act().unwrap(), scene.generator.told.len()), (Action::Read, 0));
     (scene.now, scene.store.clock) = after;
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
+}
+
+#[test]
+fn a_move_that_the_store_does_not_take_never_holds_up_a_renewal() {
+    let mut scene = holding_in(Lane::Spare).in_lane(Lane::Main);
+    let node = scene.node();
+    assert_ne!(scene.write_after_reads().key, Key::Node(node));
+    scene.pass(TERM / 5);
+    assert_eq!(scene.write_after_reads().key, Key::Node(node));
 }
