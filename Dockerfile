@@ -4,7 +4,7 @@
 FROM rust:1.95-alpine AS build
 RUN apk add --no-cache ca-certificates musl-dev tzdata
 COPY . /source
-RUN cargo install --locked --path /source --root /out --features serve,etcd,mysql,postgres,redis,zookeeper
+RUN cargo install --locked --path /source/cli --root /out
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
 PATH=$PATH:$ROOT/target/tools/bin:$ROOT/target/tools/conda/bin
-# The commit of each release, oldest first. This code must stay compatible with all of them.
-RELEASES='4cc3196'
+# The latest release, beside which this code must run during an upgrade.
+RELEASE=4cc3196
 
 # Installs those of the named Debian packages that are missing, and says so first.
 need_packages() {
@@ -83,7 +83,6 @@ version_of_tool() {
     cargo-deny) echo 0.19.0 ;;
     cargo-fuzz) echo 0.13.2 ;;
     cargo-mutants) echo 27.1.0 ;;
-    cargo-semver-checks) echo 0.48.0 ;;
     *) return 1 ;;
   esac
 }
@@ -103,32 +102,6 @@ need_tools() {
     cargo install --quiet --locked --debug --config profile.dev.debug=false --config 'profile.dev.package."*".opt-level=0' \
       --root "$ROOT/target/tools" --version "$version" "$tool"
   done
-}
-
-# Fails if git cannot show the releases, as in a source archive or a shallow clone.
-need_history() {
-  local release
-  for release in $RELEASES; do
-    git -C "$ROOT" cat-file -e "$release^{commit}" 2>/dev/null && continue
-    echo "This needs release $release from the git history. Use a full clone, or set WITHOUT_HISTORY=1" \
-      "to leave out the checks against earlier releases." >&2
-    return 1
-  done
-}
-
-# Usage: leaves_out WHAT. Succeeds, and says so, if the user has no git history.
-leaves_out() {
-  [[ -n ${WITHOUT_HISTORY:-} ]] && echo "Left out, since WITHOUT_HISTORY is set: $1" >&2
-}
-
-unpack_commit() {
-  need_history && mkdir "$2" && git -C "$ROOT" archive "$1" | tar -x -C "$2"
-}
-
-# Unpacks the release $1, and prints its folder.
-release_source() {
-  local folder=$ROOT/target/release-$1/source
-  fill_once "$folder" unpack_commit "$1" "$folder" && echo "$folder"
 }
 
 # The project's files with names like $1, each followed by a null byte.

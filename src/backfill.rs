@@ -5,10 +5,9 @@ use std::fmt;
 use std::time::SystemTime;
 
 use crate::error::{Error, ErrorKind};
-use crate::generator::refuse_open_node;
+use crate::generator::registry::refuse_open_node;
 use crate::id::Id;
 use crate::layout::Layout;
-use crate::store::{Store, record};
 use crate::sys;
 use crate::time::{Micros, Rfc3339, Tick};
 
@@ -49,31 +48,8 @@ pub struct Backfill {
 }
 
 impl Backfill {
-    /// An ID for each of `times`, on a node that it reserves in the generators' store, and that
-    /// nothing else has used or will use.
-    ///
-    /// `name` says which rows these are, such as a table and a part of it. The same name and times
-    /// get the same node again. Any others get a node of their own, so do not call this for many
-    /// small batches.
-    ///
-    /// # Errors
-    /// As [`id_at`](Self::id_at) and [`Store::reserve_unused`]. A wrong time reserves nothing.
-    pub fn ids(
-        store: &Store,
-        layout: Layout,
-        name: &str,
-        times: &[SystemTime],
-    ) -> Result<Vec<Id>, Error> {
-        let mut trial = Self::on(layout, 0)?;
-        times.iter().try_for_each(|&time| trial.tick_of(time.into()).map(drop))?;
-        let bytes = times.iter().flat_map(|&time| Micros::from(time).0.to_le_bytes());
-        let label = format!("backfill:{name}:{:016x}", record::hash(bytes));
-        let mut backfill = Self::on(layout, store.reserve_unused(layout, .., &label)?.node())?;
-        times.iter().map(|&time| backfill.id_at(time)).collect()
-    }
-
     /// A back-fill that takes one row at a time, on a node that you answer for: no generator and no
-    /// other back-fill may use it, or ever have. [`Store::reserve_unused`] gives such a node.
+    /// other back-fill may use it, or ever have. [`Store::reserve_unused`](crate::Store::reserve_unused) gives such a node.
     ///
     /// ```
     /// let mut backfill = nivis::Backfill::without_store(nivis::Layout::TWITTER, 1023)?;
@@ -88,7 +64,7 @@ impl Backfill {
         Self::on(layout, node)
     }
 
-    fn on(layout: Layout, node: u64) -> Result<Self, Error> {
+    pub(crate) fn on(layout: Layout, node: u64) -> Result<Self, Error> {
         Ok(Self {
             layout,
             node: layout.checked_node(node)?,
@@ -116,7 +92,7 @@ impl Backfill {
         Ok(id)
     }
 
-    fn tick_of(&mut self, time: Micros) -> Result<Tick, Error> {
+    pub(crate) fn tick_of(&mut self, time: Micros) -> Result<Tick, Error> {
         if time > self.now {
             self.now = sys::clock::wall();
         }

@@ -62,6 +62,9 @@ pub enum ErrorKind {
     LayoutMismatch,
     /// One clock is too far ahead of another: this host's, the store's, or an earlier holder's.
     ClockAhead,
+    /// The store works, but something about it needs attention. Only
+    /// [`Status::store_error`](crate::Status::store_error) has this kind.
+    Warning,
     /// The generator was closed.
     Closed,
     /// The generator was inherited through `fork`.
@@ -82,6 +85,11 @@ enum Repr {
         .0.duration()
     )]
     TickFull(Micros),
+    #[error(
+        "all IDs of this tick are used, and the manual clock has not moved; advance its Dial by {:?}",
+        .0.duration()
+    )]
+    DialNotTurned(Micros),
     #[error(
         "the lease has run out, it has not been granted yet, or the clock has jumped forward; \
          status().store_error() gives the cause, and IDs resume by themselves when the store answers"
@@ -134,7 +142,7 @@ impl Error {
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         match &self.0 {
-            Repr::TickFull(_) => ErrorKind::TickFull,
+            Repr::TickFull(_) | Repr::DialNotTurned(_) => ErrorKind::TickFull,
             Repr::LeaseExpired => ErrorKind::LeaseExpired,
             Repr::Ended(_) => ErrorKind::TimeOutOfRange,
             Repr::Closed => ErrorKind::Closed,
@@ -158,7 +166,7 @@ impl Error {
     /// ```
     pub fn retry_after(&self) -> Option<Duration> {
         match &self.0 {
-            Repr::TickFull(wait) => Some(wait.duration()),
+            Repr::TickFull(wait) | Repr::DialNotTurned(wait) => Some(wait.duration()),
             Repr::LeaseExpired => Some(RENEWAL_TIME),
             Repr::Described(described) => described.retry_after,
             _ => None,
@@ -173,6 +181,11 @@ impl Error {
     #[cold]
     pub(crate) fn option(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidOption, message)
+    }
+
+    #[cold]
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Warning, message)
     }
 
     #[cold]
@@ -215,6 +228,10 @@ impl Error {
 
     pub(crate) fn tick_full(retry_after: Micros) -> Self {
         Self(Repr::TickFull(retry_after))
+    }
+
+    pub(crate) fn dial_not_turned(by: Micros) -> Self {
+        Self(Repr::DialNotTurned(by))
     }
 
     pub(crate) fn ended(at: Micros) -> Self {

@@ -1,6 +1,8 @@
 #![doc = include_str!("../docs/rustdoc-links.md")]
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
+// The core has some parts that only leases call.
+#![cfg_attr(not(feature = "store"), allow(dead_code, unused_imports))]
 
 // The map of the source. Each module imports only from those above it.
 
@@ -16,20 +18,25 @@ mod layout; // Which bits mean what.
 mod lockfree; // The rule for the next ID, the atomic word and its CAS loop, shards and local runs.
 
 mod clock; // Where time comes from, and the offset that absorbs a clock rollback.
-mod events; // What is counted, and what the `tracing` feature reports.
+mod events; // What is counted, and what listeners are told.
 
 mod engine; // The word and the clock together. `engine/next.rs` makes an ID.
-
-mod store; // A folder or file for each store. Its first lines say how to add one.
-
-mod lease; // The protocol that leases a node from a store, and the thread that runs it.
 
 mod generator; // What users call.
 
 mod backfill; // IDs for old rows.
+mod integrations; // serde, tokio, metrics, and the schema and database crates.
+
+// The core ends here.
+
+#[cfg(feature = "store")]
+mod store; // A folder or file for each store. Its first lines say how to add one.
+
+#[cfg(feature = "store")]
+mod lease; // The protocol that leases a node from a store, and the thread that runs it.
+
 #[cfg(feature = "config")]
 mod config; // Settings from a file and the environment.
-mod integrations; // serde, tokio, metrics, and the schema and database crates.
 
 #[cfg(doc)]
 pub mod manual;
@@ -39,12 +46,17 @@ pub use clock::{Clock, Dial};
 #[cfg(feature = "config")]
 pub use config::Config;
 pub use error::{Error, ErrorKind};
-pub use generator::{Builder, Generator, Installed, Local, Status, install, next_id};
+pub use events::{Event, EventLevel};
+pub use generator::{
+    Builder, Generator, Installed, Local, State, Status, StatusField, StatusValue, install, next_id,
+};
 pub use id::{Encoded, Format, Id, TypedId};
 #[cfg(feature = "public-id")]
 pub use id::{Keyring, PublicId};
 #[cfg(feature = "serde")]
-pub use integrations::serde::{ExactNumber, exact_number};
+pub use integrations::serde::{ExactNumber, as_i64, exact_number};
 pub use layout::{Field, Layout, Parts};
+#[cfg(feature = "store")]
 pub use lease::Reservation;
+#[cfg(feature = "store")]
 pub use store::{CustomStore, Lease, Store, check_store};

@@ -29,5 +29,6 @@ pages! {
     faults: "../docs/faults.md",
     glossary: "../docs/glossary.md",
     design: "../docs/design.md",
+    changelog: "../CHANGELOG.md",
     contributing: "../CONTRIBUTING.md",
 }

@@ -60,8 +60,10 @@ fn the_guard_closes_the_process_wide_generator() {
         nivis::install(Generator::without_store(3).unwrap()).unwrap_err().kind(),
         ErrorKind::AlreadyInstalled
     );
+    let twin = Generator::without_store(2).unwrap();
     drop(guard);
     assert_eq!(nivis::next_id().unwrap_err().kind(), ErrorKind::Closed);
+    assert!(twin.next_id().unwrap() > first);
     let _guard = nivis::install(Generator::without_store(2).unwrap()).unwrap();
     assert!(nivis::next_id().unwrap() > first);
 }

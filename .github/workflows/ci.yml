@@ -16,7 +16,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-        # The compatibility checks build the last release from the history.
+        # The test of an upgrade builds the last release from the history.
         with: { fetch-depth: 0 }
       - run: rustup component add clippy rustfmt
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"

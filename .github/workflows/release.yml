@@ -34,9 +34,7 @@ jobs:
           sudo apt-get update && sudo apt-get install -y musl-tools
           echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET"
-      - run: >-
-          cargo +1.95 install --locked --path . --root out --target "$TARGET"
-          --features serve,etcd,mysql,postgres,redis,zookeeper
+      - run: cargo +1.95 install --locked --path cli --root out --target "$TARGET"
       - run: out/bin/nivis generate --store local | out/bin/nivis decode
       - run: |
           cp LICENSE-* out/bin

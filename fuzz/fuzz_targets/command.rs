@@ -1,19 +1,19 @@
 // The modules of the command line that reading its input needs.
 
-#[path = "../../src/bin/nivis/args"]
+#[path = "../../cli/src/args"]
 mod args {
     mod files;
     mod flags;
 
     pub use files::*;
 }
-#[path = "../../src/bin/nivis/failure.rs"]
+#[path = "../../cli/src/failure.rs"]
 mod failure;
-#[path = "../../src/bin/nivis/input/mod.rs"]
+#[path = "../../cli/src/input/mod.rs"]
 mod input;
-#[path = "../../src/bin/nivis/output.rs"]
+#[path = "../../cli/src/output.rs"]
 mod output;
-#[path = "../../src/bin/nivis/progress.rs"]
+#[path = "../../cli/src/progress.rs"]
 mod progress;
-#[path = "../../src/bin/nivis/when.rs"]
+#[path = "../../cli/src/when.rs"]
 mod when;

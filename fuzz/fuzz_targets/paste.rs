@@ -4,7 +4,7 @@
 
 include!("command.rs");
 
-#[path = "../../src/bin/nivis/paste/mod.rs"]
+#[path = "../../cli/src/paste/mod.rs"]
 mod paste;
 
 use std::time::Duration;

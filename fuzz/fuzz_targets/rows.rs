@@ -5,7 +5,7 @@
 
 include!("command.rs");
 
-#[path = "../../src/bin/nivis/rows/mod.rs"]
+#[path = "../../cli/src/rows/mod.rs"]
 mod rows;
 
 use std::io::{Read, Write};

@@ -10,7 +10,7 @@ mod clock;
 mod engine;
 #[path = "../../src/error.rs"]
 mod error;
-#[path = "../../src/events.rs"]
+#[path = "../../src/events/mod.rs"]
 mod events;
 #[path = "../../src/id/mod.rs"]
 mod id;

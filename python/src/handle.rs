@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use nivis::{Error, ErrorKind, Generator, Id};
+use nivis::{Error, ErrorKind, Generator, Id, State};
 use pyo3::prelude::*;
 
 use crate::errors::{UnavailableError, exception};
@@ -17,16 +17,12 @@ const START_WAIT: Duration = Duration::from_secs(10);
 const SILENT_START_WAIT: Duration = Duration::from_secs(90);
 /// Other threads may close the generator meanwhile.
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
-/// Beyond this, a longer run saves nothing.
-const LONGEST_RUN: usize = 256;
 
 pub struct Handle {
     pub ids: Generator,
     /// The slot that it was built for.
     pub owner: u64,
     built: Instant,
-    /// A run that meets a full tick is lost, so it is a small part of a tick.
-    run: usize,
     retired: AtomicBool,
 }
 
@@ -42,9 +38,7 @@ pub enum Refusal {
 
 impl Handle {
     pub fn new(ids: Generator, owner: u64) -> Self {
-        let seq = ids.layout().fields().find(|field| field.name() == "seq");
-        let run = 1 << seq.map_or(0, |seq| seq.bits().saturating_sub(4)).min(LONGEST_RUN.ilog2());
-        Self { ids, owner, built: Instant::now(), run, retired: AtomicBool::new(false) }
+        Self { ids, owner, built: Instant::now(), retired: AtomicBool::new(false) }
     }
 
     /// Marks it as closed or about to be, so that the next call builds another.
@@ -59,14 +53,8 @@ impl Handle {
 
     /// Up to `count` IDs, without waiting. It fails only if there is none.
     pub fn take(&self, count: usize) -> Result<Vec<Id>, Error> {
-        let (mut ids, mut filled) = (vec![Id::MIN; count], 0);
-        for run in ids.chunks_mut(self.run) {
-            match self.ids.fill(run) {
-                Ok(()) => filled += run.len(),
-                Err(error) if filled == 0 => return Err(error),
-                Err(_) => break,
-            }
-        }
+        let mut ids = vec![Id::MIN; count];
+        let filled = self.ids.try_fill(&mut ids)?;
         ids.truncate(filled);
         Ok(ids)
     }
@@ -85,17 +73,14 @@ impl Handle {
     /// `None` while waiting is of use.
     fn lack_of_lease(&self, waited: Duration) -> Option<Refusal> {
         let status = self.ids.status();
-        let may_pass = |cause: &Error| {
-            cause.kind() == ErrorKind::StoreUnavailable && cause.retry_after().is_some()
-        };
-        let start_wait = match (status.claims(), status.store_error()) {
-            _ if status.is_ready() => return None,
-            (0, Some(cause)) if !may_pass(cause) => {
+        let start_wait = match (status.state(), status.store_error()) {
+            (State::Ready, _) => return None,
+            (State::Starting, Some(cause)) if cause.kind() != ErrorKind::PoolFull => START_WAIT,
+            (State::Starting | State::Failed, Some(cause)) => {
                 return Some(Refusal::GiveUp(exception(cause.clone())));
             }
-            (0, Some(_)) => START_WAIT,
-            (0, None) => SILENT_START_WAIT,
-            _ => Duration::ZERO,
+            (State::Starting, None) => SILENT_START_WAIT,
+            (State::Stalled | State::Failed, _) => Duration::ZERO,
         };
         (waited >= LEASE_WAIT && self.built.elapsed() >= start_wait).then(|| {
             let cause = status.store_error().map(Error::to_string);

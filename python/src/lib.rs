@@ -14,7 +14,7 @@ mod settings;
 mod handle; // One generator, and when waiting for it is of use.
 mod process; // What belongs to one process, and starts empty in a forked child.
 
-mod events; // From `tracing` to a queue, which Python empties into `logging`.
+mod events; // A queue of events, which Python empties into `logging`.
 #[cfg(unix)]
 mod sigterm;
 
@@ -33,7 +33,6 @@ fn empty_call() {}
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     process::watch_forks()?;
-    events::subscribe();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("next_id", next_id::function(module.py())?)?;
     module.add_class::<ids::Keyring>()?;

@@ -19,7 +19,7 @@ const TIME_TO_END: Duration = Duration::from_secs(10);
 static CURRENT: AtomicPtr<Process> = AtomicPtr::new(ptr::null_mut());
 
 /// The level in `logging`, the message and the fields.
-pub type Event = (u8, String, Vec<(&'static str, String)>);
+pub type Event = (u8, &'static str, Vec<(&'static str, String)>);
 
 #[derive(Default)]
 pub struct Process {

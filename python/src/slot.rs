@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{ptr, thread};
 
+use nivis::StatusValue;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 use pyo3::{IntoPyObjectExt, intern};
@@ -13,7 +14,7 @@ use pyo3::{IntoPyObjectExt, intern};
 use crate::call::call_sleeper;
 use crate::errors::exception;
 use crate::handle::{Handle, Refusal};
-use crate::next_id;
+use crate::{events, next_id};
 use crate::process::{Process, lock};
 use crate::settings::Settings;
 
@@ -76,7 +77,7 @@ impl Slot {
 
     /// Builds this process's generator unless it is there, and says whether it did.
     fn _open(&self, py: Python<'_>, settings: &Settings, process_wide: bool) -> PyResult<bool> {
-        let (process, builder) = (Process::current(), settings.builder()?);
+        let (process, builder) = (Process::current(), settings.builder()?.on_event(events::enqueue));
         let (handle, is_new) =
             py.detach(|| process.open(self.number, builder)).map_err(exception)?;
         if !handle.is_retired() && self.handle().is_none() {
@@ -105,15 +106,16 @@ impl Slot {
         let Some(status) = self.handle().map(|handle| handle.ids.status()) else { return Ok(None) };
         let has_node = status.claims() > 0 || status.lease_remaining().is_none();
         let fields = PyDict::new(py);
-        fields.set_item("ready", status.is_ready())?;
-        fields.set_item("node", has_node.then(|| status.node()))?;
-        fields.set_item("lease_remaining", status.lease_remaining())?;
-        fields.set_item("store_error", status.store_error().map(ToString::to_string))?;
-        fields.set_item("clock_offset", status.clock_offset())?;
-        fields.set_item("claims", status.claims())?;
-        fields.set_item("lost_leases", status.lost_leases())?;
-        fields.set_item("failed_renewals", status.failed_renewals())?;
-        fields.set_item("clock_steps", status.clock_steps())?;
+        for field in status.fields() {
+            let value = match field.value {
+                StatusValue::Number(_) if !has_node => py.None().into_bound(py),
+                StatusValue::Flag(flag) => flag.into_bound_py_any(py)?,
+                StatusValue::Number(number) | StatusValue::Count(number) => number.into_bound_py_any(py)?,
+                StatusValue::Seconds(seconds) => seconds.into_bound_py_any(py)?,
+                StatusValue::Text(text) => text.into_bound_py_any(py)?,
+            };
+            fields.set_item(field.name, value)?;
+        }
         Ok(Some(fields))
     }
 

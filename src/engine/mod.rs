@@ -178,6 +178,11 @@ impl Engine {
         self.layout.node_of(self.masks().node_bits(self.word.last()))
     }
 
+    /// How many nodes it makes IDs on.
+    pub(crate) fn node_count(&self) -> u64 {
+        self.layout.node_of(self.masks().end_of_tick(self.word.last())) + 1 - self.node()
+    }
+
     /// The nodes that it makes IDs on; none if it is closed, has no lease yet, or is on a test's clock.
     pub(crate) fn nodes_in_real_use(&self) -> Range<u64> {
         let is_real = matches!(self.source, Source::System { .. });

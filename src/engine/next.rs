@@ -8,7 +8,7 @@
 //! Each of the three finds the ticks that the call may use, and passes them to its [`IdSource`].
 
 use super::Engine;
-use crate::clock::Offset;
+use crate::clock::{Offset, Source};
 use crate::error::Error;
 use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
@@ -159,7 +159,11 @@ impl Engine {
                 let start = self.layout.start_of(tick);
                 let line = now.offset_line.max(self.lead.at(now.steady));
                 let by_wall = start - (now.wall + self.max_lead);
-                Error::tick_full(by_wall.min(Offset::time_to_climb(start - line)).max(Micros(1)))
+                let wait = by_wall.min(Offset::time_to_climb(start - line)).max(Micros(1));
+                match self.source {
+                    Source::System { .. } => Error::tick_full(wait),
+                    Source::Manual(_) => Error::dial_not_turned(wait),
+                }
             }
             Refusal::Ceiling => {
                 self.wake_lease_thread();

@@ -1,6 +1,7 @@
 //! What one reading of the clocks says about an engine. Nothing here changes it.
 
 use super::Engine;
+use crate::events::Listener;
 use crate::lockfree::Bounds;
 use crate::time::{Micros, Now, Tick};
 
@@ -45,7 +46,7 @@ impl Engine {
     }
 
     /// Has a jump of the wall clock since the last call of this reported.
-    pub(crate) fn report_jump(&self, now: Now) {
-        self.events.observe_clocks(now.wall_minus_steady());
+    pub(crate) fn report_jump(&self, now: Now, listener: &Listener) {
+        self.events.observe_clocks(now.wall_minus_steady(), listener);
     }
 }

@@ -4,20 +4,21 @@ use std::ops::RangeBounds;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Generator;
+use super::leasing::{FirstClaim, Leasing, Terms};
 use super::nodes::Nodes;
 use super::options::Options;
 use super::registry::{self, Found};
 use super::shared::SharedState;
-use super::{Generator, exit};
+use super::wait::Patience;
 use crate::clock::Clock;
 use crate::engine::{Setup, Start};
 use crate::error::Error;
-use crate::layout::{self, Layout};
-use crate::lease::{ExcludeStoreless, FirstClaim, LeaseThread, Pool, Terms};
-use crate::store::{Store, record};
+use crate::events::{Event, Listener};
+use crate::layout::{self, Layout, Pool};
 use crate::sys::clock::{self, wall};
 use crate::sys::thread;
-use crate::time::{Micros, Tick};
+use crate::time::Tick;
 
 /// A store remembers borrowed ticks across a restart, so a burst may take four million IDs.
 const DEFAULT_LEAD_WITH_STORE: Duration = Duration::from_secs(1);
@@ -44,11 +45,12 @@ const MOST_SHARDS: usize = 4096;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    layout: Layout,
+    pub(crate) layout: Layout,
     nodes: Nodes,
-    store: Option<Store>,
+    store: Option<Arc<dyn Leasing>>,
     is_store_chosen: bool,
-    holder: Option<String>,
+    pub(crate) holder: Option<String>,
+    listener: Listener,
     clock: Clock,
     shards: Option<usize>,
     max_lead: Option<Duration>,
@@ -63,6 +65,7 @@ impl Builder {
             store: None,
             is_store_chosen: false,
             holder: None,
+            listener: Listener::default(),
             clock: Clock::default(),
             shards: None,
             max_lead: None,
@@ -70,9 +73,8 @@ impl Builder {
         }
     }
 
-    /// Leases the node from `store`, so that IDs stay unique across restarts and processes.
-    pub fn store(self, store: Store) -> Self {
-        Self { store: Some(store.for_layout(&self.layout)), is_store_chosen: true, ..self }
+    pub(crate) fn leasing_from(self, store: Arc<dyn Leasing>) -> Self {
+        Self { store: Some(store), is_store_chosen: true, ..self }
     }
 
     /// Uses no store, so it needs a [node](Self::node), or a [datacenter](Self::datacenter) and a
@@ -86,21 +88,6 @@ impl Builder {
     /// ```
     pub fn without_store(self) -> Self {
         Self { store: None, is_store_chosen: true, ..self }
-    }
-
-    /// Names this process in the store's records, in `nivis nodes` and in events. The default is
-    /// `host:pid`. A label has 1 to 256 printable ASCII characters, without spaces, and need not be unique.
-    ///
-    /// ```
-    /// # let folder = tempfile::tempdir()?;
-    /// let store = nivis::Store::dir(folder.path());
-    /// let builder = nivis::Generator::builder(nivis::Layout::DEFAULT).store(store.clone());
-    /// let ids = builder.holder("eu-1/orders-7f9c").build()?;
-    /// assert_eq!(store.leases()?[0].holder(), "eu-1/orders-7f9c");
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn holder(self, label: impl Into<String>) -> Self {
-        Self { holder: Some(label.into()), ..self }
     }
 
     /// Uses this node. With a store it is leased, and building fails while another holds it.
@@ -175,16 +162,29 @@ impl Builder {
     }
 
     /// Limits how long a call waits for a tick or the store, in real time. The default is a
-    /// second, or two ticks if that is longer.
+    /// second, or two ticks if that is longer. On a [manual clock](Clock::manual), a call waits for
+    /// a tick only if this is set.
     pub fn max_wait(self, wait: Duration) -> Self {
         Self { max_wait: Some(wait), ..self }
+    }
+
+    /// Calls `listener` for each [`Event`], on the thread that notices it. It must return soon,
+    /// since the lease is not renewed meanwhile. The `tracing` feature reports the same events.
+    ///
+    /// ```
+    /// # let builder = nivis::Generator::builder(nivis::Layout::DEFAULT).node(7).without_store();
+    /// let ids = builder.on_event(|event| eprintln!("{}: {:?}", event.name(), event.fields())).build()?;
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    pub fn on_event(self, listener: impl Fn(&Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Listener::new(listener), ..self }
     }
 
     /// Builds the generator. It blocks while it claims a lease; or, the first time that a process
     /// uses a node without a store, until the next tick.
     ///
-    /// Without a store, building the same layout, node and options again gives a clone of the
-    /// open generator, or goes on after the last ID of a closed one.
+    /// Without a store, a process may build any number of generators on one node, if they have the
+    /// same clock and lead. Their IDs are unique, and closing one leaves the others open.
     ///
     /// # Errors
     /// If the options are wrong, or say nothing of a store; the clock is outside the layout; the node is in use or the pool
@@ -237,26 +237,11 @@ impl Builder {
         }
         let shared = match self.store {
             Some(store) => {
-                let engine = registry::lock()?.engine(&options, Start::Unleased)?;
-                let exclude_storeless: ExcludeStoreless =
-                    if store.has_default_namespace() && self.clock.dial.is_none() {
-                        let engine = engine.clone();
-                        Box::new(move |nodes| registry::exclude_storeless(&engine, nodes))
-                    } else {
-                        Box::new(|_| Some(Micros::ZERO))
-                    };
-                let lease_thread = LeaseThread::start(
-                    Terms { store, pool, holder: self.holder, first_claim },
-                    &engine,
-                    exclude_storeless,
-                )?;
-                let shared = options.share(engine, Some(lease_thread))?;
-                exit::release_at_exit(&shared)?;
-                shared
+                store.start(Terms { options, pool, holder: self.holder, first_claim })?
             }
             None if self.clock.dial.is_some() => {
                 let start = Start::Fixed { node: pool.first, floor: Tick(0) };
-                options.share(registry::lock()?.engine(&options, start)?, None)?
+                options.share(options.run(registry::lock()?.engine(&options, start)?, false)?, None)
             }
             None => storeless(&options, pool)?,
         };
@@ -275,16 +260,17 @@ impl Builder {
                 "{count} shards were asked for; give 1 to {MOST_SHARDS}"
             )));
         }
-        if let Some(label) = &self.holder {
-            record::check_label("the holder", label)?;
-        }
         let default_lead =
             if self.store.is_some() { DEFAULT_LEAD_WITH_STORE } else { Duration::ZERO };
         let max_lead = self.max_lead.unwrap_or(default_lead).into();
         Ok(Options {
             setup: Setup { layout, node_count, clock: self.clock.clone(), max_lead },
             shards: self.shards,
-            max_wait: self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick())),
+            patience: Patience {
+                limit: self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick())),
+                waits_for_ticks: self.max_wait.is_some() || self.clock.dial.is_none(),
+            },
+            listener: self.listener.clone(),
         })
     }
 }
@@ -295,7 +281,7 @@ fn storeless(options: &Options, pool: Pool) -> Result<Arc<SharedState>, Error> {
     loop {
         let mut registry = registry::lock()?;
         match registry.find(options, &nodes, first_tick)? {
-            Found::Open(shared) => return Ok(shared),
+            Found::Open(running) => return Ok(options.share(running, None)),
             // Waiting out the skipped tick here spares the first ID an offset.
             Found::New(Start::Fixed { floor, .. }) if !waited => {
                 drop(registry);
@@ -303,9 +289,9 @@ fn storeless(options: &Options, pool: Pool) -> Result<Arc<SharedState>, Error> {
                 waited = true;
             }
             Found::New(start) => {
-                let shared = options.share(registry.engine(options, start)?, None)?;
-                registry.record(options, nodes, &shared);
-                return Ok(shared);
+                let running = options.run(registry.engine(options, start)?, false)?;
+                registry.record(options, nodes, &running);
+                return Ok(options.share(running, None));
             }
         }
     }

@@ -34,7 +34,7 @@ impl Drop for Installed {
 /// If an open generator is installed.
 pub fn install(generator: Generator) -> Result<Installed, Error> {
     let _one_at_a_time = super::registry::lock()?;
-    if INSTALLED.get().is_some_and(|present| !present.engine.is_closed()) {
+    if INSTALLED.get().is_some_and(|present| !present.shared.is_closed()) {
         let message = "a process-wide generator is already installed; drop its guard first";
         return Err(Error::new(ErrorKind::AlreadyInstalled, message));
     }

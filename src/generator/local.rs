@@ -44,7 +44,7 @@ impl Local {
     /// As [`Generator::try_next_id`].
     #[inline(always)]
     pub fn try_next_id(&mut self) -> Result<Id, Error> {
-        self.generator.engine.try_next(&mut self.run).map(Id::from_bits)
+        self.generator.try_next_from(&mut self.run).map(Id::from_bits)
     }
 }
 

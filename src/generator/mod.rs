@@ -1,27 +1,30 @@
 //! The generator, and the ways to call it.
 
 mod builder;
-mod exit;
 mod global;
+mod leasing;
 mod local;
 mod nodes;
 mod options;
-mod registry;
+pub(crate) mod registry;
 mod shared;
 mod status;
+mod status_fields;
 mod wait;
 #[cfg(feature = "tokio")]
 mod waiting_tasks;
 
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, mem};
 
 pub use builder::Builder;
 pub use global::{Installed, install, next_id};
+pub(crate) use leasing::{FirstClaim, KeptLease, Leasing, Terms};
 pub use local::Local;
-pub(crate) use registry::refuse_open_node;
-use shared::SharedState;
-pub use status::Status;
+pub(crate) use shared::SharedState;
+pub use status::{State, Status};
+pub use status_fields::{StatusField, StatusValue};
 use wait::WaitLimit;
 
 use crate::engine::{Caller, Engine};
@@ -29,7 +32,6 @@ use crate::error::Error;
 use crate::id::Id;
 use crate::layout::Layout;
 use crate::lockfree::{Batch, IdSource, Known, OneId, Run, Shards};
-use crate::store::Store;
 
 /// Makes unique, increasing IDs, without a lock. Clones share one state, on any thread.
 ///
@@ -54,21 +56,6 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// A generator of the [default layout](Layout::DEFAULT), which leases its node (worker id) from
-    /// the store of this [name](Store::open): `local` for one machine, or a server's URL for several.
-    ///
-    /// ```no_run
-    /// let ids = nivis::Generator::open("local")?;
-    /// println!("{}", ids.next_id()?);
-    /// # Ok::<(), nivis::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As [`Store::open`] and [`Builder::build`].
-    pub fn open(store: &str) -> Result<Self, Error> {
-        Self::builder(Layout::DEFAULT).store(Store::open(store)?).build()
-    }
-
     /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, for tests, benchmarks
     /// and WebAssembly.
     ///
@@ -93,7 +80,7 @@ impl Generator {
     }
 
     fn of(shared: Arc<SharedState>) -> Self {
-        Self { engine: shared.engine.clone(), shards: shared.shards.clone(), shared }
+        Self { engine: shared.running.engine.clone(), shards: shared.shards.clone(), shared }
     }
 
     /// The next ID. If this tick is full, it sleeps until the next one.
@@ -118,8 +105,8 @@ impl Generator {
     #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, Error> {
         let bits = match &self.shards {
-            None => self.engine.try_next(OneId),
-            Some(shards) => self.engine.try_next(shards),
+            None => self.try_next_from(OneId),
+            Some(shards) => self.try_next_from(shards),
         };
         bits.map(Id::from_bits)
     }
@@ -137,15 +124,46 @@ impl Generator {
     /// As [`next_id`](Self::next_id), where `max_wait` applies to each wait. After an error,
     /// use nothing that is in `ids`.
     pub fn fill(&self, mut ids: &mut [Id]) -> Result<(), Error> {
-        let masks = self.engine.masks();
         while !ids.is_empty() {
-            let run = self.next_from(Batch(ids.len() as u64))?;
-            self.shards.iter().for_each(Shards::drop_own_run);
-            let (filled, rest) = ids.split_at_mut(masks.len_of(run) as usize);
-            write_run(filled, run, masks.stride);
-            ids = rest;
+            let count = self.write_run(ids, self.next_from(Batch(ids.len() as u64))?);
+            ids = &mut ids[count..];
         }
         Ok(())
+    }
+
+    /// As [`fill`](Self::fill), but without waiting. It fills the start of `ids`, and says how far.
+    ///
+    /// ```
+    /// let mut batch = [nivis::Id::MIN; 100_000];
+    /// let count = nivis::Generator::without_store(8)?.try_fill(&mut batch)?;
+    /// assert!(count > 0 && batch[..count].is_sorted());
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`try_next_id`](Self::try_next_id), if it can make no ID at all.
+    pub fn try_fill(&self, ids: &mut [Id]) -> Result<usize, Error> {
+        let mut count = 0;
+        while let rest @ [_, ..] = &mut ids[count..] {
+            match self.try_next_from(Batch(rest.len() as u64)) {
+                Ok(run) => count += self.write_run(rest, run),
+                Err(error) if count == 0 => return Err(error),
+                Err(_) => break,
+            }
+        }
+        Ok(count)
+    }
+
+    /// Writes the run to the start of `ids`, and gives its length.
+    fn write_run(&self, ids: &mut [Id], run: Run) -> usize {
+        self.shards.iter().for_each(Shards::drop_own_run);
+        let (masks, mut next) = (*self.engine.masks(), run.first);
+        let len = masks.len_of(run) as usize;
+        for id in &mut ids[..len] {
+            *id = Id::from_bits(next);
+            next += masks.stride;
+        }
+        len
     }
 
     /// A handle for one thread or task, which makes IDs without an atomic write; see [`Local`].
@@ -163,7 +181,7 @@ impl Generator {
         Status::of(&self.shared)
     }
 
-    /// Stops all clones and handles, and gives the lease back so that the node is free at once.
+    /// Stops this generator, its clones and its handles, and gives the lease back so that the node is free at once.
     /// It blocks for five seconds at most (more with a longer [time limit](crate::Store::timeout)), and may be called again. Unless the store hangs for that
     /// long, the generator's threads have ended when it returns.
     ///
@@ -178,15 +196,22 @@ impl Generator {
     /// If the store could not be told. The generator is still closed, and the node is free
     /// when its lease runs out.
     pub fn close(&self) -> Result<(), Error> {
-        self.shared.close()
+        self.shared.close_after(Duration::ZERO)
     }
 
     pub(crate) fn wait_limit(&self) -> WaitLimit<'_> {
-        WaitLimit::new(self.shared.max_wait, &self.engine.events().full_tick_waits)
+        WaitLimit::new(self.shared.patience, &self.engine.events().full_tick_waits)
+    }
+
+    #[inline(always)]
+    fn try_next_from<S: IdSource>(&self, source: S) -> Result<S::Ids, Error> {
+        self.shared.check_open()?;
+        self.engine.try_next(source)
     }
 
     #[inline(always)]
     fn next_from<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
+        self.shared.check_open()?;
         self.engine.next_at_once(&mut source).or_else(|known| self.next_or_wait(source, known))
     }
 
@@ -197,19 +222,12 @@ impl Generator {
             None => {
                 let mut caller = Caller::New;
                 self.wait_limit().retry(move || {
+                    self.shared.check_open()?;
                     self.engine
                         .next_by_clocks(&mut source, mem::replace(&mut caller, Caller::HasWaited))
                 })
             }
         }
-    }
-}
-
-fn write_run(ids: &mut [Id], run: Run, stride: u64) {
-    let mut next = run.first;
-    for id in ids {
-        *id = Id::from_bits(next);
-        next += stride;
     }
 }
 

@@ -3,8 +3,7 @@
 use std::ops::Bound;
 
 use crate::error::Error;
-use crate::layout::Layout;
-use crate::lease::{Pool, ends_of};
+use crate::layout::{Layout, Pool, ends_of};
 
 /// Each node is a record to write at every renewal.
 const MOST_LEASED_NODES: u64 = 1024;

@@ -1,46 +1,44 @@
 //! A builder's settings, checked and with their defaults.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::shared::SharedState;
-use crate::engine::{Engine, Setup, start_ticker};
+use super::leasing::KeptLease;
+use super::shared::{Running, SharedState};
+use super::wait::Patience;
+use crate::engine::{Engine, Setup};
 use crate::error::Error;
-use crate::lease::LeaseThread;
+use crate::events::Listener;
 use crate::lockfree::Shards;
 
 #[derive(Clone, Debug)]
-pub(super) struct Options {
-    pub(super) setup: Setup,
+pub(crate) struct Options {
+    pub(crate) setup: Setup,
     pub(super) shards: Option<usize>,
-    pub(super) max_wait: Duration,
+    pub(super) patience: Patience,
+    pub(crate) listener: Listener,
 }
 
 impl Options {
-    /// Whether a generator built with `other` could stand in for one built with these.
-    pub(super) fn behave_like(&self, other: &Self) -> bool {
-        let essence = |of: &Self| (of.setup.clock.mode, of.setup.max_lead, of.shards, of.max_wait);
-        essence(self) == essence(other)
+    /// Starts what the engine's clock needs.
+    pub(crate) fn run(&self, engine: Arc<Engine>, is_leased: bool) -> Result<Arc<Running>, Error> {
+        Running::start(engine, self.setup.clock.mode.needs_ticker(is_leased))
     }
 
-    pub(super) fn share(
+    /// A generator's state, as one of the users of `running`.
+    pub(crate) fn share(
         &self,
-        engine: Arc<Engine>,
-        lease_thread: Option<LeaseThread>,
-    ) -> Result<Arc<SharedState>, Error> {
-        let (shards, max_wait) = (self.shards.map(Shards::new), self.max_wait);
-        let mut shared = SharedState {
-            engine,
-            shards,
-            max_wait,
-            lease_thread,
-            ticker: None,
+        running: Arc<Running>,
+        lease: Option<Box<dyn KeptLease>>,
+    ) -> Arc<SharedState> {
+        Arc::new(SharedState {
+            is_closed: false.into(),
+            running,
+            shards: self.shards.map(Shards::new),
+            patience: self.patience,
+            listener: self.listener.clone(),
+            lease,
             #[cfg(feature = "tokio")]
             waiting_tasks: Arc::default(),
-        };
-        if self.setup.clock.mode.needs_ticker(shared.lease_thread.is_some()) {
-            shared.ticker = Some(start_ticker(shared.engine.clone())?);
-        }
-        Ok(Arc::new(shared))
+        })
     }
 }

@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::options::Options;
-use super::shared::SharedState;
-use crate::engine::{Engine, Start};
+use super::shared::{Running, SharedState};
+use crate::engine::{Engine, Setup, Start};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
 use crate::sys::fork;
@@ -22,13 +22,13 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     watches_exit: false,
 });
 
-pub(super) struct Registry {
+pub(crate) struct Registry {
     engines: Vec<Weak<Engine>>,
     /// The generators of each set of nodes: the open ones, and the one that got furthest.
     uses: Vec<Use>,
     /// The generators to close when the process exits.
-    pub(super) leased: Vec<Weak<SharedState>>,
-    pub(super) watches_exit: bool,
+    pub(crate) leased: Vec<Weak<SharedState>>,
+    pub(crate) watches_exit: bool,
 }
 
 struct Use {
@@ -42,8 +42,8 @@ struct Use {
 
 enum User {
     Storeless {
-        options: Options,
-        shared: Weak<SharedState>,
+        setup: Setup,
+        running: Weak<Running>,
     },
     /// `latest`: whether these are the nodes that its engine last set out to claim.
     Leased {
@@ -74,12 +74,13 @@ impl Use {
 
 /// How to come by a storeless generator.
 pub(super) enum Found {
-    Open(Arc<SharedState>),
+    /// The caller has been counted as one of its users.
+    Open(Arc<Running>),
     New(Start),
 }
 
 /// Locks the registry, having made sure that no fork can leave it locked.
-pub(super) fn lock() -> Result<MutexGuard<'static, Registry>, Error> {
+pub(crate) fn lock() -> Result<MutexGuard<'static, Registry>, Error> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
     fork::watch(&WATCHING, [before_fork, in_parent, in_child])
         .map_err(|cause| Error::system("a fork handler", cause))?;
@@ -93,14 +94,14 @@ fn lock_unwatched() -> MutexGuard<'static, Registry> {
 impl Registry {
     /// Makes an engine that a forked child will stop. Making it under the lock also keeps a fork
     /// out of the counter's one-time calibration.
-    pub(super) fn engine(&mut self, options: &Options, start: Start) -> Result<Arc<Engine>, Error> {
+    pub(crate) fn engine(&mut self, options: &Options, start: Start) -> Result<Arc<Engine>, Error> {
         let engine = Arc::new(Engine::new(&options.setup, start)?);
         self.engines.retain(|engine| engine.strong_count() > 0);
         self.engines.push(Arc::downgrade(&engine));
         Ok(engine)
     }
 
-    /// The open generator that equals the one asked for, or else where a new one must start.
+    /// The engine that runs on these nodes, or else where a new one must start.
     /// `now` is the wall clock's tick when building began.
     pub(super) fn find(
         &self,
@@ -118,7 +119,7 @@ impl Registry {
                     "the process that this one was forked from; take another node, or use a store",
                 ));
             }
-            let User::Storeless { options: theirs, shared } = &used.user else {
+            let User::Storeless { setup: theirs, running } = &used.user else {
                 if used.is_open() {
                     return Err(in_use(
                         node,
@@ -128,15 +129,16 @@ impl Registry {
                 floor = floor.max(used.end());
                 continue;
             };
-            if used.is_open() && shared.strong_count() > 0 {
-                if used.nodes != *nodes || !theirs.behave_like(options) {
+            if let Some(running) = running.upgrade().filter(|it| used.is_open() && it.has_users()) {
+                let essence = |setup: &Setup| (setup.clock.mode, setup.max_lead);
+                if used.nodes != *nodes || essence(theirs) != essence(&options.setup) {
                     return Err(in_use(
                         node,
-                        "a generator of this process with other options; clone that one, or take another node",
+                        "a generator of this process with another clock, lead or node_count; clone that one, or take another node",
                     ));
                 }
-                if let Some(twin) = shared.upgrade() {
-                    return Ok(Found::Open(twin));
+                if let Some(running) = running.join() {
+                    return Ok(Found::Open(running));
                 }
             }
             // Its last clone may be in the middle of being dropped.
@@ -154,20 +156,16 @@ impl Registry {
         }))
     }
 
-    pub(super) fn record(
-        &mut self,
-        options: &Options,
-        nodes: Range<u64>,
-        shared: &Arc<SharedState>,
-    ) {
+    pub(super) fn record(&mut self, options: &Options, nodes: Range<u64>, running: &Arc<Running>) {
         let geometry = options.setup.layout.geometry();
         // The new one starts after all that these did.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
-        let user = User::Storeless { options: options.clone(), shared: Arc::downgrade(shared) };
+        let user =
+            User::Storeless { setup: options.setup.clone(), running: Arc::downgrade(running) };
         self.uses.push(Use {
             geometry,
             nodes,
-            engine: shared.engine.clone(),
+            engine: running.engine.clone(),
             user,
             in_parent: false,
         });
@@ -176,7 +174,7 @@ impl Registry {
 
 /// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
 /// earlier ones reached there. `None` if one is still open.
-pub(super) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
+pub(crate) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
     let (geometry, uses) = (engine.layout().geometry(), &mut lock_unwatched().uses);
     let mut floor = Micros::ZERO;
     for used in uses.iter().filter(|used| !used.is_leased() && used.overlaps(geometry, &nodes)) {

@@ -1,43 +1,106 @@
 //! What a generator's clones own together. Background threads hold only the engine, so the
 //! drop of this is the last clone's.
+//!
+//! It is all `Relaxed`: the flag and the count guard no data, and the word orders the IDs.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use crate::engine::Engine;
+use super::leasing::KeptLease;
+use super::wait::Patience;
+use crate::engine::{Engine, start_ticker};
 use crate::error::Error;
-use crate::lease::LeaseThread;
+use crate::events::Listener;
 use crate::lockfree::Shards;
+use crate::lockfree::sync::cold_path;
 use crate::sys::thread::Background;
 
+/// An engine with its clock's thread. Generators without a store share it if they have one node.
 #[derive(Debug)]
-pub(super) struct SharedState {
-    pub(super) engine: Arc<Engine>,
+pub(crate) struct Running {
+    pub(crate) engine: Arc<Engine>,
+    ticker: Option<Background>,
+    /// How many open generators use it. Once that is 0, it stays so.
+    users: AtomicUsize,
+}
+
+impl Running {
+    /// With one user.
+    pub(super) fn start(engine: Arc<Engine>, needs_ticker: bool) -> Result<Arc<Self>, Error> {
+        let ticker = needs_ticker.then(|| start_ticker(engine.clone())).transpose()?;
+        Ok(Arc::new(Self { engine, ticker, users: AtomicUsize::new(1) }))
+    }
+
+    /// Adds a user, unless the last one has left.
+    pub(super) fn join(self: Arc<Self>) -> Option<Arc<Self>> {
+        let one_more = |users| (users > 0).then_some(users + 1);
+        self.users.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).ok().map(|_| self)
+    }
+
+    pub(super) fn has_users(&self) -> bool {
+        self.users.load(Ordering::Relaxed) > 0
+    }
+
+    fn stop(&self) {
+        self.engine.close();
+        self.ticker.iter().for_each(Background::join);
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SharedState {
+    pub(super) is_closed: AtomicBool,
+    pub(crate) running: Arc<Running>,
     pub(super) shards: Option<Shards>,
-    pub(super) max_wait: Duration,
-    pub(super) lease_thread: Option<LeaseThread>,
-    pub(super) ticker: Option<Background>,
+    pub(super) patience: Patience,
+    pub(super) listener: Listener,
+    pub(super) lease: Option<Box<dyn KeptLease>>,
     #[cfg(feature = "tokio")]
     pub(super) waiting_tasks: Arc<super::waiting_tasks::WaitingTasks>,
 }
 
 impl SharedState {
-    /// The lease thread, unless its thread was left behind in the parent process.
-    pub(super) fn lease_thread(&self) -> Option<&LeaseThread> {
-        self.lease_thread.as_ref().filter(|_| !self.engine.is_forked())
+    /// The lease, unless its thread was left behind in the parent process.
+    pub(super) fn kept_lease(&self) -> Option<&dyn KeptLease> {
+        self.lease.as_deref().filter(|_| !self.running.engine.is_forked())
     }
 
-    pub(super) fn close(&self) -> Result<(), Error> {
-        self.engine.close();
-        self.ticker.iter().for_each(Background::join);
-        self.lease_thread()
-            .map_or(Ok(()), |lease_thread| lease_thread.close(&self.engine, Duration::ZERO))
+    /// The engine may be open for others, so it cannot answer this.
+    #[inline(always)]
+    pub(super) fn check_open(&self) -> Result<(), Error> {
+        if self.is_closed.load(Ordering::Relaxed) {
+            cold_path();
+            return Err(Error::CLOSED);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.check_open().is_err() || self.running.engine.is_closed()
+    }
+
+    /// `waited` is how much of the time limit is used up.
+    pub(crate) fn close_after(&self, waited: Duration) -> Result<(), Error> {
+        if !self.is_closed.swap(true, Ordering::Relaxed) {
+            self.running.users.fetch_sub(1, Ordering::Relaxed);
+        }
+        if !self.running.has_users() {
+            self.running.stop();
+        }
+        self.kept_lease().map_or(Ok(()), |lease| lease.close(&self.running.engine, waited))
     }
 }
 
 impl Drop for SharedState {
     fn drop(&mut self) {
         // A lease that could not be released runs out by itself; `close` is for those who ask.
-        let _ = self.close();
+        let _ = self.close_after(Duration::ZERO);
     }
 }

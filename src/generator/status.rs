@@ -3,21 +3,35 @@
 use std::time::Duration;
 
 use super::shared::SharedState;
-use crate::error::Error;
-use crate::lease::LeaseThread;
+use crate::error::{Error, ErrorKind};
+
+/// Whether a generator makes IDs; see [`Status`] for an example.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    /// It waits for its first node.
+    Starting,
+    /// It makes IDs.
+    Ready,
+    /// It has had a node, and goes on by itself when the store answers.
+    Stalled,
+    /// Waiting will not help: it is closed, its layout has ended, or the store has refused its first
+    /// claim for a reason that a person must mend, such as a wrong password.
+    Failed,
+}
 
 /// A generator's state at one moment, for a readiness check or metrics.
 ///
 /// ```
 /// let status = nivis::Generator::without_store(7)?.status();
-/// assert!(status.is_ready());
+/// assert!(status.is_ready() && status.state() == nivis::State::Ready);
 /// assert_eq!((status.node(), status.lease_remaining()), (7, None));
 /// # Ok::<(), nivis::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Status {
-    ready: bool,
+    state: State,
     node: u64,
+    node_count: u64,
     lease_remaining: Option<Duration>,
     store_error: Option<Error>,
     clock_offset: Duration,
@@ -32,18 +46,31 @@ pub struct Status {
 
 impl Status {
     pub(super) fn of(shared: &SharedState) -> Self {
-        let engine = &shared.engine;
+        let engine = &shared.running.engine;
         let now = engine.now();
-        engine.report_jump(now);
-        let events = engine.events();
+        engine.report_jump(now, &shared.listener);
+        // In this order, so that a claim which succeeds meanwhile does not look like a stall.
+        let (events, store_error) =
+            (engine.events(), shared.kept_lease().and_then(|it| it.last_error()));
+        let claims = events.claims.get();
+        let is_lasting = |error: &Error| match error.kind() {
+            ErrorKind::System => true,
+            _ => claims == 0 && error.retry_after().is_none(),
+        };
+        let state = match &store_error {
+            _ if shared.is_closed() || now.time() >= engine.layout().end() => State::Failed,
+            _ if engine.can_go_on(now) => State::Ready,
+            Some(error) if is_lasting(error) => State::Failed,
+            _ if shared.lease.is_none() => State::Failed,
+            _ if claims == 0 => State::Starting,
+            _ => State::Stalled,
+        };
         Self {
-            ready: engine.can_go_on(now),
+            state,
             node: engine.node(),
-            lease_remaining: shared
-                .lease_thread
-                .is_some()
-                .then(|| engine.lease_remaining(now).duration()),
-            store_error: shared.lease_thread().and_then(LeaseThread::last_error),
+            node_count: engine.node_count(),
+            lease_remaining: shared.lease.is_some().then(|| engine.lease_remaining(now).duration()),
+            store_error,
             clock_offset: engine.clock_offset(now).duration(),
             skew_millis: engine.timestamp_error(now).as_millis(),
             claims: events.claims.get(),
@@ -57,13 +84,23 @@ impl Status {
 
     /// Whether IDs can be made: the generator is open, within its lease and within its layout.
     pub fn is_ready(&self) -> bool {
-        self.ready
+        self.state == State::Ready
+    }
+
+    /// If it is not ready, whether waiting can help.
+    pub fn state(&self) -> State {
+        self.state
     }
 
     /// The node id; the first, if there are [several](crate::Builder::node_count). A leased one
     /// changes if the lease is lost, and is 0 before the first claim.
     pub fn node(&self) -> u64 {
         self.node
+    }
+
+    /// How many nodes it has.
+    pub fn node_count(&self) -> u64 {
+        self.node_count
     }
 
     /// How long IDs can still be made if the store stays silent. `None` without a store.
@@ -74,8 +111,8 @@ impl Status {
     /// Why the latest contact with the store failed. It clears when one succeeds.
     ///
     /// It also reports what needs attention while IDs are still being made: clocks that disagree
-    /// or a start over a term ahead ([`ClockAhead`](crate::ErrorKind::ClockAhead)), a second table
-    /// of leases, and, for a term, a [lost record](Self::lost_records). So use [`is_ready`](Self::is_ready) for a readiness check.
+    /// or a start over a term ahead ([`ErrorKind::ClockAhead`]); and, as an [`ErrorKind::Warning`], a risky
+    /// setting of the server or a [lost record](Self::lost_records). So use [`is_ready`](Self::is_ready) for a readiness check.
     pub fn store_error(&self) -> Option<&Error> {
         self.store_error.as_ref()
     }
@@ -93,7 +130,7 @@ impl Status {
         self.skew_millis
     }
 
-    /// How many times a node was claimed: once at the start, and once after each lost lease.
+    /// How many times a node was claimed: once at the start, and once for each move to another.
     /// This and the other counts start when the generator is built.
     pub fn claims(&self) -> u64 {
         self.claims
@@ -105,7 +142,7 @@ impl Status {
     }
 
     /// How many times the store had lost the record of this generator's lease, or its latest
-    /// version. Another process may have been given the node meanwhile.
+    /// version.
     pub fn lost_records(&self) -> u64 {
         self.lost_records
     }

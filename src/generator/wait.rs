@@ -14,10 +14,18 @@ const LONGEST_NAP: Duration = Duration::from_millis(5);
 /// stands just short of a tick does not cause a busy loop.
 const NAP_GROWTH: Duration = Duration::from_micros(20);
 
+/// How long a generator's calls wait.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Patience {
+    pub(super) limit: Duration,
+    /// False where a full tick would not end by itself.
+    pub(super) waits_for_ticks: bool,
+}
+
 /// One call's waiting, measured on real time whatever the generator's clock.
 #[derive(Debug)]
 pub(crate) struct WaitLimit<'a> {
-    limit: Duration,
+    patience: Patience,
     since: Option<Stopwatch>,
     /// The naps so far. They end the wait where all clocks stand still, as on an edge worker.
     napped: Duration,
@@ -27,9 +35,9 @@ pub(crate) struct WaitLimit<'a> {
 }
 
 impl<'a> WaitLimit<'a> {
-    pub(super) fn new(limit: Duration, full_tick_waits: &'a Counter) -> Self {
+    pub(super) fn new(patience: Patience, full_tick_waits: &'a Counter) -> Self {
         Self {
-            limit,
+            patience,
             since: None,
             napped: Duration::ZERO,
             shortest_nap: Duration::ZERO,
@@ -39,9 +47,10 @@ impl<'a> WaitLimit<'a> {
 
     /// How long to sleep after `error`; or the error, if waiting is of no use or has gone on too long.
     pub(crate) fn nap_after(&mut self, error: Error) -> Result<Duration, Error> {
-        let Some(retry_after) = error.retry_after() else { return Err(error) };
+        let may_end = self.patience.waits_for_ticks || error.kind() != ErrorKind::TickFull;
+        let Some(retry_after) = error.retry_after().filter(|_| may_end) else { return Err(error) };
         let waited = self.since.get_or_insert_with(Stopwatch::start).elapsed().max(self.napped);
-        let left = self.limit.saturating_sub(waited);
+        let left = self.patience.limit.saturating_sub(waited);
         let nap = retry_after.max(self.shortest_nap).min(LONGEST_NAP).min(left);
         self.shortest_nap += NAP_GROWTH;
         self.napped += nap;

@@ -7,12 +7,11 @@
 use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use tokio::sync::oneshot::{self, Receiver, Sender};
 
 use super::Generator;
-use super::wait::WaitLimit;
+use super::wait::{Patience, WaitLimit};
 use crate::engine::{Caller, Engine};
 use crate::events::Counter;
 use crate::id::Id;
@@ -44,8 +43,8 @@ impl Generator {
         drop(queue);
         if !had_helper {
             let helper = Helper { engine: self.engine.clone(), waiting: Some(waiting.clone()) };
-            let max_wait = self.shared.max_wait;
-            tokio::task::spawn_blocking(move || helper.run(max_wait));
+            let patience = self.shared.patience;
+            tokio::task::spawn_blocking(move || helper.run(patience));
         }
         place
     }
@@ -65,9 +64,9 @@ struct Helper {
 
 impl Helper {
     /// Ends when the queue is empty, or when it has had no ID for `max_wait`.
-    fn run(mut self, max_wait: Duration) {
+    fn run(mut self, patience: Patience) {
         let (counted_by_the_tasks, masks) = (Counter::default(), *self.engine.masks());
-        let new_limit = || WaitLimit::new(max_wait, &counted_by_the_tasks);
+        let new_limit = || WaitLimit::new(patience, &counted_by_the_tasks);
         let (mut limit, Some(waiting)) = (new_limit(), self.waiting.clone()) else { return };
         loop {
             // IDs are made under the lock, so that no task gets one from before it came.

@@ -237,3 +237,31 @@ impl FromStr for Id {
         Self::parse(text, Format::Decimal)
     }
 }
+
+impl TryFrom<&str> for Id {
+    type Error = Error;
+
+    fn try_from(text: &str) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        id.encode(Format::Decimal).into()
+    }
+}
+
+impl From<Encoded> for String {
+    fn from(text: Encoded) -> Self {
+        text.as_str().to_owned()
+    }
+}

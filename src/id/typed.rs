@@ -6,12 +6,12 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use super::Id;
+use super::{Encoded, Format, Id};
 use crate::error::Error;
 
 /// The [`Id`] of a `T`, which cannot be passed for the ID of anything else.
 ///
-/// It has the size, the text and the order of an `Id`, and works with serde, the schema crates
+/// It has the size, the text, the methods and the order of an `Id`, and works with serde, the schema crates
 /// and the database crates in the same way. `T` can be any type, and needs no traits.
 ///
 /// ```
@@ -45,6 +45,11 @@ pub struct TypedId<T> {
 }
 
 impl<T> TypedId<T> {
+    /// As [`Id::MIN`].
+    pub const MIN: Self = Self::new(Id::MIN);
+    /// As [`Id::MAX`].
+    pub const MAX: Self = Self::new(Id::MAX);
+
     /// Declares that `id` is the ID of a `T`. `id.into()` does the same.
     #[inline]
     pub const fn new(id: Id) -> Self {
@@ -55,6 +60,48 @@ impl<T> TypedId<T> {
     #[inline]
     pub const fn id(self) -> Id {
         self.id
+    }
+
+    /// As [`Id::as_i64`].
+    #[inline]
+    pub const fn as_i64(self) -> i64 {
+        self.id.as_i64()
+    }
+
+    /// As [`Id::as_u64`].
+    #[inline]
+    pub const fn as_u64(self) -> u64 {
+        self.id.as_u64()
+    }
+
+    /// As [`Id::to_be_bytes`].
+    #[inline]
+    pub const fn to_be_bytes(self) -> [u8; 8] {
+        self.id.to_be_bytes()
+    }
+
+    /// As [`Id::from_be_bytes`].
+    ///
+    /// # Errors
+    /// If the highest bit is set.
+    #[inline]
+    pub fn from_be_bytes(bytes: [u8; 8]) -> Result<Self, Error> {
+        Id::from_be_bytes(bytes).map(Self::new)
+    }
+
+    /// As [`Id::encode`].
+    #[inline]
+    pub fn encode(self, format: Format) -> Encoded {
+        self.id.encode(format)
+    }
+
+    /// As [`Id::parse`].
+    ///
+    /// # Errors
+    /// If the text is not an ID in that form.
+    #[inline]
+    pub fn parse(text: &str, format: Format) -> Result<Self, Error> {
+        Id::parse(text, format).map(Self::new)
     }
 
     #[cfg(feature = "diesel")]
@@ -131,20 +178,28 @@ impl<T> From<TypedId<T>> for Id {
 }
 
 macro_rules! convert_as_id {
-    ($($integer:ty),*) => {$(
-        impl<T> TryFrom<$integer> for TypedId<T> {
+    ($($plain:ty),*) => {$(
+        impl<T> TryFrom<$plain> for TypedId<T> {
             type Error = Error;
 
-            fn try_from(value: $integer) -> Result<Self, Error> {
+            fn try_from(value: $plain) -> Result<Self, Error> {
                 Id::try_from(value).map(Self::new)
             }
         }
 
-        impl<T> From<TypedId<T>> for $integer {
+        impl<T> From<TypedId<T>> for $plain {
             fn from(typed: TypedId<T>) -> Self {
                 typed.id.into()
             }
         }
     )*};
 }
-convert_as_id!(i64, u64);
+convert_as_id!(i64, u64, String);
+
+impl<T> TryFrom<&str> for TypedId<T> {
+    type Error = Error;
+
+    fn try_from(text: &str) -> Result<Self, Error> {
+        text.parse()
+    }
+}

@@ -2,12 +2,14 @@
 
 mod decode;
 mod node;
+mod pool;
 mod presets;
 mod text;
 
 use std::time::{Duration, SystemTime};
 
 pub use decode::Parts;
+pub(crate) use pool::{Pool, ends_of};
 
 use crate::error::{Error, ErrorKind};
 use crate::time::{END_OF_TIME, Rfc3339};
@@ -116,6 +118,15 @@ impl Layout {
     /// The unit of the time field.
     pub fn tick(&self) -> Duration {
         self.tick.duration()
+    }
+
+    /// How many IDs one node can make in a tick.
+    ///
+    /// ```
+    /// assert_eq!(nivis::Layout::DEFAULT.ids_per_tick(), 4096);
+    /// ```
+    pub const fn ids_per_tick(&self) -> u64 {
+        1 << self.seq.bits
     }
 
     /// The time at which the time field is zero.

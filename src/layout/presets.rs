@@ -1,7 +1,7 @@
 //! Layouts that have a name.
 
 use super::{Layout, Span};
-use crate::time::Micros;
+use crate::time::{END_OF_TIME, Micros};
 
 const PRESETS: [(&str, Layout); 14] = [
     ("default", Layout::DEFAULT),
@@ -67,6 +67,35 @@ impl Layout {
         tick: Micros::millis(10),
         ..time_node_seq(39, 16, 8, 1_409_529_600_000)
     };
+
+    /// The usual order of fields, from the highest down, with these widths. Its tick is 1 ms and its
+    /// epoch 2026-01-01. `None` if time or the sequence has no bits, or there are over 64 in all.
+    ///
+    /// ```
+    /// use nivis::Layout;
+    ///
+    /// const OURS: Layout = Layout::new(42, 5, 16).unwrap().with_epoch_millis(1_672_531_200_000).unwrap();
+    /// assert_eq!(OURS, "time:42,node:5,seq:16,epoch:2023-01-01T00:00:00Z".parse()?);
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    pub const fn new(time_bits: u8, node_bits: u8, seq_bits: u8) -> Option<Self> {
+        let total = time_bits as u16 + node_bits as u16 + seq_bits as u16;
+        // Of 64 bits, the highest is the sign bit, which is never set.
+        if total > 64 || seq_bits == 0 || time_bits <= (total == 64) as u8 {
+            return None;
+        }
+        let layout = time_node_seq(time_bits, node_bits, seq_bits, DEFAULT_EPOCH);
+        Some(if node_bits == 0 { Self { worker: Span::ABSENT, ..layout } } else { layout })
+    }
+
+    /// This layout with another epoch, in milliseconds since 1970; see [`new`](Self::new) for an
+    /// example. `None` if that is past the year 9999.
+    pub const fn with_epoch_millis(self, unix_millis: u64) -> Option<Self> {
+        if unix_millis > ((END_OF_TIME.0 - self.tick.0) / 1_000) as u64 {
+            return None;
+        }
+        Some(Self { epoch: Micros::millis(unix_millis as i64), ..self })
+    }
 
     /// The names that parse as a layout. `hutool` is also accepted, for `twitter`.
     ///

@@ -114,11 +114,7 @@ fn tick(value: &str) -> Result<Micros, Error> {
 
 fn epoch(value: &str) -> Result<Micros, Error> {
     let epoch = match value.parse::<i64>() {
-        Ok(secs @ 1..LEAST_EPOCH_MILLIS) => {
-            return Err(invalid(format!(
-                "epoch {secs} looks like seconds; an epoch is in milliseconds: use epoch:{secs}000"
-            )));
-        }
+        Ok(number @ 1..LEAST_EPOCH_MILLIS) => return Err(unclear_epoch(number)),
         Ok(millis) => Some(Micros::millis(millis)),
         Err(_) => calendar::parse(value),
     };
@@ -129,6 +125,20 @@ fn epoch(value: &str) -> Result<Micros, Error> {
             quoted(value)
         ))
     })
+}
+
+/// Each meaning is offered in a form that parses.
+fn unclear_epoch(number: i64) -> Error {
+    let (seconds, millis) = (Rfc3339(Micros::secs(number)), Rfc3339(Micros::millis(number)));
+    let likely = match number {
+        1970..=9999 => format!("For that year, write epoch:{number}-01-01T00:00:00Z"),
+        _ => format!("If it is in seconds, write epoch:{seconds}"),
+    };
+    invalid(format!(
+        "the epoch {number} is too small for a usual one in milliseconds. {likely}; but if your \
+         IDs were made by subtracting this number from milliseconds, write epoch:{millis}, or new \
+         IDs would be below them"
+    ))
 }
 
 /// Writes the fields, the tick unless it is 1 ms, and the epoch; the text parses back.

@@ -3,10 +3,9 @@
 use std::ops::{RangeBounds, RangeInclusive};
 use std::time::{Duration, SystemTime};
 
-use super::pool;
 use super::protocol::{Reserver, Wish};
 use crate::error::Error;
-use crate::layout::Layout;
+use crate::layout::{Layout, ends_of};
 use crate::store::{Backend, Store, record, unavailable};
 use crate::sys::{clock::wall, host, thread};
 use crate::time::{END_OF_TIME, Micros};
@@ -111,7 +110,7 @@ impl Store {
         label: &str,
     ) -> Result<Reservation, Error> {
         record::check_label("the reservation", label)?;
-        let (first, last) = pool::ends_of(&nodes, &layout)?;
+        let (first, last) = ends_of(&nodes, &layout)?;
         Ok(Reservation::of(&self.fulfil(
             Wish::OneUnused(label.to_owned()),
             layout,

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::leased_engine::LeasedEngine;
 use super::pace::Pace;
 use super::protocol::{Action, GeneratorSide, Holder, Request};
-use super::thread::{FirstClaim, Mailbox};
+use super::thread::Mailbox;
 use crate::error::{Error, ErrorKind};
+use crate::generator::FirstClaim;
 use crate::store::record::Swap;
 use crate::store::{Backend, RETRY_AFTER, Store, without_panic};
 use crate::sys::clock::Stopwatch;
@@ -87,7 +88,7 @@ impl Runner {
         let (mut contacted, mut outcome, mut random) = (Stopwatch::start(), Ok(None), 0);
         while !self.generator.engine.is_closed() {
             let now = self.generator.engine.now();
-            self.generator.engine.report_jump(now);
+            self.generator.engine.report_jump(now, &self.generator.lease.listener);
             let pause = match &outcome {
                 Ok(None) => self.check_every,
                 Ok(Some(pause)) => *pause,
@@ -242,7 +243,9 @@ impl Runner {
 
     fn warn(&mut self, warning: Option<Error>) {
         let warning = warning.map(|warning| warning.about(&self.store_name));
-        let kind = |warning: &Option<Error>| warning.as_ref().map(Error::kind);
+        // The text of a warning about clocks changes with each reading of them.
+        let gist = |it: &Error| (it.kind() == ErrorKind::Warning).then(|| it.to_string());
+        let kind = |warning: &Option<Error>| warning.as_ref().map(gist);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {
             self.generator.engine.events().warned(&self.generator.lease, new);
         }

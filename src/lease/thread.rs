@@ -4,12 +4,12 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::leased_engine::{ExcludeStoreless, LeasedEngine};
-use super::pool::Pool;
 use super::protocol::Request;
 use super::runner::{Endings, Runner};
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::events::LeaseInfo;
+use crate::generator::{FirstClaim, KeptLease, Terms};
 use crate::store::{RETRY_AFTER, Store, without_panic};
 use crate::sys::clock::Stopwatch;
 use crate::sys::host;
@@ -17,23 +17,6 @@ use crate::sys::thread::Background;
 
 /// How long `close` waits at most, by default: one call under way, and then the release.
 const RELEASE_LIMIT: Duration = Duration::from_secs(5);
-
-/// What a generator asks of its lease thread.
-pub(crate) struct Terms {
-    pub(crate) store: Store,
-    pub(crate) pool: Pool,
-    /// The label in records and events, if it is not the default.
-    pub(crate) holder: Option<String>,
-    pub(crate) first_claim: FirstClaim,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FirstClaim {
-    /// Starting waits for it, and fails with it.
-    Awaited,
-    /// It is tried until it succeeds.
-    InBackground,
-}
 
 #[derive(Debug)]
 pub(crate) struct LeaseThread {
@@ -93,18 +76,33 @@ impl Mailbox {
 impl LeaseThread {
     /// Starts the thread that gives `engine` a node.
     pub(crate) fn start(
-        Terms { store, pool, holder, first_claim }: Terms,
+        store: Store,
+        terms: &Terms,
         engine: &Arc<Engine>,
         exclude_storeless: ExcludeStoreless,
     ) -> Result<Self, Error> {
-        let (layout, holder) = (engine.layout(), holder.unwrap_or_else(host::process_name));
+        let (layout, pool, first_claim) = (engine.layout(), terms.pool, terms.first_claim);
+        let holder = terms.holder.clone().unwrap_or_else(host::process_name);
         let (term, random) =
             (store.term_for(&layout)?, store.can_forget().then(host::random).transpose()?);
-        let request = Request { layout, pool, term, holder: holder.clone(), random };
+        let request = Request {
+            layout,
+            pool,
+            term,
+            first_term: store.first_term_for(&layout),
+            holder: holder.clone(),
+            random,
+        };
         let namespace = store.check()?.to_owned();
         let generator = LeasedEngine {
             engine: engine.clone(),
-            lease: LeaseInfo { namespace, holder, node_count: pool.width, ..LeaseInfo::default() },
+            lease: LeaseInfo {
+                namespace,
+                holder,
+                node_count: pool.width,
+                listener: terms.options.listener.clone(),
+                ..LeaseInfo::default()
+            },
             random: Box::new(host::random),
             exclude_storeless,
         };
@@ -134,30 +132,6 @@ impl LeaseThread {
         }
     }
 
-    /// Closes `engine`, and waits for its lease to be released and the thread to end. `waited`
-    /// is how much of the time limit is used up.
-    pub(crate) fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error> {
-        engine.close();
-        engine.wake_lease_thread();
-        let limit = self.release_limit.saturating_sub(waited);
-        let released = self.wait(limit, "released", |results| &results.released);
-        if self.mailbox.lock().released.is_some() {
-            self.thread.join();
-        }
-        released
-    }
-
-    /// Why the latest contact with the store failed, or what it found to be wrong.
-    pub(crate) fn last_error(&self) -> Option<Error> {
-        let results = self.mailbox.lock();
-        // A disk cannot be given a time limit, so a call to it may never fail.
-        let late = results.call.filter(|(began, limit)| began.elapsed() > 2 * *limit);
-        let late = late.map(|(began, _)| {
-            self.unavailable(format!("no answer for {} s", began.elapsed().as_secs()))
-        });
-        results.last_error.clone().or(late)
-    }
-
     fn unavailable(&self, message: String) -> Error {
         Error::described(ErrorKind::StoreUnavailable, message, Some(RETRY_AFTER))
             .about(&self.store_name)
@@ -182,5 +156,28 @@ impl LeaseThread {
             ));
             Err(results.too_late.get_or_insert(late).clone())
         })
+    }
+}
+
+impl KeptLease for LeaseThread {
+    fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error> {
+        engine.close();
+        engine.wake_lease_thread();
+        let limit = self.release_limit.saturating_sub(waited);
+        let released = self.wait(limit, "released", |results| &results.released);
+        if self.mailbox.lock().released.is_some() {
+            self.thread.join();
+        }
+        released
+    }
+
+    fn last_error(&self) -> Option<Error> {
+        let results = self.mailbox.lock();
+        // A disk cannot be given a time limit, so a call to it may never fail.
+        let late = results.call.filter(|(began, limit)| began.elapsed() > 2 * *limit);
+        let late = late.map(|(began, _)| {
+            self.unavailable(format!("no answer for {} s", began.elapsed().as_secs()))
+        });
+        results.last_error.clone().or(late)
     }
 }

@@ -150,22 +150,25 @@ fn after_a_batch_a_threads_ids_are_above_it() {
 
 #[test]
 fn a_thread_holds_runs_of_several_generators_and_never_mixes_them() {
-    let generators = [(); 9].map(|()| (busy_word(), Shards::new(1)));
-    let mut last = [0; 9];
-    for _ in 0..20 {
-        for ((word, shards), last) in generators.iter().zip(&mut last) {
-            let id = sharded(shards, word, 5);
-            assert!((*last + 1..=word.last()).contains(&id));
-            *last = id;
-        }
-    }
-    let (word, shards) = &generators[8];
-    let leaves_the_run = |(other_word, other): &(Word, Shards)| {
-        (0..30).for_each(|_| _ = sharded(shards, word, 5));
-        sharded(other, other_word, 5);
-        (0..2).any(|_| sharded(shards, word, 5) < word.last())
+    let generator = |node: u64| {
+        let layout = "time:8,node:4,seq:12".parse().unwrap();
+        let word = Word::new(&layout, Masks::new(&layout, 1), 0x50000 | node << 12, Tick::MAX);
+        word.mark_busy(word.last());
+        (word, Shards::new(1))
     };
-    assert!(generators[..8].iter().any(leaves_the_run));
+    let generators: Vec<_> = (0..9).map(generator).collect();
+    for _ in 0..20 {
+        let nodes = generators.iter().map(|(word, shards)| sharded(shards, word, 5) >> 12);
+        assert!(nodes.eq(0x50..0x59));
+    }
+    // Other tests take keys meanwhile, so two that are made in a row may share a slot.
+    let keep_their_runs = |_| {
+        let pair = [generator(1), generator(2)];
+        let turns =
+            (1..=40).map(|_| pair.each_ref().map(|(word, shards)| sharded(shards, word, 5)));
+        turns.eq((1..=40).map(|n| [0x51000 + n, 0x52000 + n])) && pair[0].0.last() == 0x51000 + 63
+    };
+    assert!((0..20).any(keep_their_runs));
 }
 
 #[test]

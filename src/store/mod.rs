@@ -79,6 +79,7 @@ pub struct Store {
     address: Arc<dyn Address>,
     namespace: String,
     term: Option<Duration>,
+    first_term: Option<Duration>,
     timeout: Option<Duration>,
     /// For `local`: where the directory of each layout is.
     local_root: Option<PathBuf>,
@@ -187,6 +188,7 @@ impl Store {
             address: Arc::new(address),
             namespace: DEFAULT_NAMESPACE.to_owned(),
             term: None,
+            first_term: None,
             timeout: None,
             local_root: None,
         }
@@ -210,6 +212,19 @@ impl Store {
     #[must_use]
     pub fn term(self, term: Duration) -> Self {
         Self { term: Some(term), ..self }
+    }
+
+    /// Starts each lease with this term, which then grows by the generator's age up to the full
+    /// [term](Self::term). It is for workers that may end soon without a release: such a one keeps
+    /// its node for about as long again as it has lived. It is at least four ticks.
+    ///
+    /// ```
+    /// # let store = nivis::Store::dir("/var/lib/nivis");
+    /// let for_workers = store.first_term(std::time::Duration::from_secs(2));
+    /// ```
+    #[must_use]
+    pub fn first_term(self, term: Duration) -> Self {
+        Self { first_term: Some(term), ..self }
     }
 
     /// The time limit of one call to a server, connecting included: from 10 ms to 10 minutes.
@@ -280,6 +295,10 @@ impl Store {
             return Err(Error::option(message));
         }
         Ok(term.into())
+    }
+
+    pub(crate) fn first_term_for(&self, layout: &Layout) -> Micros {
+        self.first_term.unwrap_or(LONGEST_TERM).max(4 * layout.tick()).into()
     }
 
     /// The term that other generators are taken to have.

@@ -2,8 +2,10 @@
 
 pub(crate) mod clock; // The wall clock, steady time, and the cycle counter.
 pub(crate) mod exit; // Learning that the process exits.
+#[cfg(feature = "store")]
 pub(crate) mod file; // A file's identity, and what a directory store needs of locks and renames.
 pub(crate) mod fork; // Learning of a fork, and files that a child must not keep open.
+#[cfg(feature = "store")]
 pub(crate) mod host; // The host's name, and randomness.
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod javascript; // The clocks and sleep of a JavaScript host.

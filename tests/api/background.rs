@@ -1,4 +1,4 @@
-//! Starting while the store is down, the counters, and the holder's label.
+//! Starting while the store is down.
 
 use std::fs;
 
@@ -86,25 +86,4 @@ fn a_full_pool_is_waited_for_and_wrong_options_are_not() {
         ErrorKind::InvalidOption,
         &["0 to 1023"],
     );
-}
-
-#[test]
-fn waits_and_clock_steps_are_counted_once_each() {
-    let (ids, dial) = on_manual_clock(node_7().max_wait(15 * MS));
-    drain(&ids);
-    assert_eq!(ids.status().full_tick_waits(), 0);
-    assert!(ids.next_id().is_err() && ids.local().next_id().is_err());
-    for step in [start() - HOUR, start() - HOUR + 5 * MS, start()] {
-        dial.set_wall(step);
-        ids.status();
-    }
-    let status = ids.status();
-    assert_eq!([status.full_tick_waits(), status.clock_steps(), status.claims()], [2, 2, 0]);
-}
-
-#[test]
-fn a_label_that_a_record_cannot_hold_is_refused() {
-    for label in ["", "two words", "line\nbreak", "größe", &"x".repeat(257)] {
-        assert_fails(node_7().holder(label).build(), ErrorKind::InvalidOption, &["1 to 256"]);
-    }
 }

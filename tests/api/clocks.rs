@@ -89,7 +89,7 @@ fn on_a_frozen_clock_try_says_when_to_retry_and_next_gives_up() {
     assert_eq!(retry_after, MS * 3 / 4);
 
     let began = Instant::now();
-    assert_fails(ids.next_id(), ErrorKind::TickFull, &["max_lead"]);
+    assert_fails(ids.next_id(), ErrorKind::TickFull, &["Dial"]);
     assert!(began.elapsed() >= 50 * MS);
     dial.advance(retry_after);
     assert_eq!(drain(&ids).len(), 4096);
@@ -201,7 +201,7 @@ fn the_first_id_carries_the_current_time_with_each_real_clock() {
 #[test]
 fn timestamps_follow_real_time_in_every_mode() {
     // Only the cached clock may lag, for as long as its thread is late.
-    let clocks = [(Clock::precise(), 1), (Clock::cached(), 10_000), (Clock::os(), 1)];
+    let clocks = [(Clock::precise(), 1), (Clock::cached(), 1000), (Clock::os(), 1)];
     for (&(ref clock, tries), mode) in
         clocks.iter().flat_map(|clock| MODES.map(|mode| (clock, mode)))
     {
@@ -213,9 +213,12 @@ fn timestamps_follow_real_time_in_every_mode() {
         let mut draw = mode.drawer(&ids);
         (0..100).for_each(|_| _ = draw().unwrap());
         thread::sleep(5 * MS);
-        let now = SystemTime::now();
-        let current =
-            |_| time_of(&ids, draw().unwrap()) + 2 * MS > now || (thread::sleep(MS), false).1;
+        let current = |_| {
+            let (before, time, after) =
+                (SystemTime::now(), time_of(&ids, draw().unwrap()), SystemTime::now());
+            assert!(time <= after, "{clock:?} {mode:?}");
+            time + 2 * MS > before || (thread::sleep(MS), false).1
+        };
         assert!((0..tries).any(current), "{clock:?} {mode:?}");
     }
 }

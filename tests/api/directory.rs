@@ -267,3 +267,14 @@ fn the_last_clone_or_handle_releases_the_node() {
     drop(handle);
     assert!(!held());
 }
+
+#[test]
+fn a_label_that_a_record_cannot_hold_is_refused() {
+    for label in ["", "two words", "line\nbreak", "größe", &"x".repeat(257)] {
+        assert_fails(
+            leased(&starting_at_0("default")).holder(label).build(),
+            ErrorKind::InvalidOption,
+            &["1 to 256"],
+        );
+    }
+}

@@ -29,7 +29,7 @@ fn holders_move_to_the_main_lane_without_a_pause_and_a_loss_then_costs_no_id() {
                 assert!(id > std::mem::replace(&mut last, id));
                 dial.advance(MS);
                 ids.status().lease_remaining() > Some(250 * SECOND)
-                    && (minute < 8 || node(ids) >= 4)
+                    && (minute < 6 || node(ids) >= 4)
             });
         }
     }

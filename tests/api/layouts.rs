@@ -75,7 +75,7 @@ fn any_layout_writes_back_and_round_trips_its_parts() {
 #[test]
 fn a_wrong_layout_is_refused_with_its_cause() {
     for (text, word) in [
-        ("twitter,epoch:1543766400", "1543766400000"),
+        ("twitter,epoch:1543766400", "2018-12-02"),
         ("twitter,epoch:1543766400000000", "milliseconds"),
         ("twitter,epoch:-1", "1970"),
         ("twitter,epoch:2018-12-02", "2026-01-01T00:00:00Z"),
@@ -170,4 +170,35 @@ fn a_range_is_clamped_and_never_wraps() {
         ErrorKind::InvalidLayout,
         &["do not sort by time"],
     );
+}
+
+#[test]
+fn a_const_layout_is_the_one_that_its_text_gives() {
+    for (time, node, seq) in
+        (0..70).flat_map(|time| [(time, 0, 1), (time, 10, 12), (time, 62, 1), (1, 5, time)])
+    {
+        let node_field = if node == 0 { String::new() } else { format!("node:{node},") };
+        assert_eq!(
+            Layout::new(time, node, seq),
+            format!("time:{time},{node_field}seq:{seq}").parse().ok()
+        );
+    }
+    for millis in [0, 1_672_531_200_000, 253_402_300_799_998, 253_402_300_800_000, u64::MAX] {
+        assert_eq!(
+            Layout::TWITTER.with_epoch_millis(millis),
+            format!("twitter,epoch:{millis}").parse().ok()
+        );
+    }
+}
+
+#[test]
+fn a_small_epoch_gets_advice_for_both_meanings_that_parses() {
+    for (number, likely) in
+        [(1_672_531_200, 1_672_531_200_000), (2024, 1_704_067_200_000), (5, 5000)]
+    {
+        let error = format!("twitter,epoch:{number}").parse::<Layout>().unwrap_err().to_string();
+        let advice = error.split([' ', ';', ',']).filter(|word| word.starts_with("epoch:"));
+        let epochs: Vec<_> = advice.map(|it| layout(&format!("twitter,{it}")).epoch()).collect();
+        assert_eq!(epochs, [likely, number].map(unix_ms), "{error}");
+    }
 }

@@ -17,13 +17,16 @@ mod in_memory;
 mod layouts;
 mod modes;
 mod nodes;
+mod one_process;
 #[cfg(feature = "public-id")]
 mod public_id;
 #[cfg(feature = "serde")]
 mod serde;
 mod stability;
+mod status;
 mod text;
 mod typed;
+mod urls;
 mod waking;
 
 use std::sync::atomic::{AtomicU64, Ordering};

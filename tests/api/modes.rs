@@ -158,19 +158,27 @@ fn a_new_generator_never_gets_a_thread_run_of_an_old_one() {
 
 #[test]
 fn runs_double_so_that_less_is_left_unused_than_was_used() {
-    // Single IDs until the tick is busy; then runs of 1, 2, 4 and so on, up to 64.
-    let cases = [(64, 0), (130, 63), (1000, 63)];
-    for (mode, (used, most_left)) in
-        [Mode::Local, Mode::Sharded].into_iter().flat_map(|mode| cases.map(|case| (mode, case)))
+    for (mode, used) in [Mode::Local, Mode::Sharded]
+        .into_iter()
+        .flat_map(|it| [64, 140, 1000].map(|used| (it, used)))
     {
         let (ids, dial) = on_manual_clock(mode.configure(node_7()));
         let mut draw = mode.drawer(&ids);
         for _ in 0..2 {
-            let last = (0..used).map(|_| draw().unwrap()).max().unwrap();
+            let drawn: Vec<_> = (0..used).map(|_| draw().unwrap().as_u64()).collect();
+            // Single IDs up to the second multiple of 64; then runs of 1, 2, 4 and so on, up to 64.
+            let mut end = drawn[used - 1].min(drawn[0].next_multiple_of(64) + 64);
+            let mut runs = (0..).map(|doublings: u32| 1 << doublings.min(6));
+            while end < drawn[used - 1] {
+                end += runs.next().unwrap();
+            }
             let mut next = [Id::MIN];
             ids.fill(&mut next).unwrap();
-            let left = next[0].as_u64() - last.as_u64() - 1;
-            assert!(left <= most_left && (left > 0 || used < 1000), "{mode:?} {used}: {left}");
+            assert_eq!(
+                [drawn[used - 1] - drawn[0], next[0].as_u64()],
+                [used as u64 - 1, end + 1],
+                "{mode:?} {used}"
+            );
             dial.advance(MS);
         }
     }

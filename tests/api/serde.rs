@@ -88,39 +88,76 @@ fn rows() -> (Plain, Exact) {
 }
 
 #[track_caller]
-fn assert_names_cause_and_remedy<T: std::fmt::Debug>(result: Result<T, impl ToString>) {
+fn assert_is_refused<T: std::fmt::Debug>(result: Result<T, impl ToString>) {
     let Err(error) = result else { panic!("a bare number was read") };
     let message = error.to_string();
-    let words = [
-        "JavaScript",
-        "tagged enum",
-        "flatten",
-        "MessagePack",
-        "CSV",
-        "TOML",
-        "nivis::exact_number",
-    ];
-    assert!(words.iter().all(|word| message.contains(word)), "{message}");
+    assert!(
+        message.contains("JavaScript may have rounded")
+            && message.lines().all(|line| line.len() < 160),
+        "{message}"
+    );
 }
 
 #[test]
-fn message_pack_needs_the_opt_in_where_serde_hides_the_format() {
-    fn round_trip<T: Serialize + DeserializeOwned>(
-        value: &T,
-    ) -> Result<T, rmp_serde::decode::Error> {
-        rmp_serde::from_slice(&rmp_serde::to_vec_named(value).unwrap())
+fn every_format_reads_what_it_writes_also_where_serde_hides_the_format() {
+    fn check<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug>(value: T) {
+        let mut cbor = Vec::new();
+        ciborium::into_writer(&value, &mut cbor).unwrap();
+        let bytes = bson::serialize_to_vec(&value).unwrap();
+        let document = bson::Document::from_reader(&bytes[..]).unwrap();
+        // So a filter finds its row.
+        assert_eq!(bson::serialize_to_document(&value).unwrap(), document);
+        let read: [T; 5] = [
+            serde_json::from_str(&serde_json::to_string(&value).unwrap()).unwrap(),
+            rmp_serde::from_slice(&rmp_serde::to_vec_named(&value).unwrap()).unwrap(),
+            ciborium::from_reader(&cbor[..]).unwrap(),
+            bson::deserialize_from_slice(&bytes).unwrap(),
+            bson::deserialize_from_document(document).unwrap(),
+        ];
+        assert_eq!(read.each_ref(), [&value; 5]);
     }
     let (plain, exact) = rows();
-    assert_eq!(round_trip(&plain).unwrap(), plain);
-    assert_eq!(round_trip(&exact).unwrap(), exact);
-    assert_names_cause_and_remedy(round_trip(&Tagged::Placed(plain.clone())));
-    assert_names_cause_and_remedy(round_trip(&Flattened { inner: plain }));
-    assert_eq!(round_trip(&Tagged::Placed(exact.clone())).unwrap(), Tagged::Placed(exact.clone()));
-    assert_eq!(round_trip(&Flattened { inner: exact.clone() }).unwrap().inner, exact);
+    check(Tagged::Placed(plain.clone()));
+    check(Flattened { inner: plain.clone() });
+    check(Tagged::Placed(exact));
+    check(plain);
+    assert_eq!(bson::serialize_to_bson(&big()).unwrap(), bson::Bson::Int64(big().as_i64()));
 }
 
 #[test]
-fn csv_needs_the_opt_in_where_serde_hides_the_format() {
+fn a_string_in_bson_is_still_read() {
+    let document = bson::doc! { "id": big().to_string() };
+    assert_eq!(
+        bson::deserialize_from_slice::<Plain>(&document.to_vec().unwrap()).unwrap(),
+        rows().0
+    );
+    assert_eq!(bson::deserialize_from_document::<Plain>(document).unwrap(), rows().0);
+}
+
+#[test]
+fn compact_formats_keep_their_bytes_and_an_adapter_reads_what_was_an_i64() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Old(#[serde(with = "nivis::as_i64")] Id);
+    fn written(value: impl Serialize) -> [Vec<u8>; 2] {
+        let config = bincode::config::standard();
+        [
+            postcard::to_allocvec(&value).unwrap(),
+            bincode::serde::encode_to_vec(&value, config).unwrap(),
+        ]
+    }
+    fn read<T: DeserializeOwned>([a, b]: [Vec<u8>; 2]) -> [T; 2] {
+        let b = bincode::serde::decode_from_slice(&b, bincode::config::standard());
+        [postcard::from_bytes(&a).unwrap(), b.unwrap().0]
+    }
+    let id = Id::new(549778942823895041).unwrap();
+    assert_eq!((written(id), written(Old(id))), (written(id.as_u64()), written(id.as_i64())));
+    assert_eq!(read::<Id>(written(id.as_u64())), [id; 2]);
+    assert_eq!(read::<Old>(written(id.as_i64())), [Old(id), Old(id)]);
+    assert!(postcard::from_bytes::<Old>(&written(-1_i64)[0]).is_err());
+}
+
+#[test]
+fn csv_is_read_also_where_serde_hides_the_format() {
     fn read<T: DeserializeOwned>() -> csv::Result<T> {
         csv::Reader::from_reader("id\n1541815603606036481\n".as_bytes())
             .deserialize()
@@ -128,14 +165,14 @@ fn csv_needs_the_opt_in_where_serde_hides_the_format() {
             .unwrap()
     }
     assert_eq!((read().unwrap(), read().unwrap()), rows());
-    assert_names_cause_and_remedy(read::<Flattened<Plain>>());
+    assert_eq!(read::<Flattened<Plain>>().unwrap().inner, rows().0);
     assert_eq!(read::<Flattened<Exact>>().unwrap().inner, rows().1);
 }
 
 #[test]
 fn a_toml_integer_needs_the_opt_in() {
     let (number, string) = ("id = 1541815603606036481", "id = '1541815603606036481'");
-    assert_names_cause_and_remedy(toml::from_str::<Plain>(number));
+    assert_is_refused(toml::from_str::<Plain>(number));
     assert_eq!((toml::from_str(string).unwrap(), toml::from_str(number).unwrap()), rows());
     assert_eq!(toml::from_str::<Exact>(string).unwrap(), rows().1);
 }
@@ -145,7 +182,7 @@ fn json_strings_work_inside_a_tagged_enum_and_numbers_stay_refused() {
     let json = r#"{"kind":"Placed","id":"1541815603606036481"}"#;
     assert_eq!(serde_json::to_string(&Tagged::Placed(rows().0)).unwrap(), json);
     assert_eq!(serde_json::from_str::<Tagged<Plain>>(json).unwrap(), Tagged::Placed(rows().0));
-    assert_names_cause_and_remedy(serde_json::from_str::<Tagged<Plain>>(
+    assert_is_refused(serde_json::from_str::<Tagged<Plain>>(
         r#"{"kind":"Placed","id":1541815603606036500}"#,
     ));
 }

@@ -66,3 +66,17 @@ fn each_preset_equals_its_constant_and_its_fields() {
         assert_eq!(layout(&layout(name).to_string()), layout(name));
     }
 }
+
+#[test]
+fn it_has_the_methods_and_the_conversions_of_an_id() {
+    type Typed = nivis::TypedId<()>;
+    let (id, typed, text) = (Id::MAX, Typed::MAX, i64::MAX.to_string());
+    assert_eq!((typed.as_i64(), typed.as_u64()), (id.as_i64(), id.as_u64()));
+    assert_eq!(Typed::from_be_bytes(typed.to_be_bytes()).unwrap(), typed);
+    let encoded = String::from(typed.encode(nivis::Format::Base62));
+    assert_eq!(Typed::parse(&encoded, nivis::Format::Base62).unwrap(), typed);
+    assert_eq!([String::from(id), typed.into()], [text.as_str(); 2]);
+    assert_eq!([Id::try_from(&*text).unwrap(), text.clone().try_into().unwrap()], [id; 2]);
+    assert_eq!([Typed::try_from(&*text).unwrap(), text.try_into().unwrap()], [typed; 2]);
+    assert!(Id::try_from("-1").is_err());
+}

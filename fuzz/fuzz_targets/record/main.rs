@@ -14,7 +14,7 @@ mod time;
 mod lease;
 mod store;
 
-use lease::pool::Pool;
+use layout::Pool;
 use lease::protocol::{Action, Holder, GeneratorSide, Request};
 use store::record::{Contents, Key, Record};
 use time::{Micros, Now};
@@ -62,7 +62,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (layout, term) = (layout::Layout::DEFAULT, Micros::secs(10));
     let random = text.len().is_multiple_of(2).then_some(text.len() as u64 / 2);
     let mut holder =
-        Holder::new(Request { layout, pool, term, holder: String::new(), random }, now);
+        Holder::new(Request { layout, pool, term, first_term: term, holder: String::new(), random }, now);
     let mut claimant = Claimant(None);
     for _ in 0..16 {
         match holder.keep(&store, now, &mut claimant) {

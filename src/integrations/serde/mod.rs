@@ -1,6 +1,9 @@
 //! `Id` as a decimal string in text formats, and as an integer in binary ones.
 
+pub mod as_i64;
 pub mod exact_number;
+mod formats;
+mod sealed;
 
 use std::fmt;
 
@@ -14,10 +17,10 @@ use crate::layout::Layout;
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 /// A decimal string in text formats, since JavaScript rounds numbers above 2^53; a `u64` in
-/// binary ones. [`ExactNumber`] is a number in both.
+/// binary ones and in BSON. For data that was written as an `i64`, see [`as_i64`]. [`ExactNumber`] is a number in both.
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if serializer.is_human_readable() {
+        if serializer.is_human_readable() && !formats::is_bson::<S::Error>() {
             serializer.serialize_str(&self.encode(Format::Decimal))
         } else {
             serializer.serialize_u64(self.as_u64())
@@ -29,10 +32,12 @@ impl Serialize for Id {
 impl<'de> Deserialize<'de> for Id {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Not `deserialize_any`: URL paths do not support it, and CSV would guess a number.
-        if deserializer.is_human_readable() {
-            deserializer.deserialize_str(IdVisitor { max_number: MAX_SAFE_INTEGER })
+        if !deserializer.is_human_readable() {
+            deserializer.deserialize_u64(IdVisitor::EXACT)
+        } else if formats::has_exact_numbers::<D>() {
+            deserializer.deserialize_any(IdVisitor::EXACT)
         } else {
-            deserializer.deserialize_u64(IdVisitor { max_number: u64::MAX })
+            deserializer.deserialize_str(IdVisitor { max_number: MAX_SAFE_INTEGER })
         }
     }
 }
@@ -75,7 +80,7 @@ impl Serialize for ExactNumber {
 
 impl<'de> Deserialize<'de> for ExactNumber {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let visitor = IdVisitor { max_number: u64::MAX };
+        let visitor = IdVisitor::EXACT;
         match deserializer.is_human_readable() {
             true => deserializer.deserialize_any(visitor).map(Self),
             false => deserializer.deserialize_u64(visitor).map(Self),
@@ -88,6 +93,10 @@ struct IdVisitor {
     max_number: u64,
 }
 
+impl IdVisitor {
+    const EXACT: Self = Self { max_number: u64::MAX };
+}
+
 impl<'de> Visitor<'de> for IdVisitor {
     type Value = Id;
 
@@ -95,12 +104,7 @@ impl<'de> Visitor<'de> for IdVisitor {
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.max_number {
             u64::MAX => "an ID as an integer",
-            _ => {
-                "an ID as a decimal string, since JavaScript may have rounded a bare number onto \
-                 another ID. TOML integers look the same to serde, and so do MessagePack and CSV \
-                 inside a tagged enum or #[serde(flatten)], which hide the real format. If the \
-                 number is exact, mark the field #[serde(with = \"nivis::exact_number\")]"
-            }
+            _ => "an ID as a string, since JavaScript may have rounded a number",
         })
     }
 

@@ -6,7 +6,7 @@
 //! the main lane again, and holders in the spare lane move over.
 
 use super::Request;
-use crate::lease::Pool;
+use crate::layout::Pool;
 use crate::store::SERVER_TERM;
 use crate::store::record::{self, Change, Contents, Key, LARGEST_DISAGREEMENT, Swap};
 use crate::time::Micros;

@@ -24,9 +24,8 @@ use lanes::{Lane, Lanes};
 pub(crate) use reserve::{Reserver, Wish};
 use search::Search;
 
-use super::pool::Pool;
-use crate::error::{Error, ErrorKind};
-use crate::layout::Layout;
+use crate::error::Error;
+use crate::layout::{Layout, Pool};
 use crate::store::record::{Contents, Key, Swap};
 use crate::time::{Grant, Micros, Now, Tick};
 
@@ -40,6 +39,8 @@ pub(crate) struct Request {
     pub(crate) layout: Layout,
     pub(crate) pool: Pool,
     pub(crate) term: Micros,
+    /// The term at the start. It grows by the holder's age, up to `term`.
+    pub(crate) first_term: Micros,
     pub(crate) holder: String,
     /// A random number, on a server. In a directory, nodes are taken in order.
     pub(crate) random: Option<u64>,
@@ -289,7 +290,7 @@ impl Holder {
             let message = "the store had lost the record of this lease, and it has been written \
                 again. Look for a failover, a restore, a flush or a dropped table, and make any lost \
                 reservation again";
-            return Some(Error::new(ErrorKind::StoreUnavailable, message));
+            return Some(Error::warning(message));
         }
         self.clocks.warning(now, self.request.term)
     }
@@ -299,8 +300,9 @@ impl Holder {
     /// A holder that is ahead of the clock earns its headroom by staying up, so that a crash
     /// loop does not push timestamps a term further ahead with each start.
     fn wanted(&self, now: Now, percent: i64) -> Micros {
-        let term = self.request.term;
-        let headroom = term.min(FIRST_HEADROOM + (now.steady - self.born).scaled(1, 4));
+        let age = now.steady - self.born;
+        let term = self.request.term.min(self.request.first_term + age);
+        let headroom = term.min(FIRST_HEADROOM + age.scaled(1, 4));
         let by_clock = self.clocks.lease_time(now) + term.scaled(percent, 100);
         by_clock.max(now.reached + headroom.scaled(percent, 100))
     }

@@ -17,11 +17,10 @@ use reserving::Database;
 use store::{Kind, Store};
 
 use super::leased_engine::LeasedEngine;
-use super::pool::Pool;
 use super::protocol::{Action, Holder, Request};
 use crate::clock::{Clock, Dial};
 use crate::engine::{Engine, Setup, Start};
-use crate::layout::Layout;
+use crate::layout::{Layout, Pool};
 use crate::lockfree::Batch;
 use crate::store::record::{Contents, Swap};
 use crate::time::{LEAST_RESTORE, Micros, Now};
@@ -126,7 +125,8 @@ impl<'a> World<'a> {
         let pool = Pool { first: 0, last: nodes - width, step: width, width };
         let generator = self.generator(Engine::new(&setup, Start::Unleased).unwrap());
         let random = (self.store.kind == Kind::Server).then(|| self.random.u64(..));
-        let request = Request { layout, pool, term, holder: String::new(), random };
+        let request =
+            Request { layout, pool, term, first_term: term, holder: String::new(), random };
         let holder = Holder::new(request, generator.engine.now());
         let name = self.random.u64(..);
         self.oracle.started(name);

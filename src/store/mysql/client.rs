@@ -14,6 +14,7 @@ use mysql_async::consts::StatusFlags;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, DriverError};
 
+use super::relay::Relay;
 use super::status::Status;
 use super::{cluster, connect, replication};
 use crate::error::Error;
@@ -56,6 +57,7 @@ const UNKNOWN_ERROR: u16 = 1105;
 
 pub(super) struct MySql {
     connection: Conn,
+    relay: Relay,
     /// As a literal.
     namespace: String,
     has_table: bool,
@@ -114,11 +116,12 @@ impl Client for MySql {
         namespace: &str,
         _: Duration,
     ) -> Fallible<Self> {
-        let mut connection = connect::connect(url, endpoint).await?;
+        let (mut connection, relay) = connect::connect(url, endpoint).await?;
         connection.query_drop(SESSION).await?;
         commit_if_open(&mut connection).await?;
         Ok(Self {
             connection,
+            relay,
             namespace: literal(namespace),
             has_table: false,
             status: Status::default(),
@@ -132,6 +135,7 @@ impl Client for MySql {
     async fn close(self) {
         // It is gone either way.
         let _ = self.connection.disconnect().await;
+        self.relay.finish().await;
     }
 
     async fn membership(&mut self) -> Fallible<Option<Membership>> {

@@ -2,7 +2,7 @@
 
 use mysql_async::{Conn, OptsBuilder, ServerError};
 
-use super::relay::{self, Encryption};
+use super::relay::{self, Encryption, Relay};
 use crate::error::Error;
 use crate::store::server::{Fallible, find_cause, lasting};
 use crate::store::tls::dialects::{self, Modes};
@@ -43,7 +43,7 @@ fn encryption(url: &Url) -> Result<Encryption, Error> {
     })
 }
 
-pub(super) async fn connect(url: &Url, endpoint: &Endpoint) -> Fallible<Conn> {
+pub(super) async fn connect(url: &Url, endpoint: &Endpoint) -> Fallible<(Conn, Relay)> {
     let options = OptsBuilder::default()
         .user(url.user.as_ref())
         .pass(url.password.as_ref())
@@ -55,7 +55,8 @@ pub(super) async fn connect(url: &Url, endpoint: &Endpoint) -> Fallible<Conn> {
     let connected = match encryption(url)? {
         // As in the `mysql` command, a socket has TLS only if the URL demands it.
         Encryption::Never | Encryption::IfOffered if endpoint.is_socket() => {
-            Conn::new(options.socket(Some(&endpoint.host))).await.map_err(Into::into)
+            let connected = Conn::new(options.socket(Some(&endpoint.host))).await;
+            connected.map(|connection| (connection, Relay::default())).map_err(Into::into)
         }
         encryption => relay::connect(url, endpoint, encryption, options).await,
     };

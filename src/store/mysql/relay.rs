@@ -15,6 +15,7 @@ use mysql_async::consts::CapabilityFlags;
 use mysql_async::{Conn, OptsBuilder};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy_bidirectional};
 use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
 
 use crate::store::dial::{self, Stream};
 use crate::store::server::{Fallible, lasting};
@@ -45,12 +46,25 @@ pub(super) enum Encryption {
     Always(Check),
 }
 
+/// The task that passes bytes on, if the connection has one.
+#[derive(Default)]
+pub(super) struct Relay(Option<JoinHandle<io::Result<(u64, u64)>>>);
+
+impl Relay {
+    /// Waits until the client's goodbye has reached the server, which else logs a broken connection.
+    pub(super) async fn finish(self) {
+        if let Some(task) = self.0 {
+            let _ = task.await;
+        }
+    }
+}
+
 pub(super) async fn connect(
     url: &Url,
     endpoint: &Endpoint,
     encryption: Encryption,
     options: OptsBuilder,
-) -> Fallible<Conn> {
+) -> Fallible<(Conn, Relay)> {
     let mut server = Side::new(dial::open(endpoint).await?);
     let greeting = server.read().await?;
     let check = match encryption {
@@ -87,15 +101,16 @@ pub(super) async fn connect(
         pass_login(&mut client, &mut server, url, check.is_some()).await?;
         Fallible::Ok(server.stream)
     };
-    match logged_in.await {
-        Ok(mut server) => {
-            tokio::spawn(async move { copy_bidirectional(&mut client.stream, &mut server).await });
-        }
-        // Unless the client has given up first, and so knows the cause.
-        Err(error) if !connecting.is_finished() => return Err(error),
-        Err(_) => {}
-    }
-    Ok(connecting.await??)
+    let task =
+        match logged_in.await {
+            Ok(mut server) => Some(tokio::spawn(async move {
+                copy_bidirectional(&mut client.stream, &mut server).await
+            })),
+            // Unless the client has given up first, and so knows the cause.
+            Err(error) if !connecting.is_finished() => return Err(error),
+            Err(_) => None,
+        };
+    Ok((connecting.await??, Relay(task)))
 }
 
 /// The capabilities come after the server's version, and 13 more bytes.

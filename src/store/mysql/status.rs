@@ -102,6 +102,6 @@ impl Status {
         } else {
             return None;
         };
-        Some(Error::option(format!("{fault} can lose a lease and repeat IDs")))
+        Some(Error::warning(format!("{fault} can lose a lease and repeat IDs")))
     }
 }

@@ -198,7 +198,7 @@ impl Client for Postgres {
             None => String::new(),
         };
         let warning = self.tables.others.first().filter(|_| self.schema.is_none()).map(|other| {
-            Error::option(format!(
+            Error::warning(format!(
                 "this generator leases from {table}, but the database also has {other}, and IDs \
                  are unique only within one table; name the right one with ?schema= in each URL"
             ))

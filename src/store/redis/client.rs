@@ -126,7 +126,7 @@ impl Client for Redis {
         let (now, identity, fields, policy): (i64, String, Vec<(String, Vec<u8>)>, String) =
             self.eval(READ, |command| command.arg(names)).await?;
         let warning = (!policy.is_empty()).then(|| {
-            Error::option(format!(
+            Error::warning(format!(
                 "maxmemory-policy is {policy}, so a full server can evict the leases and IDs can \
                  repeat; use noeviction or a volatile-* policy"
             ))

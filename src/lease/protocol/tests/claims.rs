@@ -228,3 +228,14 @@ fn a_node_that_a_copy_has_used_and_released_is_lost() {
     scene.store = copy.store;
     assert_eq!(scene.settle()[0], Told::Lost(0));
 }
+
+#[test]
+fn a_short_first_term_grows_with_the_holders_age() {
+    let mut scene = scene(1);
+    scene.holder.request.first_term = Micros::secs(2);
+    for (age, term) in [(0, 2000), (1000, 3000), (9000, TERM)] {
+        scene.pass(T + age - scene.now.wall.as_millis());
+        scene.settle();
+        assert_eq!((scene.get(0).0, scene.time_to_contact()), (T + age + term, term / 5));
+    }
+}

@@ -10,6 +10,7 @@ mod search;
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::error::ErrorKind;
 use crate::store::record::{self, Change, Record, Token};
 
 const T: i64 = 1_800_000_000_000;
@@ -88,6 +89,7 @@ fn scene_of(layout: &str, nodes: u64, width: u64) -> Scene {
         layout: layout.parse().unwrap(),
         pool: Pool { first: 0, last: nodes - width, step: width, width },
         term: Micros::millis(TERM),
+        first_term: Micros::MAX,
         holder: "me".into(),
         random: None,
     };

@@ -44,6 +44,8 @@ impl Relay {
         let (listener, target) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.port);
         let port = listener.local_addr().unwrap().port();
         let url = server.mysql_url().replace(&target.to_string(), &port.to_string());
+        // It cannot read TLS, which MySQL offers by default.
+        let url = format!("{url}?ssl-mode=disabled");
         let relay = Self { url, chunks: Arc::default() };
         let chunks = relay.chunks.clone();
         let pump = move |mut from: TcpStream, mut to: TcpStream| {

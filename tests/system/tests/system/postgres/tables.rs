@@ -71,42 +71,46 @@ fn without_advisory_locks_a_new_table_stays_on_the_search_path() {
     assert_eq!(schemas(&postgres), "public");
 }
 
-#[test]
-fn a_process_of_the_last_release_and_a_new_one_never_make_two_tables() {
-    let postgres = Server::postgres(&[], None);
-    let url = user(&postgres, "app", ANYWHERE);
-    let (old, new) = (Build::releases(Kind::Postgres).pop().unwrap(), Build::PRESENT);
-    let start = |build: Build, url: &str| {
-        let mut command = build.nivis(&format!("generate --store {url}"));
-        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
-    };
-    let waiting = |count: usize| {
-        let query = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
-        eventually("a wait", || (postgres.psql(query) == count.to_string()).then_some(()));
-    };
-    for builds in [[old, new], [new, old]] {
-        postgres.psql(DROP);
-        // The first stops at its COMMENT, with a table that the second cannot see yet.
-        let block = "BEGIN; LOCK pg_description IN SHARE MODE; SELECT pg_sleep(90)";
-        let mut blocker = postgres.psql_command(block).stderr(Stdio::null()).spawn().unwrap();
-        let sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
-        eventually("the lock", || postgres.psql(&format!("SELECT 1 {sleeper}")).pop());
-        let first = start(builds[0], &url);
-        waiting(1);
-        let second = start(builds[1], &url);
-        waiting(2);
-        postgres.psql(&format!("SELECT pg_terminate_backend(pid) {sleeper}"));
-        blocker.wait().unwrap();
+mod upgrade {
+    use super::*;
 
-        let outputs = [first, second].map(|process| process.wait_with_output().unwrap());
-        let schema = schemas(&postgres);
-        assert!(["public", "nivis"].contains(&&*schema), "{schema}");
-        for (build, output) in builds.into_iter().zip(outputs) {
-            let notes = String::from_utf8_lossy(&output.stderr);
-            assert_eq!(output.status.success(), build == new || schema == "public", "{notes}");
-            assert!(output.status.success() || notes.contains("nivis.nivis_leases"), "{notes}");
+    #[test]
+    fn a_process_of_the_last_release_and_a_new_one_never_make_two_tables() {
+        let postgres = Server::postgres(&[], None);
+        let url = user(&postgres, "app", ANYWHERE);
+        let (old, new) = (Build::release(), Build::PRESENT);
+        let start = |build: Build, url: &str| {
+            let mut command = build.nivis(&format!("generate --store {url}"));
+            command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+        };
+        let waiting = |count: usize| {
+            let query = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+            eventually("a wait", || (postgres.psql(query) == count.to_string()).then_some(()));
+        };
+        for builds in [[old, new], [new, old]] {
+            postgres.psql(DROP);
+            // The first stops at its COMMENT, with a table that the second cannot see yet.
+            let block = "BEGIN; LOCK pg_description IN SHARE MODE; SELECT pg_sleep(90)";
+            let mut blocker = postgres.psql_command(block).stderr(Stdio::null()).spawn().unwrap();
+            let sleeper = "FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+            eventually("the lock", || postgres.psql(&format!("SELECT 1 {sleeper}")).pop());
+            let first = start(builds[0], &url);
+            waiting(1);
+            let second = start(builds[1], &url);
+            waiting(2);
+            postgres.psql(&format!("SELECT pg_terminate_backend(pid) {sleeper}"));
+            blocker.wait().unwrap();
+
+            let outputs = [first, second].map(|process| process.wait_with_output().unwrap());
+            let schema = schemas(&postgres);
+            assert!(["public", "nivis"].contains(&&*schema), "{schema}");
+            for (build, output) in builds.into_iter().zip(outputs) {
+                let notes = String::from_utf8_lossy(&output.stderr);
+                assert_eq!(output.status.success(), build == new || schema == "public", "{notes}");
+                assert!(output.status.success() || notes.contains("nivis.nivis_leases"), "{notes}");
+            }
+            assert!(start(old, &format!("{url}?schema={schema}")).wait().unwrap().success());
         }
-        assert!(start(old, &format!("{url}?schema={schema}")).wait().unwrap().success());
     }
 }
 

@@ -1,0 +1,63 @@
+//! The flags of `nivis serve`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use nivis::{Config, Error};
+
+use super::flags::{GeneratorFlags, length_of_time, with_flags};
+
+pub const SERVE_HELP: &str = "\
+GET /id          One ID.
+GET /ids?n=1000  One ID a line, up to 100,000; or a JSON array, with Accept: application/json.
+                 Both take format=hex and the other text forms.
+GET /ready       200 if IDs can be made; 503 if not, or during --drain.
+GET /live        Always 200.
+GET /metrics     Prometheus text.";
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Serve {
+    /// The address and port to listen on
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:8080")]
+    pub listen: String,
+    /// A file with the token that clients must send as "Authorization: Bearer TOKEN"; without it,
+    /// NIVIS_TOKEN is used if it is set
+    #[arg(long, env = "NIVIS_TOKEN_FILE", hide_env_values = true, value_name = "FILE")]
+    pub token_file: Option<PathBuf>,
+    /// Serve beyond this machine with no token, so that anyone who can reach it can take IDs
+    #[arg(long, conflicts_with = "token_file")]
+    pub no_token: bool,
+    /// How long a connection may be idle, and a client may leave a reply unread [default: 620s
+    /// and 10s]
+    #[arg(long, value_name = "TIME", value_parser = idle_timeout)]
+    pub idle_timeout: Option<Duration>,
+    /// After SIGTERM, go on serving for this long while /ready gives 503, so that a load balancer
+    /// can move its clients to other replicas
+    #[arg(long, value_name = "TIME", default_value = "0s", value_parser = drain)]
+    pub drain: Duration,
+    #[command(flatten)]
+    pub generator: GeneratorFlags,
+    /// Hold this many nodes, a power of two, to make that many times more IDs a second
+    /// [default: 1] [env: NIVIS_NODE_COUNT]
+    #[arg(long, value_name = "COUNT")]
+    pub node_count: Option<String>,
+}
+
+impl Serve {
+    pub fn config(&self) -> Result<Config, Error> {
+        with_flags(self.generator.config()?, &[("--node-count", &self.node_count)])
+    }
+}
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+fn drain(text: &str) -> Result<Duration, &'static str> {
+    Some(length_of_time(text)?).filter(|&time| time <= HOUR).ok_or("give at most 1h")
+}
+
+fn idle_timeout(text: &str) -> Result<Duration, &'static str> {
+    let allowed = Duration::from_millis(100)..=HOUR;
+    Some(length_of_time(text)?).filter(|time| allowed.contains(time)).ok_or("give from 100ms to 1h")
+}

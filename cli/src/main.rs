@@ -1,0 +1,60 @@
+//! The `nivis` command. It uses the library's public API only.
+
+mod args;
+mod backfill;
+mod convert;
+mod decode;
+mod failure;
+mod generate;
+mod generator;
+mod input;
+mod layout;
+mod nodes;
+mod output;
+mod paste;
+mod progress;
+mod public;
+mod range;
+mod reserve;
+mod rows;
+mod serve;
+mod sql;
+mod store;
+mod when;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::{CommandFactory, Parser};
+use failure::Failure;
+
+fn main() -> ExitCode {
+    // It runs on more processors than the library's own choice. Nothing has installed one yet.
+    #[cfg(feature = "servers")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => return failure::report_misuse(&error),
+    };
+    let out = &mut io::stdout().lock();
+    let result = match command {
+        Command::Generate(args) => generate::run(&args, out),
+        Command::Serve(args) => serve::run(&args),
+        Command::Decode(args) => decode::run(&args, out),
+        Command::Backfill(args) => backfill::run(&args, out),
+        Command::Range(args) => range::run(&args, out),
+        Command::Layout(args) => layout::run(&args, out),
+        Command::Nodes(args) => nodes::run(&args, out),
+        Command::Reserve(args) => reserve::run(&args, out),
+        Command::Conceal(args) => public::conceal(&args, out),
+        Command::Reveal(args) => public::reveal(&args, out),
+        Command::Completions { shell } => {
+            // Into memory first: clap_complete panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "nivis", &mut script);
+            out.write_all(&script).map_err(Failure::from)
+        }
+    };
+    result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

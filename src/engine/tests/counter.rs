@@ -1,0 +1,143 @@
+//! Knowing the tick from the cycle counter, which may be wrong.
+
+use super::*;
+
+#[test]
+fn the_counter_spares_the_clock_only_until_the_tick_is_over() {
+    // The first by the wall clock alone; the second, after a jump, by both clocks.
+    for jump in [Duration::ZERO, 1000 * MS] {
+        let (engine, dial, counter) = engine_with_counter();
+        let is_known = || matches!(engine.current_tick.get(&engine.hint), Known::AtLeast(_));
+        assert!(!is_known());
+        dial.advance(jump + MS / 4);
+        assert_eq!(quickly(&engine).is_some(), jump.is_zero());
+        engine.try_next(OneId).unwrap();
+        counter.increment(749_999);
+        assert!(is_known());
+        counter.increment(1);
+        assert!(!is_known());
+    }
+}
+
+#[test]
+fn with_a_long_tick_the_counter_is_trusted_for_a_millisecond() {
+    let (engine, dial) = engine_of("time:41,node:10,seq:12,tick:100ms", Mode::Os, FIXED);
+    let (engine, counter) = with_counter(engine);
+    for _ in 0..30 {
+        pass(&dial, &counter, 7 * MS);
+        let id = quickly(&engine).unwrap();
+        assert_eq!(engine.masks().tick_of(id), engine.layout.tick_at(dial_time(&engine)));
+    }
+    counter.increment(999_999);
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::AtLeast(_)));
+    counter.increment(1);
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::Overdue(_)));
+}
+
+#[test]
+fn a_tick_is_opened_by_the_wall_clock_alone_only_while_the_counter_agrees() {
+    for (wall, counted, expected) in
+        [(511, 500, true), (512, 500, false), (489, 500, true), (488, 500, false)]
+    {
+        let (engine, dial, counter) = engine_with_counter();
+        dial.advance(wall * MS);
+        counter.increment(counted * MS);
+        assert_eq!(quickly(&engine).is_some(), expected, "{wall}");
+    }
+}
+
+#[test]
+fn a_rollback_after_quickly_opened_ticks_is_no_stall_and_is_repaid() {
+    for (mode, rollback) in [(Mode::Precise, 3), (Mode::Precise, 5000), (Mode::Cached, 5000)] {
+        let (engine, dial) = engine(if mode == Mode::Cached { mode } else { Mode::Os });
+        let (engine, counter) = match mode {
+            Mode::Cached => (engine, quanta::Clock::mock().1),
+            _ => with_counter(engine),
+        };
+        let (announced, mut last) = (std::cell::Cell::new(Micros::MIN), 0);
+        let pass = |time| {
+            pass(&dial, &counter, time);
+            if mode == Mode::Cached {
+                announced.set(engine.announce_tick(announced.get()));
+            }
+        };
+        pass(60_000 * MS);
+        let before = engine.masks().tick_of(quickly(&engine).unwrap());
+        dial.set_wall(dial_time(&engine).system_time() - rollback * MS);
+        assert_eq!(engine.clock_offset(engine.now()), (rollback * MS).into());
+        pass(Duration::ZERO);
+        counter.increment(MS);
+        engine.try_next(OneId).unwrap();
+        for ticks in [3, 6, 9] {
+            pass(4 * MS);
+            let id = engine.try_next(OneId).unwrap();
+            // A quarter slow; or, within the counter's tolerance, as soon as the wall clock allows.
+            let expected = if rollback == 3 { ticks / 3 * 4 - 3 } else { ticks };
+            assert_eq!(engine.masks().tick_of(id).0 - before.0, expected);
+        }
+        pass(4 * rollback * MS);
+        assert_eq!(staleness(&engine, &mut last), 0);
+    }
+}
+
+#[test]
+fn timestamps_stay_true_with_a_counter_100_ppm_fast_for_30_days() {
+    let ((engine, dial, counter), mut last) = (engine_with_counter(), 0);
+    for _minute in 0..30 * 24 * 60 {
+        for step in [60_000 * MS, MS / 3, MS / 3, MS / 3] {
+            dial.advance(step);
+            counter.increment(step + step / 10_000);
+            assert_eq!(staleness(&engine, &mut last), 0);
+        }
+    }
+}
+
+#[test]
+fn timestamps_stay_true_with_a_counter_that_differs_between_cores_or_resets() {
+    let ((engine, dial, counter), mut last) = (engine_with_counter(), 0);
+    let mut random = fastrand::Rng::with_seed(2);
+    for call in 0..20_000 {
+        dial.advance(MS / 7);
+        counter.increment(MS / 7);
+        if call == 15_000 {
+            counter.decrement(counter.value());
+        }
+        let lag = if call < 15_000 && random.bool() { 1600 * MS } else { Duration::ZERO };
+        counter.decrement(lag);
+        assert!(staleness(&engine, &mut last) <= 1);
+        counter.increment(lag);
+    }
+}
+
+#[test]
+fn a_suspend_that_stops_the_counter_is_noticed_within_a_millisecond() {
+    let ((engine, dial, counter), mut last) = (engine_with_counter(), 0);
+    staleness(&engine, &mut last);
+    dial.set_wall(Layout::DEFAULT.epoch() + 3_600_000 * MS);
+    counter.increment(MS);
+    assert_eq!(staleness(&engine, &mut last), 0);
+}
+
+#[test]
+fn the_first_id_after_an_idle_hour_carries_the_time_with_the_precise_clock() {
+    let ((engine, dial, counter), mut last) = (engine_with_counter(), 0);
+    staleness(&engine, &mut last);
+    dial.advance(3_600_000 * MS);
+    counter.increment(3_600_000 * MS);
+    assert_eq!(staleness(&engine, &mut last), 0);
+}
+
+#[test]
+fn a_tick_that_is_over_is_opened_at_once() {
+    let (engine, dial, counter) = engine_with_counter();
+    pass(&dial, &counter, 3 * MS);
+    let id = engine.next_at_once(&mut OneId).unwrap();
+    assert_eq!(engine.masks().tick_of(id), Tick(1003));
+}
+
+#[test]
+fn a_known_tick_gives_an_id_at_once() {
+    let (engine, _) = engine(Mode::Counting);
+    let id = engine.try_next(OneId).unwrap();
+    assert_eq!(engine.next_at_once(&mut OneId).ok(), Some(id + 1));
+}
