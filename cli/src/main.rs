@@ -32,6 +32,7 @@ use failure::Failure;
 fn main() -> ExitCode {
     // It runs on more processors than the library's own choice. Nothing has installed one yet.
     #[cfg(feature = "servers")]
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, which no store demands")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
