@@ -49,7 +49,7 @@ def server(*command: str) -> Iterator[tuple[int, int]]:
 
 
 def serve(flags: str = "--node-count 16") -> contextlib.AbstractContextManager[tuple[int, int]]:
-    store = tempfile.mkdtemp(dir=".")
+    store = tempfile.mkdtemp(dir=Path.cwd())
     return server(NIVIS, "serve", "--listen", "127.0.0.1:{port}", "--store", store, *flags.split())
 
 
@@ -154,7 +154,7 @@ def at_rate(port: int, rate: float, seconds: float) -> list[Outcome]:
 def overload() -> None:
     print("\n| Flags | Capacity, IDs a second | Delivered, of the capacity | Requests refused | Gave up | Time to refuse |")
     print("|---|---|---|---|---|---|")
-    for flags, askers in [("--layout js-safe", 2), ("--node-count 1", 4), ("--node-count 16", 4)]:
+    for flags, askers in [("--layout js-safe --node 1", 2), ("--node 1", 4), ("--node-count 16", 4)]:
         capacities, shares, outcomes = [], [], []
         with serve(flags) as (port, _):
             for _ in range(3):

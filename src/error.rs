@@ -105,8 +105,38 @@ enum Repr {
     Forked,
     #[error("no process-wide generator is installed; call nivis::install first")]
     NotInstalled,
+    #[error("{}", (.0.explain)(.0.text.as_str(), .0.format))]
+    InvalidId(Box<InvalidId>),
     #[error(transparent)]
     Described(Arc<Described>),
+}
+
+/// Refused text, whose message is written only when somebody reads it.
+#[derive(Clone, Debug)]
+struct InvalidId {
+    text: ShortText,
+    format: u8,
+    explain: fn(&str, u8) -> String,
+}
+
+/// Text that needs no allocation of its own. It holds the longest that is read as an ID: twice the widest form.
+#[derive(Clone, Debug)]
+pub(crate) struct ShortText {
+    bytes: [u8; 128],
+    len: u8,
+}
+
+impl ShortText {
+    #[inline]
+    pub(crate) fn of(text: &str) -> Option<Self> {
+        let mut bytes = [0; 128];
+        bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+        Some(Self { bytes, len: text.len() as u8 })
+    }
+
+    fn as_str(&self) -> &str {
+        str::from_utf8(&self.bytes[..self.len.into()]).unwrap_or_default()
+    }
 }
 
 #[derive(Debug)]
@@ -148,6 +178,7 @@ impl Error {
             Repr::Closed => ErrorKind::Closed,
             Repr::Forked => ErrorKind::Forked,
             Repr::NotInstalled => ErrorKind::NotInstalled,
+            Repr::InvalidId(_) => ErrorKind::InvalidId,
             Repr::Described(described) => described.kind,
         }
     }
@@ -176,6 +207,11 @@ impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self::described(kind, message.into(), None)
+    }
+
+    #[inline]
+    pub(crate) fn invalid_id(text: ShortText, format: u8, explain: fn(&str, u8) -> String) -> Self {
+        Self(Repr::InvalidId(Box::new(InvalidId { text, format, explain })))
     }
 
     #[cold]

@@ -24,6 +24,16 @@ impl Engine {
         Ok(())
     }
 
+    /// Also uses this node, whose lease covers `floor` up to the present ceiling. Says whether it can.
+    pub(crate) fn add_node(&self, node: u64, floor: Micros) -> bool {
+        self.word.add_node(self.layout.place_node(node), self.layout.tick_from(floor))
+    }
+
+    /// Stops using an added node, and returns a time that none of its IDs has reached.
+    pub(crate) fn remove_node(&self, node: u64) -> Micros {
+        self.layout.start_of(self.word.remove_node(self.layout.place_node(node)))
+    }
+
     /// Publishes a longer lease.
     pub(crate) fn extend(&self, Grant { ceiling, wall_minus_steady, jump_limit }: Grant) {
         self.word.raise(self.layout.tick_from(ceiling));

@@ -1,18 +1,20 @@
 //! The word and the clock together: everything that making an ID touches.
 //!
-//! `next.rs` makes IDs, `now.rs` reads the clocks, `grants.rs` receives a lease, and `status.rs`
-//! looks on.
+//! `next.rs` makes IDs, `now.rs` reads the clocks, `grants.rs` receives a lease, `demand.rs` says
+//! when that should grow, and `status.rs` looks on.
 
+mod demand;
 mod grants;
 mod next;
 mod now;
 mod status;
 mod ticker;
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use crossbeam_utils::CachePadded;
+pub(crate) use demand::Demand;
+use demand::FullTicks;
 pub(crate) use next::Caller;
 pub(crate) use ticker::start_ticker;
 
@@ -61,6 +63,7 @@ pub(crate) struct Engine {
     /// borrowing after one.
     lead: Offset,
     max_lead: Micros,
+    full_ticks: FullTicks,
     mode: Mode,
     /// The tick, and the wall clock minus steady time, when it was built.
     first_tick: Tick,
@@ -109,6 +112,7 @@ impl Engine {
             offset: CachePadded::new(offset),
             lead: Offset::new(),
             max_lead,
+            full_ticks: FullTicks::default(),
             mode,
             first_tick: tick,
             first_distance: built.wall_minus_steady(),
@@ -173,23 +177,34 @@ impl Engine {
         self.word.masks()
     }
 
-    /// The first of its nodes.
+    /// The first of the nodes that it has without growing.
     pub(crate) fn node(&self) -> u64 {
-        self.layout.node_of(self.masks().node_bits(self.word.last()))
+        self.layout.node_of(self.word.node_bits())
+    }
+
+    /// The first node of each block that it makes IDs on.
+    fn blocks(&self) -> impl Iterator<Item = u64> {
+        let added = self.word.added_nodes().map(|bits| self.layout.node_of(bits));
+        std::iter::once(self.node()).chain(added)
+    }
+
+    fn block_width(&self) -> u64 {
+        self.layout.node_of(self.masks().end_of_block(0)) + 1
     }
 
     /// How many nodes it makes IDs on.
     pub(crate) fn node_count(&self) -> u64 {
-        self.layout.node_of(self.masks().end_of_tick(self.word.last())) + 1 - self.node()
+        self.blocks().count() as u64 * self.block_width()
     }
 
-    /// The nodes that it makes IDs on; none if it is closed, has no lease yet, or is on a test's clock.
-    pub(crate) fn nodes_in_real_use(&self) -> Range<u64> {
+    pub(crate) fn has_node(&self, node: u64) -> bool {
+        self.blocks().any(|first| (first..first + self.block_width()).contains(&node))
+    }
+
+    /// False if it is closed, has no lease yet, or is on a test's clock.
+    pub(crate) fn is_in_real_use(&self) -> bool {
         let is_real = matches!(self.source, Source::System { .. });
-        if self.is_closed() || self.word.ceiling() == Tick(0) || !is_real {
-            return 0..0;
-        }
-        self.node()..self.layout.node_of(self.masks().end_of_tick(self.word.last())) + 1
+        is_real && !self.is_closed() && self.word.ceiling() > Tick(0)
     }
 
     /// Wakes one of its threads, unless that was left behind in the parent process.
@@ -221,7 +236,7 @@ impl Engine {
 
     /// What a restored memory image holds: the same state, from now on apart.
     pub(crate) fn copy(&self, setup: &Setup) -> Self {
-        let word = Word::new(&self.layout, *self.masks(), self.word.last(), self.word.ceiling());
+        let word = self.word.copy(&self.layout);
         let [granted_jump, jump_limit] = [&self.granted_jump, &self.jump_limit]
             .map(|value| AtomicI64::new(value.load(Ordering::Relaxed)));
         Self { word, granted_jump, jump_limit, ..Self::new(setup, Start::Unleased).unwrap() }

@@ -1,7 +1,7 @@
 //! Making IDs. A call goes only as far down this file as it must:
 //!
-//! 1. [`Engine::next_at_once`]: the current tick is known, and has an ID ready; or it is over, and one
-//!    reading of the wall clock gives the next. This is inlined.
+//! 1. [`Engine::next_at_once`]: the current tick is known, and has an ID ready; or one reading of the
+//!    wall clock opens the next. This is inlined.
 //! 2. [`Engine::next_quickly`]: a run must be refilled, or the tick turns out not to be over.
 //! 3. [`Engine::next_by_clocks`]: the tick is full, a clock has jumped, or the lease has run out.
 //!
@@ -12,7 +12,17 @@ use crate::clock::{Offset, Source};
 use crate::error::Error;
 use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
-use crate::time::{Micros, Now, Tick};
+use crate::time::{LEAST_RESTORE, Micros, Now, Tick};
+
+/// A quiet call takes the wall clock's word if the last ID is no older than this. It then needs no
+/// counter: a jump of the clock that hides in so short a time is too small for a restored snapshot.
+const LONGEST_QUIET_GAP: Micros = Micros::millis(200);
+const _: () = assert!(LONGEST_QUIET_GAP.0 < LEAST_RESTORE.0);
+/// Calls are quiet from a tick without an ID on, unless the gap is so long that the next may be too long.
+const QUIET_GAP: Micros = Micros::millis(50);
+/// One quiet ID in this many sets a deadline again, if it is not the first of its tick. So a burst
+/// soon reads the counter, which is the quicker clock once its code is in the cache.
+const WAKE_EVERY: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Caller {
@@ -46,6 +56,7 @@ impl Engine {
                     |tick| source.open_at_once(&self.word, tick),
                 )
                 .ok_or(known),
+            Known::Quiet => self.next_while_quiet(source).ok_or(known),
             _ => Err(known),
         }
     }
@@ -65,11 +76,42 @@ impl Engine {
         match known {
             Known::Overdue(count) => self.by_the_wall_clock(count, next),
             Known::AtLeast(tick) => next(tick),
+            Known::Quiet => {
+                let count = self.current_tick.count()?;
+                let (tick, rest) = self.tick_after_a_short_gap()?;
+                let ids = next(tick)?;
+                self.current_tick.set_deadline(&self.hint, count, rest);
+                Some(ids)
+            }
             Known::Nothing => None,
         }
     }
 
-    /// Gives `next` the wall clock's tick, if the counter agrees, and then sets the deadline.
+    #[inline(always)]
+    fn next_while_quiet<S: IdSource>(&self, source: &mut S) -> Option<S::Ids> {
+        let (tick, _) = self.tick_after_a_short_gap()?;
+        let (masks, last) = (self.masks(), self.word.last());
+        match masks.tick_of(last) < tick {
+            true => source.open_at_once(&self.word, tick),
+            false if masks.is_multiple(last, WAKE_EVERY) => None,
+            false => source.next_at_once(&self.word, tick),
+        }
+    }
+
+    /// The wall clock's tick and what is left of it, if that is the word's tick or soon after it.
+    #[inline(always)]
+    fn tick_after_a_short_gap(&self) -> Option<(Tick, Micros)> {
+        let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
+        let gap = tick.0.checked_sub(self.word.tick().0)?;
+        self.is_within(gap + 1, LONGEST_QUIET_GAP).then_some((tick, rest))
+    }
+
+    #[inline(always)]
+    fn is_within(&self, ticks: u64, time: Micros) -> bool {
+        ticks.saturating_mul(self.layout.tick.0.unsigned_abs()) <= time.0.unsigned_abs()
+    }
+
+    /// Gives `next` the wall clock's tick, if the counter agrees, and then sets the deadline or drops it.
     #[inline(always)]
     fn by_the_wall_clock<T>(
         &self,
@@ -77,12 +119,16 @@ impl Engine {
         next: impl FnOnce(Tick) -> Option<T>,
     ) -> Option<T> {
         let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
-        if !self.current_tick.agrees(&self.hint, count, tick.0.checked_sub(self.word.tick().0)?) {
+        let gap = tick.0.checked_sub(self.word.tick().0)?;
+        if !self.current_tick.agrees(&self.hint, count, gap) {
             cold_path();
             return None;
         }
         let ids = next(tick)?;
-        self.current_tick.set_deadline(&self.hint, count, rest);
+        match gap > 1 && self.is_within(gap, QUIET_GAP) {
+            true => self.hint.set_quiet(),
+            false => self.current_tick.set_deadline(&self.hint, count, rest),
+        }
         Some(ids)
     }
 
@@ -138,6 +184,7 @@ impl Engine {
                 Err(Refusal::Until(wanted)) => wanted,
                 result => break result?,
             };
+            self.count_full_tick(wanted);
             let start = self.layout.start_of(wanted);
             if start > (now.wall + self.max_lead).max(self.lead.at(now.steady)) {
                 return Err(Refusal::Until(wanted));

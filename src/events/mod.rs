@@ -43,7 +43,7 @@ pub(crate) struct Events {
 }
 
 /// Who holds which node, and for which timestamps.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct LeaseInfo {
     pub(crate) namespace: String,
     pub(crate) holder: String,

@@ -118,7 +118,8 @@ impl Builder {
     /// the IDs of a tick without changing the layout.
     ///
     /// `count` is a power of two, the first node a multiple of it, and the layout's node field
-    /// lies directly above its sequence.
+    /// lies directly above its sequence. A leased generator takes more nodes by itself when it needs
+    /// them, up to 32, so there this is the least that it has.
     ///
     /// ```
     /// use nivis::{Generator, Layout};

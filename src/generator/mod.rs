@@ -52,6 +52,8 @@ pub struct Generator {
     // The shared state has these two as well; here they are one load nearer.
     engine: Arc<Engine>,
     shards: Option<Shards>,
+    /// Only then can it be closed while its engine is open.
+    may_share_its_engine: bool,
     shared: Arc<SharedState>,
 }
 
@@ -80,7 +82,14 @@ impl Generator {
     }
 
     fn of(shared: Arc<SharedState>) -> Self {
-        Self { engine: shared.running.engine.clone(), shards: shared.shards.clone(), shared }
+        let (engine, shards) = (shared.running.engine.clone(), shared.shards.clone());
+        Self { engine, shards, may_share_its_engine: shared.lease.is_none(), shared }
+    }
+
+    /// At low rates, the flag's cache line would be one more miss.
+    #[inline(always)]
+    fn check_open(&self) -> Result<(), Error> {
+        if self.may_share_its_engine { self.shared.check_open() } else { Ok(()) }
     }
 
     /// The next ID. If this tick is full, it sleeps until the next one.
@@ -205,13 +214,13 @@ impl Generator {
 
     #[inline(always)]
     fn try_next_from<S: IdSource>(&self, source: S) -> Result<S::Ids, Error> {
-        self.shared.check_open()?;
+        self.check_open()?;
         self.engine.try_next(source)
     }
 
     #[inline(always)]
     fn next_from<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
-        self.shared.check_open()?;
+        self.check_open()?;
         self.engine.next_at_once(&mut source).or_else(|known| self.next_or_wait(source, known))
     }
 

@@ -63,7 +63,7 @@ impl Use {
     /// Whether IDs may still be made on these nodes.
     fn is_open(&self) -> bool {
         let has_moved_on = matches!(self.user, User::Leased { latest: false })
-            && self.engine.node() != self.nodes.start;
+            && !self.engine.has_node(self.nodes.start);
         self.in_parent || !(self.engine.is_closed() || has_moved_on)
     }
 
@@ -201,7 +201,8 @@ pub(crate) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Opti
 pub(crate) fn refuse_open_node(layout: Layout, node: u64) -> Result<(), Error> {
     let uses_it = |engine: Arc<Engine>| {
         engine.layout().geometry() == layout.geometry()
-            && engine.nodes_in_real_use().contains(&node)
+            && engine.is_in_real_use()
+            && engine.has_node(node)
     };
     match lock()?.engines.iter().filter_map(Weak::upgrade).any(uses_it) {
         true => Err(in_use(node, "a generator of this process; reserve a node for the back-fill")),

@@ -93,12 +93,12 @@ impl Status {
     }
 
     /// The node id; the first, if there are [several](crate::Builder::node_count). A leased one
-    /// changes if the lease is lost, and is 0 before the first claim.
+    /// can change, and is 0 before the first claim. Nodes that it takes under load are not shown here.
     pub fn node(&self) -> u64 {
         self.node
     }
 
-    /// How many nodes it has.
+    /// How many nodes it has. A leased generator takes more while it keeps filling its ticks.
     pub fn node_count(&self) -> u64 {
         self.node_count
     }

@@ -51,6 +51,11 @@ impl Alphabet {
         self.values.get(digit as usize).copied().filter(|&value| value != NONE)
     }
 
+    /// `number` with one more digit at its end. It stops at the largest `u64`.
+    pub(crate) fn append(&self, number: u64, digit: u8) -> u64 {
+        number.saturating_mul(self.digits.len() as u64).saturating_add(digit.into())
+    }
+
     /// Fills `text` with the last digits of `value`.
     #[inline(always)]
     pub(crate) fn write(&self, mut value: u64, text: &mut [u8]) {

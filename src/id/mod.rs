@@ -1,6 +1,7 @@
 //! The ID itself.
 
 mod alphabet;
+mod decimal;
 #[cfg(feature = "public-id")]
 mod public;
 mod text;

@@ -7,7 +7,8 @@ use std::ops::Deref;
 use std::str::FromStr;
 
 use super::alphabet::{Alphabet, BASE32, BASE62, BINARY, DECIMAL, HEX};
-use crate::error::{Error, ErrorKind, quoted};
+use super::decimal;
+use crate::error::{Error, ErrorKind, ShortText, quoted};
 use crate::id::Id;
 
 /// A text form of an [`Id`]. In all but `Decimal`, texts sort bytewise as their IDs do.
@@ -97,8 +98,8 @@ impl Encoded {
     #[inline]
     #[allow(unsafe_code)]
     pub fn as_str(&self) -> &str {
-        // SAFETY: `Id::encode` alone makes this type, from zeros and `Alphabet` digits, which are
-        // asserted to be ASCII. Checking again would take longer than the encoding did.
+        // SAFETY: `Id::encode` alone makes this type, from zeros, decimal digits, and `Alphabet`
+        // digits, which are asserted to be ASCII. Checking again would take longer than the encoding did.
         unsafe { str::from_utf8_unchecked(&self.bytes[self.start.into()..self.end.into()]) }
     }
 }
@@ -168,8 +169,11 @@ impl Id {
             width as u8
         };
         let (start, end) = match format {
-            Format::Decimal => (18 - value.max(1).ilog10() as u8, write(Format::Decimal)),
-            Format::Padded => (0, write(Format::Padded)),
+            Format::Decimal => (decimal::write(value, &mut bytes), 24),
+            Format::Padded => {
+                decimal::write(value, &mut bytes);
+                (5, 24)
+            }
             Format::Hex => (0, write(Format::Hex)),
             Format::Base32 => (0, write(Format::Base32)),
             Format::Base62 => (0, write(Format::Base62)),
@@ -192,42 +196,65 @@ impl Id {
     }
 }
 
-/// The spellings that `encode` does not write; and, for all else, the reason.
+/// Why text is not an ID.
+enum Fault {
+    Negative,
+    Stranger(char),
+    Empty,
+    Width(usize),
+    TooLarge,
+}
+
+/// The other spellings that a format allows, or else the error.
 #[cold]
 fn parse_leniently(text: &str, format: Format) -> Result<Id, Error> {
-    /// Twice the longest form, which leaves room for hyphens and zeros.
-    const LONGEST: usize = 128;
-    let (name, alphabet, width) = format.spec();
-    let invalid = |fault: String| {
-        Err(Error::new(
-            ErrorKind::InvalidId,
-            format!("{} is not a valid {name} ID: {fault}", quoted(text)),
-        ))
+    let Some(short) = ShortText::of(text) else {
+        let fault = format!("it is too long ({} bytes)", text.len());
+        return Err(Error::new(ErrorKind::InvalidId, refusal(text, format, &fault)));
     };
-    if text.len() > LONGEST {
-        return invalid(format!("it is too long ({} bytes)", text.len()));
-    }
+    // Services refuse such text all the time, and seldom read the message.
+    read_leniently(text, format).map_err(|_| Error::invalid_id(short, format as u8, explain))
+}
+
+fn read_leniently(text: &str, format: Format) -> Result<Id, Fault> {
+    let (_, alphabet, width) = format.spec();
     let (digits, any_width) = match (format, text.get(..2)) {
-        (Format::Hex, Some("0x" | "0X")) => (text[2..].to_owned(), true),
-        (Format::Base32, _) => (text.replace('-', ""), false),
-        _ => (text.to_owned(), format == Format::Decimal),
+        (Format::Hex, Some("0x" | "0X")) => (&text[2..], true),
+        _ => (text, format == Format::Decimal),
     };
-    let significant = digits.trim_start_matches('0');
-    match digits.chars().find(|&digit| alphabet.value(digit).is_none()) {
-        Some('-') if text.starts_with('-') => invalid("IDs are never negative".into()),
-        Some(stranger) => invalid(format!("{stranger:?} is not one of its digits")),
-        None if digits.is_empty() => invalid("it is empty".into()),
-        None if digits.len() != width && !any_width => {
-            invalid(format!("it has {} digits instead of {width}", digits.len()))
+    let (mut value, mut count) = (0_u64, 0);
+    for (at, digit) in digits.bytes().enumerate() {
+        match alphabet.value(digit.into()) {
+            Some(digit) => (value, count) = (alphabet.append(value, digit), count + 1),
+            None if digit == b'-' && format == Format::Base32 => {}
+            None if digit == b'-' && text.starts_with('-') => return Err(Fault::Negative),
+            None => return Err(Fault::Stranger(digits[at..].chars().next().unwrap_or_default())),
         }
-        None => match (significant.len() <= width)
-            .then(|| alphabet.read_id(significant.as_bytes()))
-            .flatten()
-        {
-            Some(value) => Ok(Id::from_bits(value)),
-            None => invalid(format!("it is too large; the largest is {}", Id::MAX.encode(format))),
-        },
     }
+    match count {
+        0 => Err(Fault::Empty),
+        _ if count != width && !any_width => Err(Fault::Width(count)),
+        _ if value > Id::MAX.as_u64() => Err(Fault::TooLarge),
+        _ => Ok(Id::from_bits(value)),
+    }
+}
+
+fn explain(text: &str, format: u8) -> String {
+    let format = FORMATS[usize::from(format)];
+    let fault = match read_leniently(text, format) {
+        Err(Fault::Negative) => "IDs are never negative".into(),
+        Err(Fault::Stranger(stranger)) => format!("{stranger:?} is not one of its digits"),
+        Err(Fault::Empty) => "it is empty".into(),
+        Err(Fault::Width(count)) => format!("it has {count} digits instead of {}", format.spec().2),
+        Err(Fault::TooLarge) | Ok(_) => {
+            format!("it is too large; the largest is {}", Id::MAX.encode(format))
+        }
+    };
+    refusal(text, format, &fault)
+}
+
+fn refusal(text: &str, format: Format, fault: &str) -> String {
+    format!("{} is not a valid {format} ID: {fault}", quoted(text))
 }
 
 impl FromStr for Id {

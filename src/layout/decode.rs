@@ -35,26 +35,31 @@ impl Parts {
     }
 
     /// The same time in milliseconds since 1970.
+    #[inline]
     pub fn unix_millis(&self) -> u64 {
         self.time.as_millis().unsigned_abs()
     }
 
     /// The node id; 0 in a layout without one.
+    #[inline]
     pub fn node(&self) -> u64 {
         self.node
     }
 
     /// The node id's upper part, if the layout has a `datacenter` field.
+    #[inline]
     pub fn datacenter(&self) -> Option<u64> {
         self.datacenter
     }
 
     /// The node id's lower part, if the layout has a `worker` field.
+    #[inline]
     pub fn worker(&self) -> Option<u64> {
         self.worker
     }
 
     /// The sequence number. A tick's first one need not be 0.
+    #[inline]
     pub fn sequence(&self) -> u64 {
         self.sequence
     }
@@ -78,15 +83,13 @@ impl Layout {
     ///
     /// # Errors
     /// If the ID has more bits than the layout, or a time past [its end](Layout::ends_at).
+    #[inline(always)]
     pub fn decode(&self, id: Id) -> Result<Parts, Error> {
         let bits = id.as_u64();
         let tick = Tick(self.time.read(bits));
         let width = self.time.bits + self.datacenter.bits + self.worker.bits + self.seq.bits;
         if bits >> width != 0 || tick > self.last_tick() {
-            let message = format!(
-                "{id} is too large for the layout {self}; it may have been made with a different layout"
-            );
-            return Err(Error::new(ErrorKind::InvalidId, message));
+            return Err(self.does_not_hold(id));
         }
         let named = |span: super::Span| (self.split && span.bits > 0).then(|| span.read(bits));
         Ok(Parts {
@@ -96,6 +99,15 @@ impl Layout {
             worker: named(self.worker),
             sequence: self.seq.read(bits),
         })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn does_not_hold(&self, id: Id) -> Error {
+        let message = format!(
+            "{id} is too large for the layout {self}; it may have been made with a different layout"
+        );
+        Error::new(ErrorKind::InvalidId, message)
     }
 
     /// The ID with these parts, in the tick that holds `time`.

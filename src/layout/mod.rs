@@ -86,6 +86,7 @@ pub(crate) struct Span {
 impl Span {
     const ABSENT: Self = Self { shift: 0, bits: 0 };
 
+    #[inline]
     pub(crate) fn max(self) -> u64 {
         (1 << self.bits) - 1
     }
@@ -94,6 +95,7 @@ impl Span {
         self.shift + self.bits
     }
 
+    #[inline]
     fn read(self, id: u64) -> u64 {
         (id >> self.shift) & self.max()
     }
@@ -147,12 +149,14 @@ impl Layout {
         self.start_of(self.last_tick().next())
     }
 
+    #[inline]
     pub(crate) fn last_tick(&self) -> Tick {
         // Parsing has checked that one whole tick fits before the end of time.
         Tick(self.time.max().min(self.tick_at(END_OF_TIME).0 - 1))
     }
 
     /// The tick that holds `time`; tick 0 for a time before the epoch.
+    #[inline]
     pub(crate) fn tick_at(&self, time: Micros) -> Tick {
         self.tick_and_rest_at(time).0
     }

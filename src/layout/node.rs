@@ -135,6 +135,7 @@ impl Layout {
         datacenter << self.datacenter.shift | worker << self.worker.shift
     }
 
+    #[inline]
     pub(crate) fn node_of(&self, id: u64) -> u64 {
         self.datacenter.read(id) << self.worker.bits | self.worker.read(id)
     }
@@ -142,6 +143,12 @@ impl Layout {
     /// The bits of a node that outrank time. A generator's IDs only increase if these never fall.
     pub(crate) fn rank_of(&self, node: u64) -> u64 {
         self.place_node(node) >> self.time.top()
+    }
+
+    /// Whether a larger node gives larger IDs within a tick, and not beyond it.
+    pub(crate) fn has_node_between_time_and_sequence(&self) -> bool {
+        let bits = self.place_node(self.max_node());
+        bits >> self.time.shift == 0 && bits.trailing_zeros() >= self.seq.top().into()
     }
 
     /// How many consecutive nodes the sequence can carry into.

@@ -16,6 +16,8 @@ pub(super) struct LeasedEngine {
     pub(super) engine: Arc<Engine>,
     /// The latest lease, as events name it.
     pub(super) lease: LeaseInfo,
+    /// The same for each block of extra nodes.
+    pub(super) extras: Vec<LeaseInfo>,
     pub(super) random: Box<dyn FnMut() -> Result<u64, Error> + Send>,
     pub(super) exclude_storeless: ExcludeStoreless,
 }
@@ -45,6 +47,32 @@ impl GeneratorSide for LeasedEngine {
         }
     }
 
+    fn grew(&mut self, nodes: Range<u64>, window: Range<Micros>) -> bool {
+        let node = nodes.start;
+        let floor = self.exclude_storeless(nodes).map(|used_here| window.start.max(used_here));
+        let is_used = floor.is_some_and(|floor| self.engine.add_node(node, floor));
+        if is_used {
+            let extra = LeaseInfo { node, window, ..self.lease.clone() };
+            self.engine.events().claimed(&extra);
+            self.extras.push(extra);
+        }
+        is_used
+    }
+
+    fn shrank(&mut self, node: u64, is_lost: bool) -> Micros {
+        // The node must count as in use until the engine has really left it.
+        self.exclude_storeless(node..node + self.lease.node_count);
+        let used_until = self.engine.remove_node(node);
+        for mut extra in self.extras.extract_if(.., |extra| extra.node == node) {
+            extra.window.end = used_until;
+            match is_lost {
+                true => self.engine.events().lost(&extra),
+                false => self.engine.events().released(&extra),
+            }
+        }
+        used_until
+    }
+
     fn record_lost(&mut self) {
         self.engine.events().record_lost(&self.lease);
     }
@@ -61,6 +89,10 @@ impl LeasedEngine {
         if !window.is_empty() {
             window.end = self.engine.close().clamp(window.start, window.end);
             self.engine.events().released(&self.lease);
+        }
+        for mut extra in self.extras.drain(..) {
+            extra.window.end = self.lease.window.end;
+            self.engine.events().released(&extra);
         }
     }
 }

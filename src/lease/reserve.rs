@@ -181,7 +181,7 @@ fn run(mut reserver: Reserver, backend: &mut dyn Backend) -> Result<Reserver, Er
                 true => reserver.acknowledged(&swap)?,
                 false => lost_a_race = true,
             }
-            backend.unlock_all_but(0..0);
+            backend.unlock_all_but(&[]);
         }
         if lost_a_race {
             thread::sleep(PAUSE_AFTER_A_RACE);

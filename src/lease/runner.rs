@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::leased_engine::LeasedEngine;
 use super::pace::Pace;
-use super::protocol::{Action, GeneratorSide, Holder, Request};
+use super::protocol::{Action, GeneratorSide, Holder, REVIEW_EVERY, Request};
 use super::thread::Mailbox;
 use crate::error::{Error, ErrorKind};
 use crate::generator::FirstClaim;
@@ -86,8 +86,18 @@ impl Runner {
 
     fn renew_until_closed(&mut self) {
         let (mut contacted, mut outcome, mut random) = (Stopwatch::start(), Ok(None), 0);
+        let mut reviewed = Stopwatch::start();
         while !self.generator.engine.is_closed() {
-            let now = self.generator.engine.now();
+            let engine = &self.generator.engine;
+            let now = engine.now();
+            if engine.has_lasting_demand() || reviewed.elapsed() >= LONGEST_NAP {
+                let demand = engine.take_demand();
+                // On a manual clock, IDs must not depend on when this thread runs.
+                if engine.is_in_real_use() {
+                    self.holder.review(demand, now);
+                }
+                reviewed = Stopwatch::start();
+            }
             self.generator.engine.report_jump(now, &self.generator.lease.listener);
             let pause = match &outcome {
                 Ok(None) => self.check_every,
@@ -133,6 +143,15 @@ impl Runner {
                 Ok(Some(pause)) => {
                     failing_since = None;
                     pause
+                }
+                Err(error)
+                    if error.kind() == ErrorKind::PoolFull && self.holder.expects_a_node() =>
+                {
+                    let limit = REVIEW_EVERY.scaled(3, 2).duration();
+                    if began.elapsed() > limit || self.generator.engine.is_closed() {
+                        return Err(error);
+                    }
+                    LONGEST_NAP / 2
                 }
                 Err(error) => {
                     let limit = match goal {
@@ -180,7 +199,7 @@ impl Runner {
 
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
         let (now, keys) = (self.generator.engine.now(), self.holder.keys());
-        self.backend.unlock_all_but(self.holder.nodes());
+        self.backend.unlock_all_but(&self.holder.all_nodes());
         let mut contents = self.for_a_call().read(keys.as_deref())?;
         loop {
             let action = match goal {

@@ -103,6 +103,7 @@ impl LeaseThread {
                 listener: terms.options.listener.clone(),
                 ..LeaseInfo::default()
             },
+            extras: Vec::new(),
             random: Box::new(host::random),
             exclude_storeless,
         };

@@ -32,7 +32,9 @@ impl Busy {
     #[cold]
     #[inline(never)]
     fn sample(&self, masks: &Masks, id: u64) {
-        if masks.tick_of(self.0.fetch_max(id, Ordering::Relaxed)) == masks.tick_of(id) {
+        // Less one, since the value above a busy tick is the lowest of the next.
+        let before = self.0.fetch_max(id, Ordering::Relaxed).saturating_sub(1);
+        if masks.tick_of(before) == masks.tick_of(id) {
             self.mark(masks, id);
         }
     }
@@ -43,5 +45,12 @@ impl Busy {
         if !self.covers(end) {
             self.0.fetch_max(end + 1, Ordering::Relaxed);
         }
+    }
+}
+
+#[cfg(test)]
+impl Busy {
+    pub(super) fn value(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Either a thread announces each tick, or there is a deadline on the processor's cycle counter,
 //! before which the word's own tick is the current one. The counter never says what time it is, so
-//! a bad one can make a timestamp stale, and nothing worse.
+//! a bad one can make a timestamp stale, and nothing worse. While calls are so rare that most open a
+//! tick, there is no deadline, and they read only the wall clock.
 //!
 //! The orderings protect this: **who is before the deadline sees the tick that it was set for.**
 //! It is set with `Release` after the word has entered the tick, and read with `Acquire`.
@@ -14,6 +15,8 @@ use crate::time::{LEAST_JUMP, Micros, Tick};
 /// Marks a hint that is not a tick. No counter gets this far in a century; one that starts there
 /// never agrees with its deadline, so each call reads the clocks.
 const DEADLINE: u64 = 1 << 63;
+/// The hint while calls are rare.
+const QUIET: u64 = u64::MAX;
 /// The counter ignores jumps of the wall clock and suspends, so it is trusted for this long.
 const LONGEST_DEADLINE: Micros = Micros::millis(1);
 
@@ -24,6 +27,8 @@ pub(crate) enum Known {
     AtLeast(Tick),
     /// The deadline has passed, so the wall clock must be read.
     Overdue(Count),
+    /// Calls are rare, so the wall clock must be read, and the counter would not help.
+    Quiet,
     Nothing,
 }
 
@@ -37,6 +42,12 @@ impl TickHint {
     pub(crate) fn announce(&self, tick: Option<Tick>) {
         // Relaxed: the tick stands alone, and the word checks it against the ceiling.
         self.0.store(tick.map_or(DEADLINE, |tick| tick.0), Ordering::Relaxed);
+    }
+
+    /// Until the next deadline is set.
+    pub(crate) fn set_quiet(&self) {
+        // Relaxed: who sees it knows nothing of the time.
+        self.0.store(QUIET, Ordering::Relaxed);
     }
 }
 
@@ -85,6 +96,9 @@ impl CurrentTick {
         }
         // The jump goes to this side, where it is small beside reading the counter.
         cold_path();
+        if hint == QUIET {
+            return Known::Quiet;
+        }
         let Some(count) = self.count() else { return Known::Nothing };
         // One comparison finds both a counter that has passed the deadline and one that has
         // jumped back from it.

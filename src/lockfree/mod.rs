@@ -5,6 +5,7 @@
 //! |---|---|
 //! | `rule` | The pure function that says which IDs come next. |
 //! | `word` | The `AtomicU64` that holds the last ID, and the lease's ceiling. |
+//! | `node_set` | The nodes of a generator that has grown. |
 //! | `cas` | The one CAS loop. |
 //! | `back_off` | Whether to pause after a lost race. |
 //! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
@@ -20,6 +21,7 @@ mod cas;
 mod counter;
 mod current_tick;
 mod local_run;
+mod node_set;
 mod published;
 mod rule;
 mod shard;
@@ -30,6 +32,7 @@ mod word;
 pub(crate) use counter::Count;
 pub(crate) use current_tick::{CurrentTick, Known, TickHint};
 pub(crate) use local_run::LocalRun;
+pub(crate) use node_set::MOST_NODES;
 pub(crate) use published::Published;
 pub(crate) use rule::{Bounds, Masks, Refusal, Run};
 #[cfg(nivis_loom)]
@@ -84,5 +87,7 @@ impl IdSource for Batch {
     }
 }
 
+#[cfg(all(test, not(nivis_loom)))]
+mod shared_writes;
 #[cfg(all(test, not(nivis_loom)))]
 mod tests;

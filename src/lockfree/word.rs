@@ -5,32 +5,43 @@
 //! node's ceiling.** A move changes the word and then raises the ceiling with `Release`. A
 //! caller that `Acquire`s that ceiling therefore runs its CAS after the move, and the CAS
 //! fails if it expects the old node.
+//!
+//! And this: **no ID is on a node that has been taken away.** The node leaves the set, then the word
+//! is written with `Release`, and then it changes. A caller that still expects the old word fails
+//! its CAS, and one that `Acquire`s the new word no longer finds the node.
 
 use super::back_off::BackOff;
 use super::busy::Busy;
 use super::cas::{advance, attempt};
-use super::rule::{Bounds, CLOSED, Masks, Refusal, Run};
+use super::node_set::NodeSet;
+use super::rule::{Bounds, CLOSED, Masks, Neighbours, Refusal, Run};
 use super::sync::{AtomicU64, Ordering};
 use crate::layout::Layout;
 use crate::time::Tick;
+
+/// Set in the ceiling while there are several nodes. A call that misses it stays on the word's
+/// node, which is always allowed.
+const GROWN: u64 = 1 << 63;
 
 /// Its owner pads it. What a successful call reads is in the first 56 bytes.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Word {
     last: AtomicU64,
-    /// The first tick that the lease or the layout does not cover. It only rises.
+    /// The first tick that the layout, or the lease of any of its nodes, does not cover. It only rises.
     ceiling: AtomicU64,
     masks: Masks,
     busy: Busy,
     back_off: BackOff,
+    /// Empty unless it has grown.
+    nodes: NodeSet,
 }
 
 impl Word {
     pub(crate) fn new(layout: &Layout, masks: Masks, last: u64, ceiling: Tick) -> Self {
         let (last, back_off) = (AtomicU64::new(last), BackOff::new(layout.tick));
-        let word =
-            Self { last, ceiling: AtomicU64::new(0), masks, busy: Busy::default(), back_off };
+        let (busy, nodes) = (Busy::default(), NodeSet::new());
+        let word = Self { last, ceiling: AtomicU64::new(0), masks, busy, back_off, nodes };
         word.raise(ceiling);
         word
     }
@@ -96,11 +107,89 @@ impl Word {
 
     #[inline(always)]
     fn rule(&self, last: u64, bounds: Bounds, want: u64) -> Result<(u64, Run), Refusal> {
-        let run = self.masks.next_run(last, bounds, || self.ceiling(), want)?;
+        // With several nodes, the plain rule may only go on within its node and tick.
+        let ceiling = || Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned());
+        let run = match self.masks.next_run(last, bounds, ceiling, want) {
+            Err(Refusal::Ceiling | Refusal::Ended) => self.rule_for_any_nodes(last, bounds, want),
+            other => other,
+        }?;
         Ok((run.last, run))
     }
 
+    #[cold]
+    #[inline(never)]
+    fn rule_for_any_nodes(&self, last: u64, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
+        // See the top of the file.
+        self.last.load(Ordering::Acquire);
+        let (ceiling, present) = (self.ceiling(), self.masks.node_bits(last));
+        let (mut nodes, mut passed) = (Neighbours { lowest: None, above: None }, 0);
+        for node in self.nodes.iter() {
+            let least = |so_far: Option<u64>| Some(so_far.map_or(node, |it| it.min(node)));
+            nodes.lowest = least(nodes.lowest);
+            match node > present {
+                true => nodes.above = least(nodes.above),
+                false => passed += 1,
+            }
+        }
+        let run = self.masks.next_run_among(nodes, last, bounds, ceiling, want)?;
+        if self.masks.tick_of(run.first) == self.masks.tick_of(last) {
+            self.nodes.note_used(passed + 1);
+        }
+        Ok(run)
+    }
+
+    /// Uses one more node, whose lease reaches from `floor` to the present ceiling at least. It does
+    /// not if the word is still below that floor. The node's bits lie between the time and the sequence.
+    pub(crate) fn add_node(&self, node_bits: u64, floor: Tick) -> bool {
+        if self.tick() < floor {
+            return false;
+        }
+        if self.nodes.iter().next().is_none() {
+            self.nodes.insert(self.masks.node_bits(self.last()));
+        }
+        // Relaxed, here and below: see `GROWN`.
+        self.ceiling.fetch_or(GROWN, Ordering::Relaxed);
+        self.nodes.insert(node_bits)
+    }
+
+    /// Stops using an added node, and returns a tick that none of its IDs has reached.
+    pub(crate) fn remove_node(&self, node_bits: u64) -> Tick {
+        let own = self.node_bits();
+        self.nodes.remove(node_bits);
+        let is_last = self.nodes.iter().all(|node| node == own);
+        if is_last {
+            self.nodes.remove(own);
+        }
+        // See the top of the file.
+        self.last.fetch_or(0, Ordering::Release);
+        let rule = |last| {
+            self.masks.away_from(last, [node_bits, own], self.ceiling()).map(|state| (state, last))
+        };
+        // A word that is closed, or in the layout's last tick, opens no more ticks.
+        let last = advance(&self.last, rule, || ()).unwrap_or_else(|_| self.close());
+        if is_last {
+            self.ceiling.fetch_and(!GROWN, Ordering::Relaxed);
+        }
+        self.masks.tick_of(last).next()
+    }
+
+    /// The node that it has whether or not it has grown.
+    pub(crate) fn node_bits(&self) -> u64 {
+        self.nodes.iter().next().unwrap_or_else(|| self.masks.node_bits(self.last()))
+    }
+
+    /// The nodes that were added.
+    pub(crate) fn added_nodes(&self) -> impl Iterator<Item = u64> {
+        self.nodes.iter().skip(1)
+    }
+
+    /// The most nodes that one tick has used since the last call of this; 0 if it had only one.
+    pub(crate) fn take_most_nodes_used(&self) -> u64 {
+        self.nodes.take_most_used()
+    }
+
     /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
+    /// No added node may be left.
     ///
     /// `ceiling` is above both `floor` and the present ceiling, so it covers that tick.
     /// The first lease takes its sequence from `built`, the tick in which the generator was built.
@@ -121,10 +210,13 @@ impl Word {
         Ok(self.masks.tick_of(moved))
     }
 
-    /// Publishes a ceiling that the store has recorded for the word's node.
+    /// Publishes a ceiling that the store has recorded for each of its nodes.
     pub(crate) fn raise(&self, ceiling: Tick) {
+        // Relaxed: only this thread changes the mark.
+        let mark = self.ceiling.load(Ordering::Relaxed) & GROWN;
+        let marked = ceiling.min(self.masks.last_tick.next()).0 | mark;
         // See the top of the file.
-        self.ceiling.fetch_max(ceiling.min(self.masks.last_tick.next()).0, Ordering::Release);
+        self.ceiling.fetch_max(marked, Ordering::Release);
     }
 
     /// Stops the word for good, and returns its last value.
@@ -135,7 +227,7 @@ impl Word {
 
     pub(crate) fn is_full(&self) -> bool {
         let last = self.last();
-        last == self.masks.end_of_tick(last)
+        last == self.masks.end_of_block(last)
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -143,7 +235,7 @@ impl Word {
     }
 
     /// Whether a held run may still be used, given [`Masks::end_of_tick`] of it. A later tick,
-    /// another node and closing all make the word larger than that.
+    /// a move and closing all make the word larger than that.
     #[inline(always)]
     pub(super) fn is_within(&self, end_of_tick: u64) -> bool {
         self.last() <= end_of_tick
@@ -162,13 +254,33 @@ impl Word {
 
     #[inline(always)]
     pub(crate) fn ceiling(&self) -> Tick {
+        Tick(self.marked_ceiling() & !GROWN)
+    }
+
+    #[inline(always)]
+    fn marked_ceiling(&self) -> u64 {
         // See the top of the file.
-        Tick(self.ceiling.load(Ordering::Acquire))
+        self.ceiling.load(Ordering::Acquire)
     }
 
     #[inline(always)]
     pub(crate) fn masks(&self) -> &Masks {
         &self.masks
+    }
+}
+
+#[cfg(test)]
+impl Word {
+    /// What calls write to, apart from a lost race.
+    pub(super) fn shared_values(&self) -> [u64; 2] {
+        [self.last(), self.busy.value()]
+    }
+
+    pub(crate) fn copy(&self, layout: &Layout) -> Self {
+        let copy = Self::new(layout, self.masks, self.last(), Tick(0));
+        copy.ceiling.store(self.marked_ceiling(), Ordering::Relaxed);
+        self.nodes.iter().for_each(|node| _ = copy.nodes.insert(node));
+        copy
     }
 }
 
@@ -210,6 +322,31 @@ mod tests {
         assert_eq!(word.next_run(Bounds::at(Tick(0)), 1), Err(Refusal::Ceiling));
         assert_eq!(word.move_to(0x200, Tick(2), Tick(10), Tick(9)), Ok(Tick(2)));
         assert_eq!(Ok(word.last()), masks.fresh(0x200, Tick(2), Tick(9)));
+    }
+
+    #[test]
+    fn a_full_node_passes_to_the_next_larger_one_and_a_tick_opens_on_the_lowest() {
+        let word = word();
+        word.raise(Tick(7));
+        assert!(!word.add_node(0x300, Tick(6)), "the word is below the floor");
+        assert!([0xc00, 0x200, 0x900].iter().all(|&node| word.add_node(node, Tick(5))));
+        let next = |now| word.next_run(Bounds::at(Tick(now)), 256).map(|run| run.first);
+        assert_eq!(
+            [5; 4].map(next),
+            [Ok(0x5711), Ok(0x5900), Ok(0x5c00), Err(Refusal::Until(Tick(6)))]
+        );
+        assert_eq!([6; 2].map(next), [Ok(0x6200), Ok(0x6700)]);
+        assert_eq!([word.take_most_nodes_used(), word.take_most_nodes_used()], [4, 0]);
+        assert_eq!((word.node_bits(), word.added_nodes().count()), (0x700, 3));
+
+        // The word is now at the ceiling, where no node has an ID.
+        assert_eq!(word.remove_node(0x900), Tick(7));
+        assert_eq!(next(7), Err(Refusal::Ceiling));
+        word.raise(Tick(12));
+        assert_eq!([7, 8].map(next), [Ok(0x7c00), Ok(0x8200)]);
+        assert_eq!([0x200, 0xc00].map(|node| word.remove_node(node)), [Tick(9), Tick(10)]);
+        assert_eq!(word.last(), 0x973f + 1, "the second one only skips an ID");
+        assert_eq!([11; 2].map(next), [Ok(0xb701), Err(Refusal::Ceiling)]);
     }
 
     #[test]

@@ -11,7 +11,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -155,7 +154,7 @@ impl Backend for Directory {
         swapped
     }
 
-    fn unlock_all_but(&mut self, nodes: Range<u64>) {
+    fn unlock_all_but(&mut self, nodes: &[u64]) {
         self.locks.retain(|key, _| matches!(key, Key::Node(node) if nodes.contains(node)));
     }
 }

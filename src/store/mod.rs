@@ -32,7 +32,6 @@ mod tls;
 mod url;
 
 use std::fmt;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -141,7 +140,7 @@ pub(crate) trait Backend {
     fn disconnect(&mut self) {}
 
     /// Stops showing others that we are alive on any node outside `nodes`.
-    fn unlock_all_but(&mut self, _nodes: Range<u64>) {}
+    fn unlock_all_but(&mut self, _nodes: &[u64]) {}
 
     /// The time limit of each later call.
     fn set_timeout(&mut self, _timeout: Duration) {}

@@ -61,6 +61,9 @@ impl fmt::Display for Key {
 pub(crate) struct Token(pub(crate) u128);
 
 impl Token {
+    /// Any number would do, but it is stored.
+    const EXTRA: u64 = 0xeeee_eeee;
+
     pub(crate) fn new(claim: u64, nonce: u64) -> Self {
         Self(u128::from(claim) << 64 | u128::from(nonce))
     }
@@ -68,6 +71,15 @@ impl Token {
     /// The half that all writes of one claim share.
     pub(crate) fn claim(self) -> u64 {
         (self.0 >> 64) as u64
+    }
+
+    /// The shared half for an extra node, which its holder gives back when the pool is crowded.
+    pub(crate) fn extra_claim(random: u64) -> u64 {
+        Self::EXTRA << 32 | random >> 32
+    }
+
+    pub(crate) fn is_extra(self) -> bool {
+        self.claim() >> 32 == Self::EXTRA
     }
 }
 

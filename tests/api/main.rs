@@ -13,6 +13,7 @@ mod defaults;
 mod directory;
 mod failures;
 mod forgetting;
+mod growth;
 mod in_memory;
 mod layouts;
 mod modes;

@@ -17,6 +17,9 @@ pub trait Instance: Sync {
     /// Draws on this thread for about `span`.
     fn race(&self, span: Duration) -> Lap;
 
+    /// The time of `count` calls on this thread.
+    fn burst(&self, count: u64) -> Duration;
+
     /// Makes a call on this thread each time that `wait` returns true, and adds each ID and its
     /// time in nanoseconds to `calls`.
     fn time_calls(&self, wait: &mut dyn FnMut() -> bool, calls: &mut Vec<(u128, u32)>);
@@ -82,6 +85,12 @@ impl<G: Sync, H, T: Into<u128>, F: Fn(&G) -> H + Sync, N: Fn(&G, &mut H) -> T + 
         }
         let last = (self.next)(&self.generator, &mut handle).into();
         Lap { count: count + 1, last, began, ended: Instant::now() }
+    }
+
+    fn burst(&self, count: u64) -> Duration {
+        let (mut handle, began) = ((self.handle)(&self.generator), Instant::now());
+        draw_batch(&self.generator, &mut handle, self.next, count);
+        began.elapsed()
     }
 
     fn time_calls(&self, wait: &mut dyn FnMut() -> bool, calls: &mut Vec<(u128, u32)>) {

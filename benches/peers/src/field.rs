@@ -162,15 +162,13 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
 
 /// The default layout, as a service would use it.
 pub fn paced(folder: &std::path::Path) -> Vec<Contender> {
-    let node = |node| default_builder().node(node);
+    // A fixed node and no lead, so that the last load measures them at the cap, like the others.
+    let leased = Generator::builder(Layout::DEFAULT).store(Store::dir(folder));
+    let node = |node| leased.clone().node(node).max_lead(Duration::ZERO);
     let cached = |number| node(number).clock(Clock::cached());
     vec![
         ours("nivis", IN_DEFAULT, node(1)),
-        ours(
-            "nivis, leased",
-            IN_DEFAULT,
-            node(6).store(Store::dir(folder)).max_lead(Duration::ZERO),
-        ),
+        ours("nivis, no store", IN_DEFAULT, default_builder()),
         ours("nivis, sharded", IN_DEFAULT, node(2).sharded()),
         ours_local("nivis, local", IN_DEFAULT, node(3)),
         mutex::<_, 10, 12>("mutex", IN_DEFAULT, || SystemClock),
@@ -205,6 +203,21 @@ pub fn ours_capped() -> Vec<Contender> {
     ]
 }
 
+/// What a benchmark's author gets from each crate's first example, in the usual layout.
+pub fn defaults(folder: &std::path::Path) -> Vec<Contender> {
+    let leased = || Generator::builder(Layout::DEFAULT).store(Store::dir(folder));
+    let lazy = || Mutex::new(snowflake::SnowflakeIdGenerator::new(1, 1));
+    let ours = [
+        ours("nivis", IN_DEFAULT, leased()),
+        ours("nivis, cached", IN_DEFAULT, leased().clock(Clock::cached())),
+        mutex::<_, 10, 12>("mutex", IN_DEFAULT, || SystemClock),
+    ];
+    let lazy = shared("rs-snowflake, lazy", time_at::<22, 0>, lazy, |ids| {
+        ids.lock().unwrap().lazy_generate() as u64
+    });
+    ours.into_iter().chain(peers()).chain([lazy]).collect()
+}
+
 /// The Snowflake crates, each in its own default layout.
 pub fn peers() -> Vec<Contender> {
     let snowflake_me = || {
@@ -215,7 +228,7 @@ pub fn peers() -> Vec<Contender> {
             .unwrap()
     };
     let sonyflake = || sonyflake::Sonyflake::builder().machine_id(&|| Ok(1)).finalize().unwrap();
-    let rs_snowflake = || Mutex::new(snowflake::SnowflakeIdGenerator::without_store(1, 1));
+    let rs_snowflake = || Mutex::new(snowflake::SnowflakeIdGenerator::new(1, 1));
     vec![
         ferroid_atomic::<SnowflakeTwitterId>("ferroid", IN_DEFAULT, |_| std::thread::yield_now()),
         shared(
@@ -234,7 +247,7 @@ pub fn peers() -> Vec<Contender> {
         shared(
             "snowflaked",
             time_at::<22, 0>,
-            || snowflaked::sync::Generator::without_store(1),
+            || snowflaked::sync::Generator::new(1),
             |ids| ids.generate::<u64>(),
         ),
         shared(

@@ -71,8 +71,14 @@ fn bursts() {
         "A burst of 100,000 in the default layout",
         ["Generator", "Time", "Processor time", "Ahead"],
     );
-    let with_lead =
-        |node, lead| Generator::builder(Layout::DEFAULT).without_store().node(node).max_lead(lead).build().unwrap();
+    let with_lead = |node, lead| {
+        Generator::builder(Layout::DEFAULT)
+            .without_store()
+            .node(node)
+            .max_lead(lead)
+            .build()
+            .unwrap()
+    };
     let (patient, borrowing) =
         (with_lead(100, Duration::ZERO), with_lead(101, Duration::from_secs(1)));
     let mutex = MutexGenerator::<_, 10, 12>::new(SystemClock);

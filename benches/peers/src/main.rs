@@ -7,6 +7,7 @@ mod contender;
 mod faults;
 mod field;
 mod footprint;
+mod growth;
 mod latency;
 mod micro;
 #[path = "../../support/mutex.rs"]
@@ -19,7 +20,9 @@ mod throughput;
 
 use std::process::ExitCode;
 
-const SECTIONS: [(&str, fn()); 12] = [
+const SECTIONS: [(&str, fn()); 14] = [
+    ("defaults", growth::defaults),
+    ("minute", growth::minute),
     ("sweep", sweep::report),
     ("idle", sweep::after_idle_time),
     ("wide", throughput::wide),

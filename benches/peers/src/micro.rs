@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use ferroid::base32::Base32SnowExt;
 use ferroid::id::SnowflakeTwitterId;
-use nivis::{Clock, Format, Generator, Id};
+use nivis::{Clock, Format, Generator, Id, Layout};
 
+use crate::mutex::EPOCH_MILLIS;
 use crate::table::{self, duration, figure};
 use crate::{field, median, unix_millis};
 
@@ -76,6 +77,29 @@ pub fn report() {
     let texts = |format| ids.map(|id| id.encode(format).to_string());
     let (base32, base62) = (texts(Format::Base32), texts(Format::Base62));
     let snowid62 = ids.map(|id| snowid::base62::encode(id.as_u64()));
+    compare(
+        ["write decimal", "itoa"],
+        100_000,
+        |n| _ = black_box(id(n).encode(Format::Decimal).as_str()),
+        |n| _ = black_box(itoa::Buffer::new().format(id(n).as_u64())),
+    );
+    let decimal = texts(Format::Decimal);
+    // As in a URL's path: an ID with a slip in its middle.
+    let wrong = decimal.clone().map(|text| format!("{}x{}", &text[..9], &text[10..]));
+    for (name, texts) in [("read decimal", &decimal), ("refuse decimal", &wrong)] {
+        compare(
+            [name, "`u64`"],
+            100_000,
+            |n| _ = black_box(texts[n % 1024].parse::<Id>()),
+            |n| _ = black_box(texts[n % 1024].parse::<u64>()),
+        );
+    }
+    compare(
+        ["the time of an ID", "ferroid"],
+        100_000,
+        |n| _ = black_box(Layout::DEFAULT.decode(id(n)).unwrap().unix_millis()),
+        |n| _ = black_box(SnowflakeTwitterId::from_raw(id(n).as_u64()).timestamp() + EPOCH_MILLIS),
+    );
     compare(
         ["write base32", "ferroid"],
         100_000,

@@ -101,7 +101,7 @@ pub fn measure(
 }
 
 /// The same calls again, untimed, keeping up to four million IDs.
-fn repeats(contender: &Contender, threads: usize) -> usize {
+pub fn repeats(contender: &Contender, threads: usize) -> usize {
     let instance = (contender.build)();
     let record = || {
         let (mut ids, began) = (Vec::with_capacity(4_000_000 / threads), Instant::now());

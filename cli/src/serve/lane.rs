@@ -22,7 +22,6 @@ impl Capacity {
 }
 
 pub struct Lane {
-    capacity: Capacity,
     state: Mutex<State>,
 }
 
@@ -57,8 +56,8 @@ impl State {
 }
 
 impl Lane {
-    pub fn new(capacity: Capacity) -> Self {
-        Self { capacity, state: Mutex::new(State::empty()) }
+    pub fn new() -> Self {
+        Self { state: Mutex::new(State::empty()) }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -66,16 +65,16 @@ impl Lane {
     }
 
     /// How long the requests that are in it will take.
-    pub fn wait(&self) -> Duration {
-        self.lock().wait(self.capacity)
+    pub fn wait(&self, capacity: Capacity) -> Duration {
+        self.lock().wait(capacity)
     }
 
     /// Joins it for `count` IDs, unless the wait would be longer than `longest`.
-    pub fn join(&self, count: usize, longest: Duration) -> Option<Ticket<'_>> {
+    pub fn join(&self, count: usize, capacity: Capacity, longest: Duration) -> Option<Ticket<'_>> {
         let mut state = self.lock();
         if state.owed == 0 {
             *state = State::empty();
-        } else if state.wait(self.capacity) > longest {
+        } else if state.wait(capacity) > longest {
             return None;
         }
         state.owed += count;

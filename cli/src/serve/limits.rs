@@ -12,10 +12,8 @@ pub static CONNECTIONS: Limit = Limit::new(
     "no room for another connection, so the longest idle one is closed; \
      raise `ulimit -n` if it is below 10064, or add replicas",
 );
-pub static CAPACITY: Limit = Limit::new(
-    "capacity",
-    "clients ask for more IDs than this server can make; raise its --node-count, or add replicas",
-);
+pub static CAPACITY: Limit =
+    Limit::new("capacity", "clients ask for more IDs than this server can make; add replicas");
 pub static IDLE: Limit = Limit::new("idle", "closed a connection that was idle for --idle-timeout");
 pub static SLOW_HEADERS: Limit =
     Limit::new("slow_headers", "closed a connection whose request came too slowly");

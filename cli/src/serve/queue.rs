@@ -24,7 +24,6 @@ const LONGEST_LANE: Duration = Duration::from_secs(1);
 
 pub struct Queue {
     pub ids: Generator,
-    capacity: Capacity,
     /// For single IDs, batches of one chunk, and larger batches.
     lanes: [Lane; 3],
     /// Held for the whole of a batch of several chunks.
@@ -42,13 +41,9 @@ pub enum Refusal {
 
 impl Queue {
     pub fn new(ids: Generator) -> Self {
-        let layout = ids.layout();
-        let ids_per_tick = ids.status().node_count() * layout.ids_per_tick();
-        let capacity = Capacity { ids_per_tick, tick: layout.tick() };
         Self {
             ids,
-            capacity,
-            lanes: [(); 3].map(|()| Lane::new(capacity)),
+            lanes: [(); 3].map(|()| Lane::new()),
             large_batches: Mutex::new(()),
             batches: Mutex::new(()),
             turn: Mutex::new(()),
@@ -73,16 +68,20 @@ impl Queue {
 
     /// A place in the request's lane, if it can expect its IDs in time.
     fn admit(&self, count: usize) -> Option<Ticket<'_>> {
+        // Asked each time, since the generator grows and shrinks.
+        let layout = self.ids.layout();
+        let ids_per_tick = self.ids.status().node_count() * layout.ids_per_tick();
+        let capacity = Capacity { ids_per_tick, tick: layout.tick() };
         let [singles, small, large] = &self.lanes;
         let (lane, between_chunks) = match count {
             1 => (singles, Duration::ZERO),
             ..=CHUNK => (small, Duration::ZERO),
             // Each chunk waits behind the small batches.
-            _ => (large, small.wait().saturating_mul(count.div_ceil(CHUNK) as u32)),
+            _ => (large, small.wait(capacity).saturating_mul(count.div_ceil(CHUNK) as u32)),
         };
         let left =
-            LONGEST_WAIT.checked_sub(self.capacity.time_for(count))?.checked_sub(between_chunks)?;
-        lane.join(count, left.min(LONGEST_LANE))
+            LONGEST_WAIT.checked_sub(capacity.time_for(count))?.checked_sub(between_chunks)?;
+        lane.join(count, capacity, left.min(LONGEST_LANE))
     }
 
     async fn take_in_turn(

@@ -1,6 +1,7 @@
 //! IDs here read in hex as tick, node, and three digits of sequence. Each model starts in tick 5,
 //! on node 7, with a lease up to tick 20.
 
+mod growth;
 mod orderings;
 mod runs;
 mod word;

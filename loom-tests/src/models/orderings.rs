@@ -32,6 +32,31 @@ fn who_sees_the_new_ceiling_sees_the_new_node() {
 }
 
 #[test]
+fn who_sees_an_added_node_comes_after_the_check_of_its_floor() {
+    model(SEEN_OR_NOT, || {
+        let (rig, (mark, look)) = (growth::grown(&[]), marks());
+        let grow = move |rig: &Rig| (mark.store(true, Relaxed), rig.engine.add_node(9, at(5)));
+        let call = move |rig: &Rig| {
+            let seen = rig.engine.has_node(9);
+            assert!(!seen || look.load(Relaxed), "not published");
+            case(seen)
+        };
+        race(&rig, grow, call).1
+    });
+}
+
+#[test]
+fn who_sees_the_word_after_a_removal_does_not_find_the_node() {
+    model(SEEN_OR_NOT, || {
+        let rig = growth::grown(&[2, 9]);
+        let open = |rig: &Rig| rig.engine.word().next_run(Bounds::at(Tick(8)), 1).unwrap().first;
+        let (used_until, id) = race(&rig, |rig| rig.engine.remove_node(2), open);
+        assert!(node_of(id) != 2 || used_until > at(8), "not published");
+        case(node_of(id) == 7)
+    });
+}
+
+#[test]
 fn who_follows_a_jump_sees_the_ceiling_that_covers_it() {
     model(SEEN_OR_NOT, || {
         let rig = Rig::new(Mode::Os, 0x810);

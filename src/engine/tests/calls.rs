@@ -117,7 +117,7 @@ fn a_waiter_that_wakes_one_tick_late_uses_the_tick_that_it_waited_for() {
         let (engine, dial) =
             engine_of("default", Mode::Os, Start::Fixed { node: 1, floor: Tick(1000) });
         let last = engine.word.last();
-        engine.try_next(Batch(engine.masks().end_of_tick(last) - last - left)).unwrap();
+        engine.try_next(Batch(engine.masks().end_of_block(last) - last - left)).unwrap();
         dial.advance(passed * MS);
         let id = engine.next_by_clocks(&mut OneId, caller).unwrap();
         assert_eq!(engine.masks().tick_of(id), Tick(tick));

@@ -46,6 +46,36 @@ fn a_tick_is_opened_by_the_wall_clock_alone_only_while_the_counter_agrees() {
     }
 }
 
+/// An engine whose last call came after a tick without an ID.
+fn quiet_engine() -> (Engine, Dial, std::sync::Arc<quanta::Mock>) {
+    let (engine, dial, counter) = engine_with_counter();
+    pass(&dial, &counter, 3 * MS);
+    quickly(&engine).unwrap();
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::Quiet));
+    (engine, dial, counter)
+}
+
+#[test]
+fn a_quiet_call_needs_no_counter_unless_the_gap_could_hide_a_restore() {
+    for (gap, expected) in [(1, true), (199, true), (200, false), (3_600_000, false)] {
+        let (engine, dial, _) = quiet_engine();
+        let before = engine.word.tick();
+        dial.advance(gap * MS);
+        let ticks = quickly(&engine).map(|id| engine.masks().tick_of(id).0 - before.0);
+        assert_eq!(ticks, expected.then_some(gap.into()));
+    }
+    let (engine, dial, _) = quiet_engine();
+    dial.set_wall(dial_time(&engine).system_time() - MS);
+    assert_eq!(quickly(&engine), None);
+}
+
+#[test]
+fn a_burst_ends_the_quiet() {
+    let (engine, ..) = quiet_engine();
+    (0..16).for_each(|_| _ = quickly(&engine).unwrap());
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::AtLeast(_)));
+}
+
 #[test]
 fn a_rollback_after_quickly_opened_ticks_is_no_stall_and_is_repaid() {
     for (mode, rollback) in [(Mode::Precise, 3), (Mode::Precise, 5000), (Mode::Cached, 5000)] {

@@ -60,6 +60,7 @@ impl Holder {
         self.search = self.next_search(id);
         (self.granted, self.may_be_a_copy) = (Some((first, ceiling)), false);
         self.clocks.note_start(floor, now, self.request.term);
+        self.growth.abandon(generator);
         let used_until = generator.claimed(first, floor, ceiling)?;
         if let Some(Move { from, reason: Reason::ToTheMainLane }) = self.moving.take() {
             self.left = Some((from, used_until));
@@ -92,10 +93,7 @@ impl Holder {
         let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
         let first = claim.nodes().start;
         if claim.is_newly_forgotten(contents)? {
-            self.record_lost_at = Some(now.steady);
-            generator.record_lost();
-            self.lanes.note_a_loss();
-            return Ok(Action::Read);
+            return Ok(self.note_a_loss(now, generator));
         }
         // Whoever took the node after our lease may be among the forgotten.
         let change = self.lanes.recent_change();
@@ -108,6 +106,7 @@ impl Holder {
             }
             (self.claim, self.check) = (None, Check::NotNeeded);
             self.search = self.search.in_lane(self.lanes.lane());
+            self.growth.abandon(generator);
             generator.lost(first);
             return Ok(Action::Read);
         }
@@ -123,8 +122,21 @@ impl Holder {
         }
         (claim.last_change, self.check, self.may_be_a_copy) = (change, Check::NotNeeded, false);
         self.granted = Some((first, claim.ceiling()));
-        generator.extended(self.clocks.grant(claim.ceiling()));
-        self.tidy(first, contents, generator)
+        if self.check_extras(contents, now, generator) {
+            return Ok(self.note_a_loss(now, generator));
+        }
+        generator.extended(self.clocks.grant(self.ceiling().min(self.growth.ceiling())));
+        match self.tend_extras(contents, now, generator)? {
+            Some(action) => Ok(action),
+            None => self.tidy(first, contents, generator),
+        }
+    }
+
+    fn note_a_loss(&mut self, now: Now, generator: &mut dyn GeneratorSide) -> Action {
+        self.record_lost_at = Some(now.steady);
+        generator.record_lost();
+        self.lanes.note_a_loss();
+        Action::Read
     }
 
     /// What can wait until the lease is safe.
@@ -137,14 +149,17 @@ impl Holder {
         if let Some(swap) = self.release_left(contents)? {
             return Ok(Action::Write(swap));
         }
-        let is_misplaced =
-            self.lanes.lane() == Lane::Main && !Lane::Main.test(&self.request)(first);
-        if mem::take(&mut self.has_tried_to_move) || !is_misplaced {
+        if mem::take(&mut self.has_tried_to_move) || !self.is_misplaced(first) {
             return Ok(Action::Done);
         }
         self.search = self.next_search(generator.random()?);
         self.moving = self.claim.take().map(|from| Move { from, reason: Reason::ToTheMainLane });
         Ok(Action::Read)
+    }
+
+    /// Whether a node is in the spare lane, which should be empty by now.
+    pub(super) fn is_misplaced(&self, node: u64) -> bool {
+        self.lanes.lane() == Lane::Main && !Lane::Main.test(&self.request)(node)
     }
 
     /// This process may be a restored snapshot. Says whether it now looks for other nodes.
@@ -153,6 +168,7 @@ impl Holder {
         generator: &mut dyn GeneratorSide,
     ) -> Result<bool, Error> {
         (self.may_be_a_copy, self.check) = (true, Check::NotNeeded);
+        self.growth.abandon(generator);
         // Copies on one machine cannot both have the node's lock.
         if !self.is_on_a_server() {
             return Ok(false);

@@ -67,6 +67,11 @@ impl Lanes {
         self.latest.map_or(Lane::Both, |(_, lane)| lane)
     }
 
+    /// Differs after each change of the store, and of the lane.
+    pub(super) fn state(&self) -> Option<(Micros, Lane)> {
+        self.latest.map(|(change, lane)| (change.at, lane))
+    }
+
     /// When the latest change was noticed, if leases from before it may still be in use.
     pub(super) fn recent_change(&self) -> Option<Micros> {
         self.latest.filter(|(_, lane)| *lane != Lane::Main).map(|(change, _)| change.at)

@@ -5,10 +5,11 @@
 //! so a write with an unknown result is made again, even when a read shows that it landed.
 //!
 //! `search` chooses nodes within `lanes`, `claim` keeps track of the writes to them, and `hold` goes
-//! from claiming to renewing and moving. `reserve` is for writers that lease nothing.
+//! from claiming to renewing and moving. `grow` adds nodes under load. `reserve` is for writers that lease nothing.
 
 mod claim;
 mod clocks;
+mod grow;
 mod hold;
 mod lanes;
 mod namespace;
@@ -19,6 +20,8 @@ use std::ops::Range;
 
 use claim::{Claim, Phase};
 use clocks::ClockCheck;
+use grow::Growth;
+pub(crate) use grow::REVIEW_EVERY;
 use hold::{Move, Reason};
 use lanes::{Lane, Lanes};
 pub(crate) use reserve::{Reserver, Wish};
@@ -78,6 +81,12 @@ pub(crate) trait GeneratorSide {
     /// The node's lease now reaches this far.
     fn extended(&mut self, grant: Grant);
 
+    /// Use these nodes too, for this window, which reaches the generator's ceiling. Says whether it does.
+    fn grew(&mut self, nodes: Range<u64>, window: Range<Micros>) -> bool;
+
+    /// Stop using the extra nodes that start here. It returns a time that none of their IDs has reached.
+    fn shrank(&mut self, node: u64, is_lost: bool) -> Micros;
+
     /// The store has lost a write that it had acknowledged.
     fn record_lost(&mut self);
 
@@ -99,6 +108,9 @@ pub(crate) struct Holder {
     moving: Option<Move>,
     /// The claim that it has moved away from, and the time that its IDs did not reach.
     left: Option<(Claim, Micros)>,
+    growth: Growth,
+    /// Whether the pool was last found full, with extra nodes of others in it. Those will come back.
+    expects_a_node: bool,
     /// Whether a move has been tried since the last renewal.
     has_tried_to_move: bool,
     /// The node and ceiling that the generator was last given.
@@ -131,6 +143,8 @@ impl Holder {
             claim: None,
             moving: None,
             left: None,
+            growth: Growth::default(),
+            expects_a_node: false,
             has_tried_to_move: false,
             granted: None,
             clocks: ClockCheck::new(now),
@@ -149,7 +163,11 @@ impl Holder {
         if self.start.is_none() {
             return Some(namespace::KEYS.into());
         }
+        if self.growth.has_a_plan() {
+            return None;
+        }
         let mut nodes: Vec<_> = self.claims().flat_map(Claim::nodes).collect();
+        nodes.extend(self.growth.nodes());
         if self.claim.is_none() {
             let blocks = self.blocks_to_read()?.into_iter();
             nodes.extend(blocks.flat_map(|start| self.request.pool.block(start)));
@@ -167,6 +185,15 @@ impl Holder {
     /// The nodes that are being claimed, held or given back.
     pub(crate) fn nodes(&self) -> Range<u64> {
         self.claims().next().map_or(0..0, Claim::nodes)
+    }
+
+    /// The same with its extra nodes.
+    pub(crate) fn all_nodes(&self) -> Vec<u64> {
+        self.nodes().chain(self.growth.nodes()).collect()
+    }
+
+    pub(crate) fn expects_a_node(&self) -> bool {
+        self.expects_a_node
     }
 
     /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`],
@@ -236,6 +263,7 @@ impl Holder {
         if swap.key == Key::Layout {
             self.lanes.wait_for_a_read();
         }
+        self.growth.acknowledged(swap, now);
         let (is_over, is_on_a_server) = (now.wall >= self.ceiling(), self.is_on_a_server());
         let Some(claim) = &mut self.claim else { return };
         // While the node was not ours, another may have got it, and the store forgotten that.
@@ -247,6 +275,7 @@ impl Holder {
 
     /// Another writer was first, so `swap` will never count.
     pub(crate) fn refused(&mut self, swap: &Swap) {
+        self.growth.refused(swap);
         let Some(claim) = &mut self.claim else { return };
         claim.refused(swap);
         if !claim.has_written() {
@@ -264,7 +293,7 @@ impl Holder {
     ) -> Result<Action, Error> {
         // A copy of this process may go on with them.
         if self.clocks.check(now, contents.clock) || self.may_be_a_copy {
-            (self.claim, self.moving) = (None, None);
+            (self.claim, self.moving, self.growth) = (None, None, Growth::default());
         }
         let mut swap = self.release_left(contents)?;
         while swap.is_none() && !self.nodes().is_empty() {
@@ -273,12 +302,16 @@ impl Holder {
                 self.stay();
             }
         }
+        let swap = swap.or_else(|| self.growth.release(contents, used_until));
         Ok(swap.map_or(Action::Done, Action::Write))
     }
 
-    /// How long until the store is needed: for a renewal, when a fifth of the lease is used, or to
+    /// How long until the store is needed: for a renewal, when a fifth of the lease is used, to grow, or to
     /// settle a question about the clocks. Zero or less if it is needed now.
     pub(crate) fn time_to_contact(&self, now: Now) -> Micros {
+        if self.growth.has_a_plan() {
+            return Micros::ZERO;
+        }
         let renewal = self.ceiling() - self.wanted(self.clocks.trusted(now), 80);
         renewal.min(self.clocks.time_to_check(now))
     }

@@ -10,7 +10,7 @@ use super::claim::Claim;
 use super::lanes::Lane;
 use super::{GeneratorSide, Holder, Reason};
 use crate::error::{Error, ErrorKind, quoted};
-use crate::store::record::{self, Contents, Record};
+use crate::store::record::{self, Contents, Record, Token};
 use crate::time::{Micros, Now, Rfc3339};
 
 /// More nodes than most machines need, so that theirs are used again after a restart.
@@ -81,10 +81,20 @@ impl Search {
     }
 }
 
-struct FreeBlock {
-    start: u64,
-    records: Vec<Record>,
-    floor: Micros,
+pub(super) struct FreeBlock {
+    pub(super) start: u64,
+    pub(super) records: Vec<Record>,
+    pub(super) floor: Micros,
+}
+
+/// A lane, as a holder sees it that wants more nodes.
+#[derive(Default)]
+pub(super) struct Room {
+    /// These two are in blocks.
+    pub(super) size: usize,
+    pub(super) taken: usize,
+    /// Those that it may take, in the order of preference.
+    pub(super) free: Vec<FreeBlock>,
 }
 
 /// What a look at some blocks found.
@@ -96,6 +106,8 @@ struct Survey {
     last_resorts: Vec<FreeBlock>,
     /// How long until the first held block is free. A reserved one is not held.
     shortest_hold: Option<Micros>,
+    /// Whether a held block is one that its holder gives back when the pool is crowded.
+    has_an_extra_block: bool,
     /// One of the reserved nodes, and its label.
     reserved: Option<(u64, String)>,
     damaged: Option<Error>,
@@ -192,6 +204,7 @@ impl Holder {
             self.search.widen(id, lane, &survey);
             return Ok(None);
         }
+        self.expects_a_node = survey.has_an_extra_block;
         Err(match (survey.damaged, survey.shortest_hold, survey.reserved) {
             (Some(error), ..) => error,
             (_, Some(hold), _) => self.pool_full(contents, now, hold),
@@ -200,6 +213,28 @@ impl Holder {
             }
             _ => self.used_without_a_store(),
         })
+    }
+
+    /// `contents` has all records. Extra nodes come from the lower half of the pool, so the upper
+    /// half is always there for processes that start, and for back-fills.
+    pub(super) fn room_to_grow(&self, contents: &Contents, now: Now) -> Room {
+        let (own, lane) = (self.all_nodes(), self.lanes.lane());
+        let (mut blocks, is_in_lane) = (self.usual_blocks(), lane.test(&self.request));
+        let middle = blocks.get(blocks.len() / 2).copied().unwrap_or(0);
+        blocks.retain(|&start| is_in_lane(start));
+        let others = blocks.iter().copied().filter(|start| !own.contains(start));
+        let Ok(Survey { good: mut free, last_resorts, .. }) = self.survey(others, contents, now)
+        else {
+            return Room::default();
+        };
+        let taken = blocks.len() - free.len() - last_resorts.len();
+        // With forgotten holders in both lanes, each further node would be one more risk.
+        let may_grow = !(self.is_misplaced(own[0]) || self.is_on_a_server() && lane == Lane::Both);
+        free.retain(|block| may_grow && block.start < middle && block.floor <= now.reached);
+        // The same order for the same node, so that a directory's files are used again.
+        let order = Search::new(Some(own[0]), lane);
+        free.sort_by_cached_key(|block| order.place_of(block.start));
+        Room { size: blocks.len(), taken, free }
     }
 
     /// Those at the top of the pool stay last, and in order unless others are racing for them.
@@ -242,6 +277,7 @@ impl Holder {
             let hold = holds.filter_map(|(n, record)| contents.held_for(n, record, now.wall, term));
             let floor = records.iter().map(|record| record.ceiling).fold(Micros::ZERO, Ord::max);
             if let Some(hold) = hold.max() {
+                survey.has_an_extra_block |= records[0].token.is_some_and(Token::is_extra);
                 survey.shortest_hold = Some(survey.shortest_hold.unwrap_or(hold).min(hold));
             } else if records.iter().any(|record| self.is_too_far_ahead(record, contents, now)) {
                 survey.last_resorts.push(FreeBlock { start, records, floor });

@@ -46,7 +46,7 @@ fn world<'a>(seed: u64, layout: &str, tally: &'a mut Tally) -> World<'a> {
 fn survives_one_loss(seed: u64, tally: &mut Tally) {
     // Where the node is the top field, a holder needs room to move up.
     let (layout, nodes, width) =
-        [("default", 16, 1), ("default", 64, 4), ("node:10,time:41,seq:12", 256, 1)]
+        [("default", 16, 1), ("time:41,node:10,seq:2", 128, 4), ("node:10,time:41,seq:12", 256, 1)]
             [seed as usize % 3];
     let mut world = world(seed, layout, tally);
     let loss = world.random.choice([Loss::Everything, Loss::Failover, Loss::OldBackup]).unwrap();
@@ -71,6 +71,9 @@ fn survives_one_loss(seed: u64, tally: &mut Tally) {
                 0 => *silent_until = step + world.random.u32(0..400),
                 1..4 if step >= *silent_until => process.closing = true,
                 _ => {}
+            }
+            if seed % 3 == 1 && world.random.u32(0..30) == 0 {
+                world.review(process);
             }
             let is_due =
                 process.holder.time_to_contact(process.generator.engine.now()) <= Micros::ZERO;
@@ -97,7 +100,8 @@ fn one_loss_costs_no_id() {
         println!("seed {seed}");
         survives_one_loss(seed, &mut tally);
     }
-    assert!(tally.values().all(|&count| count > 0) && tally["moves"] > 100, "{tally:?}");
+    let happened = ["reports of lost records", "moves", "growths", "shrinkings"];
+    assert!(happened.iter().all(|what| tally[what] > 20), "{tally:?}");
 }
 
 /// Whether one of ten new processes takes a node that is in use, in the default pool.

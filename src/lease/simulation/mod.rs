@@ -19,14 +19,16 @@ use store::{Kind, Store};
 use super::leased_engine::LeasedEngine;
 use super::protocol::{Action, Holder, Request};
 use crate::clock::{Clock, Dial};
-use crate::engine::{Engine, Setup, Start};
+use crate::engine::{Demand, Engine, Setup, Start};
 use crate::layout::{Layout, Pool};
 use crate::lockfree::Batch;
-use crate::store::record::{Contents, Swap};
+use crate::store::record::{Contents, Record, Swap};
 use crate::time::{LEAST_RESTORE, Micros, Now};
 
 const START: Micros = Micros::secs(1_800_000_000);
+/// Few, so that holders meet; and enough for them to grow.
 const NODES: u64 = 6;
+const NODES_TO_GROW_IN: u64 = 48;
 const PROCESSES: usize = 5;
 const LONGEST_TERM: Micros = Micros::millis(200);
 /// How far ahead leads and the floors of crashed holders can put a timestamp here. The wrong
@@ -60,6 +62,7 @@ type Tally = BTreeMap<&'static str, u64>;
 struct World<'a> {
     random: Rng,
     layout: Layout,
+    nodes: u64,
     wrong: WrongClocks,
     time: Micros,
     store: Store,
@@ -80,6 +83,7 @@ impl<'a> World<'a> {
         Self {
             random,
             layout,
+            nodes: NODES,
             wrong,
             time,
             store,
@@ -115,7 +119,7 @@ impl<'a> World<'a> {
     fn spawn(&mut self, host: usize) -> Process {
         let width = self.random.u64(1..=self.layout.max_node_count().min(2));
         let term = Micros(self.random.i64(40_000..LONGEST_TERM.0));
-        self.spawn_with(host, NODES, width, term)
+        self.spawn_with(host, self.nodes, width, term)
     }
 
     fn spawn_with(&mut self, host: usize, nodes: u64, width: u64, term: Micros) -> Process {
@@ -138,6 +142,7 @@ impl<'a> World<'a> {
         LeasedEngine {
             engine: Arc::new(engine),
             lease: Default::default(),
+            extras: Vec::new(),
             random: Box::new(move || Ok(random.u64(..))),
             exclude_storeless: Box::new(|_| Some(Micros::ZERO)),
         }
@@ -145,7 +150,7 @@ impl<'a> World<'a> {
 
     fn end(&mut self, process: &Process) {
         self.oracle.ended(process.name);
-        self.store.unlock_all_but(process.name, 0..0);
+        self.store.unlock_all_but(process.name, &[]);
     }
 
     fn restart(&mut self, process: &mut Process, host: usize) {
@@ -177,7 +182,7 @@ impl<'a> World<'a> {
 
     /// The two may overlap in what is already granted.
     fn copy_that_runs_at_once(&mut self, of: &Process) -> Process {
-        for node in of.holder.nodes() {
+        for node in of.holder.all_nodes() {
             self.oracle.shared(node, self.store.durable.record(node).unwrap().ceiling);
         }
         self.count("copies", true);
@@ -222,18 +227,34 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Any demand at all, since it may be out of date.
+    fn review(&mut self, process: &mut Process) {
+        let (is_lasting, most_blocks) = (self.random.u32(0..3) == 0, self.random.u64(1..3));
+        process.view = None;
+        process.holder.review(Demand { is_lasting, most_blocks }, process.generator.engine.now());
+    }
+
     /// One read, or one write that has bad luck `misfortune` times in ten. Says whether it is done.
     fn talk(&mut self, process: &mut Process, misfortune: u32) -> bool {
         let Some((mut view, now)) = process.view.take() else {
-            self.store.unlock_all_but(process.name, process.holder.nodes());
+            self.store.unlock_all_but(process.name, &process.holder.all_nodes());
             let view = self.store.read(process.holder.keys(), process.name, self.time);
             process.view = Some((view, process.generator.engine.now()));
             return false;
         };
+        let engine = process.generator.engine.clone();
+        let sizes = || (engine.node_count(), engine.events().lost_leases.get());
+        let before = sizes();
         let action = match process.closing {
             true => process.holder.release(&view, now, process.generator.engine.close()),
             false => process.holder.keep(&view, now, &mut process.generator),
         };
+        let after = sizes();
+        if after.0 != before.0 {
+            self.count(if after.0 > before.0 { "growths" } else { "shrinkings" }, true);
+            let has_lost_one = after.1 > before.1 && !process.holder.nodes().is_empty();
+            self.count("lost extra nodes", has_lost_one);
+        }
         let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };
         let unlucky = self.random.u32(0..10) < misfortune;
         if unlucky && self.store.kind != Kind::Directory && self.random.bool() {
@@ -270,7 +291,7 @@ impl<'a> World<'a> {
                 self.end(&std::mem::replace(&mut processes[other], copy));
             }
             9 if kind == Kind::Directory => {
-                let broken = self.store.break_lock(self.random.u64(0..NODES));
+                let broken = self.store.break_lock(self.random.u64(0..self.nodes));
                 self.count("broken locks", broken);
             }
             10 if kind == Kind::Server && self.random.u32(0..8) == 0 => {
@@ -299,9 +320,31 @@ impl<'a> World<'a> {
                 let time = Duration::from_micros(self.random.u64(0..20_000));
                 self.pass(time, processes);
             }
+            80..90 if self.nodes == NODES_TO_GROW_IN => self.review(process),
+            90..100 if kind == Kind::Directory && process.generator.engine.node_count() > 2 => {
+                let extra = process.holder.all_nodes().pop().unwrap_or(0);
+                self.store.break_lock(extra);
+                self.take_over(extra);
+            }
             80..180 => self.generate(process, host),
             _ if self.talk(process, 3) && process.closing => self.restart(process, host),
             _ => {}
+        }
+    }
+
+    /// Another process gets a free node, makes an ID at its floor, and ends.
+    fn take_over(&mut self, node: u64) {
+        let name = self.random.u64(..);
+        let (view, tick) = (self.store.read(None, name, self.time), self.layout.tick);
+        let Some(old) = view.record(node).ok().filter(|old| old.reservation().is_none()) else {
+            return;
+        };
+        let time = self.layout.start_of(self.layout.tick_from(old.ceiling));
+        let swap = view.replace(node, Record { ceiling: time + tick, token: None, ..old }).0;
+        if self.store.write(&swap, name) {
+            self.store.make_durable();
+            self.oracle.started(name);
+            self.oracle.used(name, node, time, None);
         }
     }
 
@@ -317,7 +360,7 @@ impl<'a> World<'a> {
         self.store.clock_error = Micros::ZERO;
         let later = self.time + LONGEST_TERM + Micros::secs(60);
         let contents = self.store.read(None, 0, later);
-        for node in 0..NODES {
+        for node in 0..self.nodes {
             let record = contents.record(node).unwrap();
             let held = contents.held_for(node, &record, later, LONGEST_TERM).is_some();
             assert!(!held && record.ceiling <= later, "node {node} never frees");
@@ -333,8 +376,11 @@ fn simulate(seed: u64, tally: &mut Tally) {
         "time:41,node:4,seq:4",
         "time:39,seq:4,node:4,tick:10ms",
         "node:4,time:41,seq:4",
+        "time:41,node:6,seq:3",
+        "time:41,node:6,seq:3",
     ];
-    let layout = random.choice(layouts).unwrap().parse().unwrap();
+    let layout: Layout = random.choice(layouts).unwrap().parse().unwrap();
+    let nodes = if layout.max_node() < NODES_TO_GROW_IN { NODES } else { NODES_TO_GROW_IN };
     // A directory's users share one clock.
     let settings = [
         (Kind::Directory, None),
@@ -350,7 +396,7 @@ fn simulate(seed: u64, tally: &mut Tally) {
         // Holders then move to the main lane during the run.
         store = store.with_a_change(&layout, START + Micros::millis(random.i64(0..3000)));
     }
-    let mut world = World { wrong, ..World::new(random, layout, store, tally) };
+    let mut world = World { wrong, nodes, ..World::new(random, layout, store, tally) };
     let mut processes: Vec<_> = (0..PROCESSES).map(|host| world.spawn(host)).collect();
     let mut paused = 0;
     for _ in 0..4000 {
@@ -373,11 +419,11 @@ fn seeds(usually: u64) -> u64 {
 #[test]
 fn the_promises_hold_under_every_fault() {
     let mut tally = Tally::new();
-    for seed in 0..seeds(300) {
+    for seed in 0..seeds(400) {
         println!("seed {seed}");
         simulate(seed, &mut tally);
     }
     // The faults did happen, and IDs were made in spite of them.
-    assert!(tally.len() == 10 && tally.values().all(|&count| count > 100), "{tally:?}");
+    assert!(tally.len() == 13 && tally.values().all(|&count| count > 100), "{tally:?}");
     assert!(tally["runs"] > 100_000, "{tally:?}");
 }

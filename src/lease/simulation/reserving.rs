@@ -43,7 +43,7 @@ impl World<'_> {
                 self.store.make_durable();
                 it.reserver.acknowledged(&swap).unwrap();
             }
-            self.store.unlock_all_but(it.name, 0..0);
+            self.store.unlock_all_but(it.name, &[]);
         } else {
             let contents = self.store.read(it.reserver.keys(), it.name, self.time);
             match it.reserver.writes(&contents, self.time, self.random.u64(..)) {

@@ -1,7 +1,6 @@
 //! The simulated store, in two kinds.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use crate::layout::Layout;
 use crate::store::record::{self, Change, Contents, Key, Swap};
@@ -97,7 +96,7 @@ impl Store {
         self.restarts += u64::from(!self.backup.texts.is_empty());
     }
 
-    pub(super) fn unlock_all_but(&mut self, process: u64, kept: Range<u64>) {
+    pub(super) fn unlock_all_but(&mut self, process: u64, kept: &[u64]) {
         self.locks.retain(|node, holder| *holder != process || kept.contains(node));
     }
 

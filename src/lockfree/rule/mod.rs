@@ -54,6 +54,14 @@ pub(crate) struct Run {
     pub(crate) last: u64,
 }
 
+/// Of a generator's several nodes, those that the rule can go to. Each is at its place in an ID.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Neighbours {
+    pub(crate) lowest: Option<u64>,
+    /// The least of those above the last ID's.
+    pub(crate) above: Option<u64>,
+}
+
 /// Why no ID can be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
@@ -112,7 +120,48 @@ impl Masks {
                 _ => self.compose(tick, self.node_bits(last), next),
             }
         };
-        Ok(self.run_from(first, want, self.end_of_tick(first)))
+        Ok(self.run_from(first, want, self.end_of_block(first)))
+    }
+
+    /// The rule for several nodes, which all have this ceiling. A tick opens on the lowest, and goes
+    /// on to the next larger one whenever a node is full.
+    pub(crate) fn next_run_among(
+        &self,
+        nodes: Neighbours,
+        last: u64,
+        bounds: Bounds,
+        ceiling: Tick,
+        want: u64,
+    ) -> Result<Run, Refusal> {
+        let tick = self.tick_of(last);
+        let is_full = last == self.end_of_block(last) && last & CLOSED == 0;
+        let first = match nodes.above {
+            Some(node) if is_full && (bounds.now..ceiling).contains(&tick) => {
+                self.compose(tick, node, 0)
+            }
+            _ => match (self.next_run(last, bounds, || ceiling, 1)?.first, nodes.lowest) {
+                (first, Some(node)) if self.tick_of(first) > tick => {
+                    self.compose(self.tick_of(first), node, first)
+                }
+                (first, _) => first,
+            },
+        };
+        Ok(self.run_from(first, want, self.end_of_block(first)))
+    }
+
+    /// A state above `last` that is not on the node `left`. It skips one ID if that will do, and else
+    /// goes on with `own` in the next tick. It has no ID left there if that tick is not allowed.
+    pub(crate) fn away_from(
+        &self,
+        last: u64,
+        [left, own]: [u64; 2],
+        ceiling: Tick,
+    ) -> Result<u64, Refusal> {
+        if last < self.end_of_block(last) && last & CLOSED == 0 && self.node_bits(last) != left {
+            return Ok(last + self.stride);
+        }
+        let moved = self.moved(last, own, Tick(0))?;
+        Ok(if self.tick_of(moved) < ceiling { moved } else { self.end_of_block(moved) })
     }
 
     /// The state that goes on after `last` on another node, from `floor` or a later tick.
@@ -127,7 +176,7 @@ impl Masks {
 
     /// The state before the first lease. Its tick is full, so that every call meets the ceiling.
     pub(crate) fn unleased(&self) -> u64 {
-        self.end_of_tick(0)
+        self.end_of_block(0)
     }
 
     /// The state of a new generator whose IDs are in `floor` or later. Its sequence starts at
@@ -157,9 +206,15 @@ impl Masks {
         state & !(CLOSED | self.time | self.counter)
     }
 
-    /// The greatest ID of the same tick and nodes.
+    /// No ID of the same tick is above this, on any node that a generator can grow to.
     #[inline]
     pub(crate) fn end_of_tick(&self, state: u64) -> u64 {
+        state | ((1 << self.time_shift) - 1)
+    }
+
+    /// The greatest ID of the same tick and nodes.
+    #[inline]
+    pub(crate) fn end_of_block(&self, state: u64) -> u64 {
         state | self.counter
     }
 

@@ -86,5 +86,5 @@ fn runs_double_up_to_a_64th_of_a_tick_and_restart_from_one() {
 
 #[test]
 fn the_end_of_a_tick_is_its_greatest_id() {
-    assert_eq!([0x5700, 0x5710, 0x57ff].map(|id| masks().end_of_tick(id)), [0x57ff; 3]);
+    assert_eq!([0x5700, 0x5710, 0x57ff].map(|id| masks().end_of_block(id)), [0x57ff; 3]);
 }

@@ -56,6 +56,14 @@ impl GeneratorSide for Notebook {
         Ok(Micros::millis(MOVED_AT))
     }
 
+    fn grew(&mut self, _: Range<u64>, _: Range<Micros>) -> bool {
+        unreachable!("these holders are told of no demand")
+    }
+
+    fn shrank(&mut self, _: u64, _: bool) -> Micros {
+        unreachable!("these holders are told of no demand")
+    }
+
     fn record_lost(&mut self) {
         self.lost_records += 1;
     }

@@ -6,6 +6,7 @@ mod conformance;
 mod databases;
 mod drill;
 mod forgetting;
+mod growth;
 mod moving;
 mod mysql;
 mod nfs;

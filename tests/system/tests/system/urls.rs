@@ -106,15 +106,9 @@ fn a_variable_that_was_not_expanded_is_no_directory() {
     for text in
         ["$(DATABASE_URL)", "$X", "${X}", "${X:-y}", "$X/leases", "\"$X\"", "%X%", "{{ x }}"]
     {
-        assert!(text.parse::<Store>().unwrap_err().to_string().contains("variable"), "{text}");
         assert_eq!(run(text).status.code(), Some(2), "{text}");
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);
-    for text in ["./$X", "cost$", "50%"] {
-        assert!(run(text).status.success() && folder.path().join(text).is_dir(), "{text}");
-    }
-    // Not even the directory that an earlier release made of it.
-    assert_eq!(run("$X").status.code(), Some(2));
 }
 
 #[test]

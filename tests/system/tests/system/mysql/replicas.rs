@@ -91,15 +91,16 @@ fn holders_go_on_renewing_on_a_promoted_replica_that_looks_for_its_source_again(
     let mut urls = vec![url.clone(), list(&[source.port, promoted.port])];
     // Only MariaDB tells a user with few rights that it replicates.
     urls.extend((!is_mysql()).then(|| url.replace("//nivis", "//app")));
-    let hold = |url: &String| leasing(Store::open(url).unwrap().term(2 * SECOND)).build().unwrap();
+    // A lease that runs out during the restart would need a new claim.
+    let hold = |url: &String| leasing(Store::open(url).unwrap().term(15 * SECOND)).build().unwrap();
     let mut holders: Vec<_> = urls.iter().map(hold).collect();
 
     promoted.kill();
     promoted.start();
-    // Longer than any lease from before the restart.
-    sleep(3 * SECOND);
+    // No lease from before the restart has 13 s left after this.
+    sleep(2 * SECOND);
     for ids in &holders {
-        eventually("a renewal", || ids.try_next_id().ok());
+        eventually("a renewal", || ids.status().lease_remaining().filter(|it| *it > 13 * SECOND));
         let is_advice = |error: &nivis::Error| error.to_string().contains("RESET REPLICA ALL");
         eventually("advice", || ids.status().store_error().is_some_and(is_advice).then_some(()));
     }

@@ -1,0 +1,256 @@
+//! Extra nodes, for a generator that keeps filling its ticks. **They can be dropped at any moment.**
+//!
+//! So they need none of the care that the holder's own node gets. They are renewed to its ceiling,
+//! the generator's ceiling is the least of all, and at any doubt they go back.
+
+use super::claim::{Claim, Phase};
+use super::lanes::Lane;
+use super::{Action, GeneratorSide, Holder};
+use crate::engine::Demand;
+use crate::error::Error;
+use crate::lockfree::MOST_NODES;
+use crate::store::record::{Contents, Key, Swap, Token};
+use crate::time::{Micros, Now};
+
+/// How often a holder that has grown looks whether it needs its nodes, and whether others do. Each
+/// look reads all records.
+pub(crate) const REVIEW_EVERY: Micros = Micros::secs(10);
+/// Extra nodes go back when only this much of their lease is left, in percent. The store is then too
+/// slow to renew them all.
+const LEAST_LEFT: i64 = 40;
+/// After this many writes in a row have failed, an extra node is left to run out.
+const MOST_TRIES: u8 = 3;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Growth {
+    extras: Vec<Extra>,
+    /// How many blocks to have, the holder's own included. It needs a read of all records.
+    plan: Option<usize>,
+    /// The most blocks that a tick has used since the latest plan, and the steady time of that plan.
+    most_used: usize,
+    planned_at: Micros,
+    /// The pool had no room, or the store took no claim, so growing waits until this steady time.
+    rest_until: Micros,
+    /// The time of the latest write. It counts only after another read has shown no change of the store.
+    unchecked_write: Option<Now>,
+}
+
+#[derive(Clone, Debug)]
+struct Extra {
+    claim: Claim,
+    /// [`Lanes::state`](super::Lanes::state) when it was chosen.
+    chosen_in: Option<(Micros, Lane)>,
+    /// How far the generator may use it; `None` if it was never given it.
+    ceiling: Option<Micros>,
+    /// A time that its IDs have not reached, once it is being given back.
+    used_until: Micros,
+    failed_writes: u8,
+}
+
+impl Extra {
+    fn first(&self) -> u64 {
+        self.claim.nodes().start
+    }
+
+    /// Takes it from the generator.
+    fn withdraw(&mut self, is_lost: bool, generator: &mut dyn GeneratorSide) {
+        if self.claim.phase == Phase::Holding {
+            self.used_until = generator.shrank(self.first(), is_lost);
+        }
+        self.claim.phase = Phase::GivingBack;
+    }
+
+    /// The next write that gives it back. A record that cannot be read is left alone.
+    fn release(&self, contents: &Contents) -> Option<Swap> {
+        let ceiling = self.claim.floor.max(self.used_until);
+        let restored = || self.claim.restore_ceiling(contents, ceiling.min(self.ceiling?)).ok()?;
+        self.claim.release(contents, ceiling).ok()?.or_else(restored)
+    }
+}
+
+impl Growth {
+    pub(super) fn nodes(&self) -> impl Iterator<Item = u64> {
+        self.extras.iter().flat_map(|extra| extra.claim.nodes())
+    }
+
+    pub(super) fn has_a_plan(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    /// How far the generator may use all of them.
+    pub(super) fn ceiling(&self) -> Micros {
+        self.in_use().filter_map(|extra| extra.ceiling).fold(Micros::MAX, Ord::min)
+    }
+
+    fn in_use(&self) -> impl Iterator<Item = &Extra> {
+        self.extras.iter().filter(|extra| extra.claim.phase == Phase::Holding)
+    }
+
+    fn written_to(&mut self, swap: &Swap) -> Option<&mut Extra> {
+        let Key::Node(node) = swap.key else { return None };
+        self.extras.iter_mut().find(|extra| extra.claim.nodes().contains(&node))
+    }
+
+    pub(super) fn acknowledged(&mut self, swap: &Swap, now: Now) {
+        let Some(extra) = self.written_to(swap) else { return };
+        extra.failed_writes = 0;
+        if extra.claim.acknowledged(swap) {
+            self.unchecked_write = Some(now);
+        }
+    }
+
+    pub(super) fn refused(&mut self, swap: &Swap) {
+        self.written_to(swap).into_iter().for_each(|extra| extra.claim.refused(swap));
+    }
+
+    /// Takes all from the generator, and leaves them to run out.
+    pub(super) fn abandon(&mut self, generator: &mut dyn GeneratorSide) {
+        self.extras.drain(..).for_each(|mut extra| extra.withdraw(false, generator));
+        self.plan = None;
+    }
+
+    /// The next write that gives one back, when no ID will be made at or past `used_until`.
+    pub(super) fn release(&mut self, contents: &Contents, used_until: Micros) -> Option<Swap> {
+        for extra in self.extras.iter_mut().filter(|extra| extra.claim.phase == Phase::Holding) {
+            (extra.claim.phase, extra.used_until) = (Phase::GivingBack, used_until);
+        }
+        self.plan = None;
+        self.extras.retain(|extra| extra.release(contents).is_some());
+        self.extras.first()?.release(contents)
+    }
+}
+
+impl Holder {
+    /// Plans to double the nodes, or to give back those that are not needed. Call it between two
+    /// contacts, about once a second and whenever the demand is lasting.
+    pub(crate) fn review(&mut self, demand: Demand, now: Now) {
+        let most = match self.request.layout.has_node_between_time_and_sequence() {
+            true => (MOST_NODES as u64 / self.request.pool.width).min(self.request.pool.len() / 2),
+            false => 1,
+        };
+        let (growth, every) = (&mut self.growth, REVIEW_EVERY.min(self.request.term));
+        let held = growth.in_use().count() + 1;
+        growth.most_used = growth.most_used.max(demand.most_blocks as usize);
+        let plan = if demand.is_lasting && held < most as usize && now.steady >= growth.rest_until {
+            (2 * held).min(most as usize)
+        } else if held > 1 && now.steady - growth.planned_at >= every {
+            if growth.most_used <= held / 2 { growth.most_used } else { held }
+        } else {
+            return;
+        };
+        if self.claim.as_ref().is_some_and(|claim| claim.phase == Phase::Holding) {
+            (growth.plan, growth.most_used, growth.planned_at) = (Some(plan), 0, now.steady);
+        }
+    }
+
+    /// Takes from the generator what is in doubt, and gives it what the store has confirmed. Says
+    /// whether the store has lost a record. The holder's own node has just been confirmed.
+    pub(super) fn check_extras(
+        &mut self,
+        contents: &Contents,
+        now: Now,
+        generator: &mut dyn GeneratorSide,
+    ) -> bool {
+        let (own_ceiling, unchecked) = (self.ceiling(), self.growth.unchecked_write);
+        let too_short = self.wanted(self.clocks.trusted(unchecked.unwrap_or(now)), LEAST_LEFT);
+        let mut is_forgotten = false;
+        for extra in &mut self.growth.extras {
+            let is_lost = match (extra.claim.phase, extra.ceiling) {
+                (Phase::GivingBack, _) => continue,
+                (_, None) => extra.claim.is_overtaken(contents).unwrap_or(true),
+                (_, Some(ceiling)) => {
+                    is_forgotten |= extra.claim.is_newly_forgotten(contents).unwrap_or(false);
+                    extra.claim.is_lost(contents, ceiling).unwrap_or(true)
+                }
+            };
+            if is_lost || extra.chosen_in != self.lanes.state() {
+                extra.withdraw(is_lost, generator);
+                continue;
+            }
+            let unconfirmed = extra.claim.first_unconfirmed(contents, Micros::MIN);
+            let ceiling = extra.claim.ceiling();
+            if unchecked.is_none() && matches!(unconfirmed, Ok(None)) {
+                if extra.claim.phase == Phase::Claiming && ceiling >= own_ceiling {
+                    let is_used = generator.grew(extra.claim.nodes(), extra.claim.floor..ceiling);
+                    extra.claim.phase = if is_used { Phase::Holding } else { Phase::GivingBack };
+                }
+                extra.ceiling = (extra.claim.phase == Phase::Holding).then_some(ceiling);
+            }
+            if extra.failed_writes >= MOST_TRIES || extra.ceiling.is_some_and(|it| it < too_short) {
+                extra.withdraw(false, generator);
+                self.growth.rest_until = now.steady + REVIEW_EVERY.min(self.request.term);
+            }
+        }
+        is_forgotten
+    }
+
+    /// The next action that extra nodes need, if any.
+    pub(super) fn tend_extras(
+        &mut self,
+        contents: &Contents,
+        now: Now,
+        generator: &mut dyn GeneratorSide,
+    ) -> Result<Option<Action>, Error> {
+        if let Some(blocks) = self.growth.plan.take() {
+            self.follow_plan(blocks, contents, now, generator)?;
+        }
+        self.growth.extras.retain(|extra| {
+            let is_gone = || extra.failed_writes >= MOST_TRIES || extra.release(contents).is_none();
+            extra.claim.phase != Phase::GivingBack || !is_gone()
+        });
+        let ceiling = self.ceiling();
+        for extra in &mut self.growth.extras {
+            let swap = if extra.claim.phase == Phase::GivingBack {
+                extra.release(contents)
+            } else if let Some(node) = extra.claim.first_unconfirmed(contents, ceiling)? {
+                let nonce = generator.random()?;
+                Some(extra.claim.write(node, contents, ceiling, nonce, &self.request.holder)?)
+            } else {
+                continue;
+            };
+            extra.failed_writes += 1;
+            return Ok(swap.map(Action::Write));
+        }
+        Ok(self.growth.unchecked_write.take().map(|_| Action::Read))
+    }
+
+    /// **Growth leaves room for processes that start.** It stops when half of the lane is taken, and
+    /// is undone when three quarters are.
+    fn follow_plan(
+        &mut self,
+        blocks: usize,
+        contents: &Contents,
+        now: Now,
+        generator: &mut dyn GeneratorSide,
+    ) -> Result<(), Error> {
+        let room = self.room_to_grow(contents, now);
+        let blocks = if 4 * room.taken > 3 * room.size { 1 } else { blocks };
+        let kept = self.growth.extras.iter_mut().filter(|it| it.claim.phase != Phase::GivingBack);
+        let mut held = 1;
+        for extra in kept {
+            match held < blocks {
+                true => held += 1,
+                false => extra.withdraw(false, generator),
+            }
+        }
+        let count = (blocks - held).min((room.size / 2).saturating_sub(room.taken));
+        if count.min(room.free.len()) == 0 {
+            self.growth.rest_until = now.steady + REVIEW_EVERY.min(self.request.term);
+            // A plan to keep or to give back says nothing against growing again.
+            if blocks == held && 2 * room.taken < room.size {
+                self.growth.rest_until = now.steady;
+            }
+        }
+        for block in room.free.into_iter().take(count) {
+            let (id, lane) = (Token::extra_claim(generator.random()?), self.lanes.lane());
+            self.growth.extras.push(Extra {
+                claim: Claim::new(id, block.start, block.records, block.floor, lane),
+                chosen_in: self.lanes.state(),
+                ceiling: None,
+                used_until: Micros::MIN,
+                failed_writes: 0,
+            });
+        }
+        Ok(())
+    }
+}
