@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator};
 use ferroid::id::{SnowflakeId, SnowflakeTwitterId};
-use ferroid::time::MonotonicClock;
+use ferroid::time::CachedClock;
 use nivis::{Builder, Clock, Generator, Layout, Store};
 use uuid::Uuid;
 
@@ -80,15 +80,15 @@ fn mutex<C: Millis + Send + 'static, const NODE_BITS: u32, const SEQ_BITS: u32>(
     )
 }
 
-fn ferroid_clock() -> MonotonicClock {
-    MonotonicClock::with_epoch(Duration::from_millis(EPOCH_MILLIS))
+fn ferroid_clock() -> CachedClock {
+    CachedClock::with_epoch(Duration::from_millis(EPOCH_MILLIS))
 }
 
 /// ferroid leaves it to the caller what to do after a lost race or a full tick.
 fn ferroid_atomic<I: SnowflakeId<Ty = u64> + Sync + 'static>(
     name: &'static str,
     millis: fn(u128) -> Option<i64>,
-    pause: impl Fn(u64) + Copy + Sync + 'static,
+    pause: impl Fn(Duration) + Copy + Sync + 'static,
 ) -> Contender {
     shared(
         name,

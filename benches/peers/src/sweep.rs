@@ -121,7 +121,7 @@ fn measure(field: &[Contender], rate: f64, threads: usize) -> Load {
 }
 
 fn round(contender: &Contender, rate: f64, threads: usize, span: Duration) -> Times {
-    // Built anew, so that only the contender's own clock thread is running.
+    // Built anew, so that no other clock thread of ours is running. ferroid's never ends.
     let instance = (contender.build)();
     let calls = together(threads, || arrivals(&*instance, rate / threads as f64, span)).concat();
     let (ids, mut times): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
