@@ -14,7 +14,7 @@ use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
 use crate::time::{LEAST_RESTORE, Micros, Now, Tick};
 
-/// A quiet call takes the wall clock's word if the last ID is no older than this. It then needs no
+/// A quiet call trusts the wall clock if the last ID is no older than this. It then needs no
 /// counter: a jump of the clock that hides in so short a time is too small for a restored snapshot.
 const LONGEST_QUIET_GAP: Micros = Micros::millis(200);
 const _: () = assert!(LONGEST_QUIET_GAP.0 < LEAST_RESTORE.0);

@@ -152,7 +152,7 @@ fn default_privileges_open_nothing_and_a_refused_user_is_told_what_to_grant() {
 fn the_manuals_table_serves_the_user_that_it_names_and_nobody_with_a_default_grant() {
     let postgres = Server::postgres(&[], None);
     let [app, other] = ["app", "anon"].map(|name| user(&postgres, name, &[]));
-    let manual = include_str!("../../../../../docs/stores.md");
+    let manual = include_str!("../../../../../src/store/postgres/postgres-store.md");
     let sql = manual.split("```sql").nth(1).unwrap().split("```").next().unwrap();
     postgres.psql("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon");
     postgres.psql(sql);
