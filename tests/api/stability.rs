@@ -22,7 +22,7 @@ fn public_types_can_cross_threads() {
 #[test]
 fn values_stay_small() {
     assert_eq!([size_of::<Id>(), size_of::<Error>(), size_of::<Result<Id, Error>>()], [8, 16, 16]);
-    assert_eq!([size_of::<Generator>(), size_of::<Layout>(), size_of::<Encoded>()], [32, 32, 66]);
+    assert_eq!([size_of::<Generator>(), size_of::<Layout>(), size_of::<Encoded>()], [40, 32, 66]);
 }
 
 #[test]

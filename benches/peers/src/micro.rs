@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use ferroid::base32::Base32SnowExt;
+use ferroid::base32::Base32Ext;
 use ferroid::id::SnowflakeTwitterId;
 use nivis::{Clock, Format, Generator, Id, Layout};
 

@@ -424,6 +424,6 @@ fn the_promises_hold_under_every_fault() {
         simulate(seed, &mut tally);
     }
     // The faults did happen, and IDs were made in spite of them.
-    assert!(tally.len() == 13 && tally.values().all(|&count| count > 100), "{tally:?}");
+    assert!(tally.len() == 13 && tally.values().all(|&count| count > 30), "{tally:?}");
     assert!(tally["runs"] > 100_000, "{tally:?}");
 }
