@@ -55,6 +55,8 @@ LOADS = [
     Load("Single rows, 1 session", 60, 1, 50),
     Load("Single rows, 8 sessions", 40, 8, 200),
     Load("The same, 400 a second", 30, 8, 40, rate=400),
+    Load("Single rows, 200 sessions", 9, 200, 4_000),
+    Load("Bulk, 200 sessions", 5, 200, 200, rows_each=200),
     Load("Single rows, 1 session, `synchronous_commit` off", 60, 1, 200, synchronous_commit="off"),
 ]
 
@@ -78,13 +80,13 @@ def psql(sql: str) -> str:
 
 @contextlib.contextmanager
 def postgres(folder: str) -> Iterator[None]:
-    """A server with its default settings, on a socket in the folder."""
+    """A server with its default settings but more connections, on a socket in the folder."""
     user = "nobody" if os.geteuid() == 0 else None
     if user:
         shutil.chown(folder, user)
     os.environ.update(PGHOST=folder, PGPORT="5432", PGUSER="nivis", PGDATABASE="postgres")
     run(program("initdb"), "-D", "data", "-U", "nivis", "-A", "trust", "--no-locale", "--no-sync", user=user)
-    command = [program("postgres"), "-D", "data", "-h", "", "-k", folder]
+    command = [program("postgres"), "-D", "data", "-h", "", "-k", folder, "-N", "250"]
     with subprocess.Popen(command, user=user, stderr=subprocess.DEVNULL) as server:
         try:
             while subprocess.run([program("pg_isready"), "-q"], check=False).returncode:

@@ -1,11 +1,14 @@
 //! `nivis layout --sql postgres --node N`: the script that installs `nivis_next_id()`.
 //!
-//! What it installs is stored data. A change to what the sequences mean needs a new version in the
-//! script's marker, and a script that takes over from version 1.
+//! What it installs is stored data. A change to what the sequences mean, or to where they are, needs
+//! a new version in the script's marker, and a script that takes over from the earlier ones.
+//! Version 1 kept them in the functions' schema, where version 2 leaves them.
+//!
+//! The script has no `%`, `?` or brace, which migration tools take for parameters.
 
 use std::time::{Duration, SystemTime};
 
-use nivis::Layout;
+use nivis::{Field, Layout};
 
 use super::{fill, functions, micros};
 use crate::args::Dialect;
@@ -24,22 +27,27 @@ const SHORT_TICK: Duration = Duration::from_millis(10);
 const OPERATORS: [&str; 11] = ["+", "-", "*", "/", "=", "<", "<<", ">>", "&", "|", "#"];
 
 /// What both functions of the template say. Calling a function instead would cost too much.
-/// `%2$L` is the sequence `lift`, and `%4$L` the salt.
-const SHARED: [(&str, &str); 4] = [
+const SHARED: [(&str, &str); 7] = [
     // Microseconds since the epoch. `extract` would take a slow detour through `numeric`.
     (
         "{clock}",
         "(pg_catalog.date_part('epoch', pg_catalog.clock_timestamp()) {*} 1000000::double precision)::bigint {-} {epoch}",
     ),
-    ("{lock_lift}", "pg_catalog.pg_try_advisory_xact_lock(lift {#} %4$L::bigint)"),
     // The next value is in the tick `now`, and has the low bits of the refused one, so remainders
-    // stay even. That raises the lift by 1 at least, as the lock's key requires.
+    // stay even. That raises the lift by 1 at least, as the lock's key requires. Other calls sleep
+    // on the lock, and not in `pg_sleep`, which a clock rollback makes longer by its own length.
     (
         "{raise_lift}",
-        "lift := CASE WHEN lift {=} {lift} THEN pg_catalog.setval(%2$L, \
+        "lift := CASE WHEN pg_catalog.pg_advisory_xact_lock(lift {#} ({salt})::bigint) IS NOT NULL \
+         AND lift {=} {lift} THEN pg_catalog.setval({lift_name}, \
          (now {<<} {seq_bits}) {+} (value {&} {carried}::bigint) {-} (value {-} lift) {-} 1::bigint) END;",
     ),
-    ("{lift}", "coalesce(pg_catalog.pg_sequence_last_value(%2$L), {no_lift})"),
+    ("{lift}", "coalesce(pg_catalog.pg_sequence_last_value({lift_name}), {no_lift})"),
+    // The bodies are strings, into which the script puts these.
+    ("{salt}", "$body$ || salt || $body$"),
+    ("{count_name}", "$body$ || quote_literal(sequences[1]) || $body$"),
+    ("{lift_name}", "$body$ || quote_literal(sequences[2]) || $body$"),
+    ("{tick_name}", "$body$ || quote_literal(sequences[3]) || $body$"),
 ];
 
 /// `reserve` is called once the arguments have been checked, and says from when the node is safe.
@@ -76,6 +84,7 @@ pub fn script(
     if seq.shift() > 0 {
         placed_seq = format!("({placed_seq} {{<<}} {})", seq.shift());
     }
+    let mask = |field: Field| ((1_u64 << field.bits()) - 1) << field.shift();
     let decoders = functions(dialect, layout)
         .replace("(id bigint)", "(id bigint DEFAULT NULL)")
         .replace("(moment timestamptz)", "(moment timestamptz DEFAULT NULL)");
@@ -83,6 +92,7 @@ pub fn script(
         ("{layout}", layout.to_string()),
         ("{node}", node.to_string()),
         ("{node_bits}", layout.compose(epoch, node, 0)?.to_string()),
+        ("{node_mask}", (!(mask(time) | mask(seq)) as i64).to_string()),
         ("{epoch}", micros(epoch).to_string()),
         ("{starts_at}", utc(epoch).to_string()),
         ("{ends_at}", utc(end).to_string()),

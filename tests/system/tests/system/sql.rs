@@ -2,7 +2,9 @@
 
 mod faults;
 mod install;
+mod mending;
 mod next_id;
+mod serial;
 
 use std::time::UNIX_EPOCH;
 
@@ -12,6 +14,13 @@ use crate::*;
 fn install(postgres: &Server, layout: &str) -> Layout {
     postgres.psql(&servers::run(&mut nivis(&format!("layout {layout} --sql postgres"))));
     layout.parse().unwrap()
+}
+
+/// The first block of SQL under this heading of the manual.
+fn sql_of_the_manual(heading: &str) -> &'static str {
+    let page = include_str!("../../../../docs/postgres-ids.md");
+    let (_, block) = page.split_once(heading).unwrap().1.split_once("```sql").unwrap();
+    block.split_once("```").unwrap().0
 }
 
 fn micros(time: SystemTime) -> u64 {
@@ -43,6 +52,18 @@ fn a_range_query_uses_the_primary_key_and_reaches_2099() {
     assert_eq!(
         postgres.psql(&format!("SELECT count(*) {}", between("'-infinity'", "'2099-01-01Z'"))),
         "100000"
+    );
+}
+
+#[test]
+fn the_first_id_is_exact_to_the_microsecond_and_at_infinity() {
+    let postgres = Server::postgres(&[], None);
+    install(&postgres, "default");
+    let moments =
+        "'-infinity', '2026-01-01 00:00:00.000003Z', '2026-01-01 00:00:00.001Z', 'infinity'";
+    assert_eq!(
+        postgres.psql(&format!("SELECT nivis_first_id(unnest(ARRAY[{moments}]::timestamptz[]))")),
+        format!("0\n4194304\n4194304\n{}", i64::MAX)
     );
 }
 

@@ -8,6 +8,8 @@ use super::next_id::{ORDERS, QUICK, Session, at_once, database, ids, insert, scr
 use crate::*;
 
 const NEXT: &str = "SELECT nivis_next_id();";
+/// Such a transaction has written nothing.
+const WITH_A_TRANSACTION_ID: &str = "SELECT nivis_next_id() WHERE txid_current() > 0;";
 
 /// Steps the clock an hour back after one ID. From then on, calls only count.
 fn fall_behind(postgres: &mut Server) -> FakeClock {
@@ -63,9 +65,17 @@ fn a_committed_id_survives_a_crash_even_if_no_row_holds_it() {
     let mut postgres = database("default");
     let _clock = fall_behind(&mut postgres);
     let mut made = Vec::new();
-    for (before, sql) in
-        [("", NEXT), ("CHECKPOINT", NEXT), ("", &insert(1)), ("CHECKPOINT", &insert(1))]
-    {
+    for (before, sql) in [
+        ("", NEXT),
+        ("CHECKPOINT", NEXT),
+        ("", &insert(1)),
+        ("CHECKPOINT", &insert(1)),
+        ("", WITH_A_TRANSACTION_ID),
+        (
+            "CREATE UNLOGGED TABLE drafts (n int)",
+            "INSERT INTO drafts VALUES (1) RETURNING nivis_next_id()",
+        ),
+    ] {
         postgres.psql(before);
         let _open = log_ahead_without_commit(&postgres);
         made.extend(ids(&postgres.psql(sql)));
@@ -79,7 +89,7 @@ fn a_committed_id_survives_a_crash_even_if_no_row_holds_it() {
 #[test]
 fn a_synchronous_standby_goes_on_above_every_committed_id() {
     let settings = ["fsync=off", "synchronous_standby_names=*"];
-    for last in [NEXT, &insert(1)] {
+    for last in [NEXT, &insert(1), WITH_A_TRANSACTION_ID] {
         let mut primary = Server::postgres(&settings, None);
         let clock = FakeClock::ahead_by(0);
         primary.restart_on(&clock);
@@ -119,7 +129,7 @@ fn await_rounds(rounds: &AtomicUsize, more: usize) {
 }
 
 /// Ends the writers also when an assertion fails.
-struct StopOnDrop<'a>(&'a AtomicBool);
+pub struct StopOnDrop<'a>(pub &'a AtomicBool);
 
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {

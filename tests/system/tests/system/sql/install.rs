@@ -1,5 +1,8 @@
 //! The script that installs `nivis_next_id()`: what it refuses, and which rights it needs.
 
+use std::process::Command;
+
+use super::mending::VERSION_1;
 use super::next_id::{ORDERS, QUICK, Session, at_once, database, fails, ids, insert, script};
 use crate::process::nivis;
 use crate::*;
@@ -69,7 +72,7 @@ fn it_refuses_another_layout_node_version_or_copy_and_changes_nothing() {
     postgres.psql("DROP FUNCTION nivis_next_id CASCADE");
     fails(&postgres, &script("twitter", 8), "has the layout");
     postgres.psql(&script("default", 8));
-    for body in ["SELECT 1::bigint -- nivis SQL version 2", "SELECT 1::bigint"] {
+    for body in ["SELECT 1::bigint -- nivis SQL version 3", "SELECT 1::bigint"] {
         postgres.psql(&format!(
             "CREATE OR REPLACE FUNCTION nivis_next_id() RETURNS bigint LANGUAGE sql AS '{body}'"
         ));
@@ -88,6 +91,7 @@ fn it_keeps_the_layout_of_functions_that_are_installed() {
 }
 
 const LIKE_SUPABASE: &str = "CREATE ROLE anon; CREATE ROLE app;
+    ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO anon;
     ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO anon;
     ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO anon;";
 const STATE_CHANGES: [&str; 3] = [
@@ -96,12 +100,58 @@ const STATE_CHANGES: [&str; 3] = [
     "SELECT nivis_id_accept(0, 0, 1099511627776)",
 ];
 
+fn schema_of_the_state(postgres: &Server) -> String {
+    postgres.psql("SELECT DISTINCT schemaname FROM pg_sequences")
+}
+
+/// PostgreSQL 18 hides a sequence's value from such a role, where earlier versions raise an error.
+#[test]
+fn an_owner_that_may_not_read_the_sequences_gets_an_error_and_changes_nothing() {
+    let postgres = database("default");
+    let schema = schema_of_the_state(&postgres);
+    let lift = format!("SELECT last_value FROM {schema}.nivis_id_lift");
+    postgres.psql(&format!(
+        "{} CREATE ROLE owner; GRANT USAGE ON SCHEMA {schema} TO owner;
+         GRANT UPDATE ON ALL SEQUENCES IN SCHEMA {schema} TO owner;
+         ALTER FUNCTION nivis_next_id OWNER TO owner; ALTER FUNCTION nivis_id_accept OWNER TO owner",
+        insert(1)
+    ));
+    let (before, call) =
+        (postgres.psql(&lift), "SET statement_timeout = '20s'; SELECT nivis_next_id()");
+    fails(&postgres, call, "permission denied for sequence");
+    if postgres.psql("SHOW server_version_num").as_str() >= "18" {
+        fails(&postgres, call, "needs SELECT and UPDATE");
+    }
+    assert_eq!(postgres.psql(&lift), before);
+    postgres.psql(&format!("GRANT SELECT ON ALL SEQUENCES IN SCHEMA {schema} TO owner"));
+    assert_eq!(node_of(ids(&postgres.psql(call))[0]), 7);
+}
+
+#[test]
+fn migration_tools_find_no_parameter_in_the_script() {
+    let postgres = Server::postgres(QUICK, None);
+    let python = "import sys, sqlalchemy as sa\n\
+        with sa.create_engine(sys.argv[1]).begin() as db:\n \
+          for sql in sys.argv[2:]: db.exec_driver_sql(sql); db.execute(sa.DDL(sql)); db.execute(sa.text(sql))";
+    let url = postgres.postgres_url().replace("postgres:", "postgresql+psycopg2:");
+    let scripts = [without_node("default"), script("default", 7)];
+    servers::run(Command::new("/usr/bin/python3").args(["-c", python, &url]).args(&scripts));
+    assert_eq!(postgres.psql("SELECT nivis_node(nivis_next_id())"), "7");
+    // The placeholders of Python's drivers, of JDBC and Knex, and of Flyway and Entity Framework.
+    assert_eq!(scripts.concat().matches(['%', '?', '{', '\\']).next(), None);
+}
+
 #[test]
 fn default_privileges_open_nothing_and_the_owners_grant_stays() {
     let postgres = Server::postgres(QUICK, None);
     postgres.psql(&format!("{LIKE_SUPABASE} {}", script("default", 7)));
+    let schema = schema_of_the_state(&postgres);
+    let may_use = format!("SELECT has_schema_privilege('anon', '{schema}', 'USAGE, CREATE')");
+    assert_eq!(postgres.psql(&may_use), "f");
+    postgres.psql(&format!("GRANT USAGE ON SCHEMA {schema} TO anon"));
     for sql in STATE_CHANGES.into_iter().chain(["SELECT nivis_next_id()"]) {
-        fails(&postgres, &format!("SET ROLE anon; {sql}"), "permission denied");
+        let sql = format!("SET ROLE anon; SET search_path = public, {schema}; {sql}");
+        fails(&postgres, &sql, "permission denied");
     }
     postgres
         .psql(&format!("GRANT EXECUTE ON FUNCTION nivis_next_id TO app; {}", script("default", 7)));
@@ -111,8 +161,7 @@ fn default_privileges_open_nothing_and_the_owners_grant_stays() {
 #[test]
 fn what_version_1_installed_goes_on_and_is_closed() {
     let postgres = Server::postgres(QUICK, None);
-    let sample = include_str!("../../../../samples/postgres-ids-1.sql");
-    let before = postgres.psql(&format!("{LIKE_SUPABASE} {sample} {ORDERS} {}", insert(3)));
+    let before = postgres.psql(&format!("{LIKE_SUPABASE} {VERSION_1} {ORDERS} {}", insert(3)));
     let after = postgres.psql(&format!("{} {}", script("default", 7), insert(3)));
     assert_increasing(&[ids(&before), ids(&after)].concat());
     for sql in STATE_CHANGES {
@@ -191,9 +240,7 @@ fn any_search_path_and_schema_name_will_do() {
 fn the_manuals_steps_need_no_superuser_and_one_grant() {
     let postgres = Server::postgres(QUICK, None);
     postgres.psql("CREATE ROLE owner; CREATE ROLE app; CREATE ROLE reader; GRANT CREATE ON SCHEMA public TO owner");
-    let page = include_str!("../../../../../docs/postgres-ids.md");
-    let steps: String =
-        page.split("```sql").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    let steps = super::sql_of_the_manual("## Set it up");
     let row = postgres.psql(&format!("SET ROLE owner; {} {steps}", script("default", 1023)));
     assert!(row.ends_with("|1023"), "{row}");
     postgres.psql(&format!("SET ROLE owner; {}", script("default", 1023)));

@@ -139,27 +139,25 @@ fn sessions_that_all_raise_the_lift_repeat_nothing() {
 /// another session raises the lift.
 #[test]
 fn a_call_that_is_overtaken_by_a_raise_neither_uses_the_old_lift_nor_lowers_the_new() {
-    let (mut postgres, clock) = (Server::postgres(QUICK, None), FakeClock::ahead_by(0));
-    postgres.restart_on(&clock);
-    let (next, written) = ("SELECT nivis_next_id();", "CREATE TEMP TABLE written ();");
-    let lock = ("pg_try_advisory_xact_lock", "bigint", "boolean");
+    let next = "SELECT nivis_next_id();";
     // With its clock behind, the old lift would do for the call. With it ahead, the call raises it.
-    for ((step, takes, gives), offset, first) in
-        [(("nextval", "regclass", "bigint"), -1000, ""), (lock, 100, ""), (lock, 100, written)]
+    for (step, takes, gives, offset) in
+        [("nextval", "regclass", "bigint", -1000), ("pg_advisory_xact_lock", "bigint", "text", 100)]
     {
+        let (mut postgres, clock) = (Server::postgres(QUICK, None), FakeClock::ahead_by(0));
+        postgres.restart_on(&clock);
         let pausing =
             script("default", 7).replace(&format!("pg_catalog.{step}("), "public.paused(");
         postgres.psql(&format!(
-            "DROP SCHEMA public CASCADE; CREATE SCHEMA public; {pausing}
+            "{pausing}
              CREATE FUNCTION paused({takes}) RETURNS {gives} LANGUAGE sql
-             AS 'SELECT pg_advisory_xact_lock_shared(1); SELECT {step}($1)'"
+             AS 'SELECT pg_advisory_xact_lock_shared(1); SELECT {step}($1)::{gives}'"
         ));
         let (mut fast, mut slow) = (Session::open(&postgres), Session::open(&postgres));
-        clock.set(0);
         fast.run(&format!("{next} DO 'BEGIN PERFORM pg_advisory_lock(1); END';"));
         clock.set(offset);
         thread::scope(|scope| {
-            let overtaken = scope.spawn(|| slow.run(&format!("BEGIN; {first} {next} COMMIT;")));
+            let overtaken = scope.spawn(|| slow.run(&format!("BEGIN; {next} COMMIT;")));
             let waiting = "SELECT count(*) FROM pg_locks WHERE NOT granted";
             eventually("the pause", || (postgres.psql(waiting) == "1").then_some(()));
             clock.set(200);
@@ -168,6 +166,37 @@ fn a_call_that_is_overtaken_by_a_raise_neither_uses_the_old_lift_nor_lowers_the_
             assert_increasing(&[raised, overtaken.join().unwrap()].concat());
         });
     }
+}
+
+/// A process can be stopped at any step, also while it holds the lock to raise the lift.
+#[test]
+fn calls_sleep_while_a_raise_is_paused_and_go_on_before_its_commit() {
+    let (mut postgres, clock) = (Server::postgres(QUICK, None), FakeClock::ahead_by(0));
+    postgres.restart_on(&clock);
+    postgres.psql(&format!(
+        "{} {ORDERS} {}",
+        script("default", 7).replace("pg_catalog.setval(", "public.paused("),
+        "CREATE FUNCTION paused(regclass, bigint) RETURNS bigint LANGUAGE sql
+         AS 'SELECT pg_advisory_xact_lock_shared(1); SELECT setval($1, $2)';"
+    ));
+    let [mut gate, mut paused, mut waiter] = [(); 3].map(|()| Session::open(&postgres));
+    gate.run(&format!("{} DO 'BEGIN PERFORM pg_advisory_lock(1); END';", insert(1)));
+    clock.set(10);
+    let call = format!("SET statement_timeout = '30s'; BEGIN; {}", insert(1));
+    let await_sleepers = |count| {
+        let sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'";
+        eventually("sleeping calls", || (postgres.psql(sleepers) == count).then_some(()));
+    };
+    thread::scope(|scope| {
+        let first = scope.spawn(|| paused.run(&call));
+        await_sleepers("1");
+        let second = scope.spawn(|| waiter.run(&call));
+        await_sleepers("2");
+        // A sleep by the clock would now last for an hour.
+        clock.set(-3600);
+        gate.run("DO 'BEGIN PERFORM pg_advisory_unlock(1); END';");
+        assert_ne!(first.join().unwrap(), second.join().unwrap());
+    });
 }
 
 #[test]
@@ -185,11 +214,7 @@ fn no_session_waits_for_an_open_transaction() {
         made.extend(sessions[turn % 3].run(&insert(50)));
     }
     assert_increasing(&made);
-    // At most one for each transaction, however many ticks it has used.
-    assert_eq!(
-        postgres.psql("SELECT count(*) <= 3 FROM pg_locks WHERE locktype = 'advisory'"),
-        "t"
-    );
+    assert_eq!(postgres.psql("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'"), "0");
     // Running the script does not wait either, nor does a function in another schema.
     let [here, other] = [7, 8].map(|node| script("time:41,node:10,seq:2", node));
     postgres.psql(&format!(
