@@ -92,7 +92,7 @@ pub struct Decode {
     pub zone: ZoneFlag,
     #[command(flatten)]
     pub input: InputFlags,
-    /// Take every whole number as an ID, even a small one or one that looks like a date
+    /// Take every whole number as an ID, even a small one, one that looks like a date, or one from the future
     #[arg(long)]
     pub all_numbers: bool,
 }

@@ -11,6 +11,8 @@ use crate::paste::Lookalikes;
 
 /// Further ahead than a lead or a slightly wrong clock explains.
 const FUTURE: Duration = Duration::from_secs(60);
+/// Further ahead than even a clock explains that was set for the wrong time zone.
+const FAR_FUTURE: Duration = Duration::from_secs(24 * 3600);
 /// So many different IDs must look rounded: one that is repeated proves nothing.
 const ENOUGH_EXAMPLES: usize = 5;
 /// 2006-01-01. No service with such IDs is older.
@@ -26,12 +28,15 @@ pub fn cut_to_an_int(id: Id) -> Option<String> {
 pub struct LayoutCheck {
     sizes: Option<Lookalikes>,
     /// No ID up to this time is from the future.
-    soon: Option<SystemTime>,
+    soon: SystemTime,
+    has_hinted: bool,
+    pub far_ahead: u64,
 }
 
 impl LayoutCheck {
     pub fn new(layout: &Layout) -> Self {
-        Self { sizes: Some(Lookalikes::new(layout, SystemTime::now())), soon: Some(UNIX_EPOCH) }
+        let sizes = Some(Lookalikes::new(layout, SystemTime::now()));
+        Self { sizes, soon: UNIX_EPOCH, has_hinted: false, far_ahead: 0 }
     }
 
     pub fn hint(&mut self, id: Id, parts: &Parts) -> Option<String> {
@@ -41,9 +46,12 @@ impl LayoutCheck {
                  epoch, and may come from a plain counter"
             )));
         }
-        let soon = self.soon.as_mut().filter(|soon| parts.time() > **soon)?;
-        *soon = SystemTime::now() + FUTURE;
-        let soon = self.soon.take_if(|soon| parts.time() > *soon)?;
+        let soon = (parts.time() > self.soon).then(SystemTime::now)? + FUTURE;
+        self.soon = soon;
+        self.far_ahead += u64::from(parts.time() > soon + FAR_FUTURE);
+        if parts.time() <= soon || std::mem::replace(&mut self.has_hinted, true) {
+            return None;
+        }
         let plausible = |name: &str| {
             let layout = name.parse::<Layout>().ok().filter(|layout| layout.ends_at() > soon)?;
             let time = layout.decode(id).ok()?.time();

@@ -21,6 +21,7 @@ struct Decoder<'a> {
     args: &'a Decode,
     scanner: Scanner,
     report: Report<'a>,
+    printer: row::Printer<'a>,
 }
 
 pub fn run(args: &Decode, out: &mut impl Write) -> Result<(), Failure> {
@@ -28,14 +29,14 @@ pub fn run(args: &Decode, out: &mut impl Write) -> Result<(), Failure> {
         (!args.all_numbers).then(|| Lookalikes::new(&args.layout.get(), SystemTime::now()));
     let is_named = args.input.column.is_some() || args.input.field.is_some();
     let counters_end = lookalikes.as_ref().filter(|_| is_named).map_or(0, Lookalikes::counters_end);
-    let (scanner, report) =
-        (Scanner::new(args.format.format, lookalikes), Report::new(args, counters_end));
-    let (mut decoder, out) = (Decoder { args, scanner, report }, &mut buffered(out));
+    let scanner = Scanner::new(args.format.format, lookalikes);
+    let (report, printer) = (Report::new(args, counters_end), row::Printer::new(args));
+    let (mut decoder, out) = (Decoder { args, scanner, report, printer }, &mut buffered(out));
     for (number, argument) in (1..).zip(&args.ids) {
         let findings = decoder
             .findings_in(argument)
             .unwrap_or_else(|error| vec![Finding::Damaged(about_argument(argument, error))]);
-        decoder.report.print(out, Place::Argument(number), findings)?;
+        decoder.show(out, Place::Argument(number), findings)?;
     }
     if args.ids.is_empty() {
         let mut input = Input::open(args.input.file.as_deref())?;
@@ -50,10 +51,18 @@ pub fn run(args: &Decode, out: &mut impl Write) -> Result<(), Failure> {
 }
 
 impl Decoder<'_> {
+    fn show(&mut self, out: &mut Out<'_>, at: Place, found: Vec<Finding>) -> Result<(), Failure> {
+        let (Place::Argument(line) | Place::Line(line), printer) = (at, &mut self.printer);
+        Ok(self
+            .report
+            .add(out, at, found, |out, id, it| out.write_all(printer.row(line, id, it)))?)
+    }
+
     fn search(&mut self, input: &mut Input<'_>, out: &mut Out<'_>) -> Result<(), Failure> {
         while let Some((line, piece)) = input.next_piece(out)? {
             if piece.contains(|c: char| !c.is_whitespace() && !matches!(c, '\0' | '\u{feff}')) {
-                self.report.print(out, Place::Line(line), self.scanner.scan(&piece))?;
+                let found = self.scanner.scan(&piece);
+                self.show(out, Place::Line(line), found)?;
             }
         }
         // In UTF-16, each digit would have counted as a number.
@@ -97,7 +106,7 @@ impl Decoder<'_> {
 
 impl Command for Decoder<'_> {
     fn print(&mut self, out: &mut Out<'_>, line: u64, value: &str) -> Result<(), Failure> {
-        Ok(self.report.print(out, Place::Line(line), self.findings_in_row(value))?)
+        self.show(out, Place::Line(line), self.findings_in_row(value))
     }
 
     fn added(&self) -> Vec<(&'static str, bool)> {
@@ -113,11 +122,7 @@ impl Command for Decoder<'_> {
     ) -> Result<(), Failure> {
         let findings = self.findings_in_row(value);
         if findings.iter().filter(|finding| matches!(finding, Finding::Id(_))).count() > 1 {
-            return self.fault(
-                out,
-                line,
-                "there are several IDs here, and --append needs one in each row",
-            );
+            return self.fault(out, line, "there are several IDs here, and --append needs one");
         }
         let zone = &self.args.zone.tz;
         Ok(self.report.add(out, Place::Line(line), findings, |_, _, parts| {
@@ -127,6 +132,6 @@ impl Command for Decoder<'_> {
     }
 
     fn fault(&mut self, out: &mut Out<'_>, line: u64, message: &str) -> Result<(), Failure> {
-        Ok(self.report.print(out, Place::Line(line), vec![Finding::Damaged(message.to_owned())])?)
+        self.show(out, Place::Line(line), vec![Finding::Damaged(message.to_owned())])
     }
 }

@@ -1,16 +1,18 @@
 //! What `nivis decode` prints: a row for each ID, and on standard error all that was not one.
 
 use std::fmt;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use nivis::{Id, Layout, Parts};
 
 use super::checks::{LayoutCheck, ZeroCheck, Zeros, cut_to_an_int};
-use super::row;
 use crate::args::Decode;
 use crate::failure::Failure;
 use crate::output::{Out, counted, note, rfc3339};
 use crate::paste::Finding;
+
+/// How many damaged IDs get a message each. The rest are counted.
+const MOST_SHOWN: u64 = 100;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -43,7 +45,6 @@ pub struct Report<'a> {
     counters: Option<(u64, Place)>,
     layout_check: LayoutCheck,
     zero_check: ZeroCheck,
-    row: String,
 }
 
 impl<'a> Report<'a> {
@@ -61,32 +62,7 @@ impl<'a> Report<'a> {
             counters: None,
             layout_check: LayoutCheck::new(&layout),
             zero_check: ZeroCheck::default(),
-            row: String::new(),
         }
-    }
-
-    /// Prints a row for each ID, and reports the other findings.
-    pub fn print(
-        &mut self,
-        out: &mut Out<'_>,
-        place: Place,
-        findings: Vec<Finding>,
-    ) -> io::Result<()> {
-        let (Decode { json, zone, input, .. }, mut is_first) = (self.args, self.decoded == 0);
-        let (Place::Argument(number) | Place::Line(number)) = place;
-        let (line, mut text) =
-            (input.line_numbers.then_some(number), std::mem::take(&mut self.row));
-        self.add(out, place, findings, |out, id, parts| {
-            text.clear();
-            if std::mem::take(&mut is_first) && !json {
-                row::push_header(&mut text, line.is_some(), parts, &zone.tz);
-            }
-            let push = if *json { row::push_json } else { row::push_row };
-            push(&mut text, line, id, parts, &zone.tz);
-            out.write_all(text.as_bytes())
-        })?;
-        self.row = text;
-        Ok(())
     }
 
     /// Gives each ID to `show`, and reports the other findings.
@@ -118,8 +94,7 @@ impl<'a> Report<'a> {
                         show(out, id, &parts)?;
                         self.decoded += 1;
                         self.zero_check.add(place, id);
-                        let Some(hint) = self.layout_check.hint(id, &parts) else { continue };
-                        hint
+                        self.layout_check.hint(id, &parts)
                     }
                     Err(error) => self.damage(error.to_string()),
                 },
@@ -130,15 +105,17 @@ impl<'a> Report<'a> {
                 Finding::Damaged(message) => self.damage(message),
                 Finding::Rounded(text, low, high) => self.damage(self.rounded(&text, low, high)),
             };
-            out.flush()?;
-            note(format_args!("{place}: {message}"));
+            if let Some(message) = message {
+                out.flush()?;
+                note(format_args!("{place}: {message}"));
+            }
         }
         Ok(())
     }
 
-    fn damage(&mut self, message: String) -> String {
+    fn damage(&mut self, message: String) -> Option<String> {
         self.damaged += 1;
-        message
+        (self.damaged <= MOST_SHOWN).then_some(message)
     }
 
     fn rounded(&self, text: &str, low: Id, high: Id) -> String {
@@ -155,10 +132,9 @@ impl<'a> Report<'a> {
 
     /// The output has been flushed.
     pub fn finish(self) -> Result<(), Failure> {
-        if self.decoded > 0 && self.args.layout.given.is_none() && io::stderr().is_terminal() {
-            note(
-                "assumed the layout \"default\", which starts in 2026; for IDs from elsewhere, give --layout",
-            );
+        let Decode { ids, input, format, layout, all_numbers, .. } = self.args;
+        if self.decoded > 0 && layout.given.is_none() && input.append {
+            note("assumed the layout \"default\"; for IDs from elsewhere, give --layout");
         }
         if let count @ 1.. = self.lines.0 - self.lines_with_id.0 {
             note(format_args!("skipped {} without an ID", counted(count, "line")));
@@ -182,19 +158,21 @@ impl<'a> Report<'a> {
             Some(Zeros::Warning(message)) => note(message),
             None => {}
         }
-        let Decode { ids, input, format, .. } = self.args;
         let searched = ids.is_empty() && input.column.is_none() && input.field.is_none();
         let hint = if searched {
             "; if the input has other long numbers, choose the IDs with --column or --field"
         } else {
             ""
         };
-        match (self.decoded, self.damaged) {
-            (0, 0) => Err(Failure::Failed(format!("found no {} ID in the input", format.format))),
-            (_, 0) => Ok(()),
-            (_, damaged) => {
-                Err(Failure::Failed(format!("found {}{hint}", counted(damaged, "damaged ID"))))
-            }
-        }
+        let shown = if self.damaged > MOST_SHOWN { ", and showed the first 100" } else { "" };
+        Err(Failure::Failed(match (self.decoded, self.damaged, self.layout_check.far_ahead) {
+            (0, 0, _) => format!("found no {} ID in the input", format.format),
+            (_, 1.., _) => format!("found {}{shown}{hint}", counted(self.damaged, "damaged ID")),
+            (_, _, far_ahead @ 1..) if !all_numbers => format!(
+                "found {} over a day in the future; give the right --layout, or --all-numbers to accept such times",
+                counted(far_ahead, "ID")
+            ),
+            _ => return Ok(()),
+        }))
     }
 }

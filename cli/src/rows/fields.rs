@@ -8,12 +8,15 @@ use crate::input::{Input, is_line_break, text};
 use crate::output::quoted;
 
 /// The field that is looked for.
+#[derive(Default)]
 pub(super) struct Field {
     /// In lower case.
     pub name: String,
     is_found: bool,
     /// The names of other fields, until it is found.
     others: BTreeSet<String>,
+    /// The latest line that was searched for `name=value`. A line may have many documents.
+    searched: u64,
 }
 
 impl Field {
@@ -36,8 +39,7 @@ pub(super) fn read(
     rows: &mut Rows<'_, '_>,
     name: &str,
 ) -> Result<(), Failure> {
-    let mut field =
-        Field { name: name.trim().to_lowercase(), is_found: false, others: BTreeSet::new() };
+    let mut field = Field { name: name.trim().to_lowercase(), ..Field::default() };
     // `None` until the line has any text.
     let mut line_has_row = None;
     while let Some(first) = input.peek(rows.out)? {
@@ -50,9 +52,10 @@ pub(super) fn read(
                 rows.end_row()?;
             }
         } else {
-            let has_row = match json::is_next(input, rows)? {
-                true => json::read(input, rows, &mut field)?,
-                false => read_text(input, rows, &mut field)?,
+            let has_row = match json::is_next(input.unread()) {
+                None if input.fill(rows.out)? => continue,
+                Some(true) => json::read(input, rows, &mut field)?,
+                _ => read_text(input, rows, &mut field)?,
             };
             line_has_row = Some(has_row || line_has_row == Some(true));
         }
@@ -73,26 +76,29 @@ fn read_text(
     rows: &mut Rows<'_, '_>,
     field: &mut Field,
 ) -> Result<bool, Failure> {
-    let (line, len) = (input.line(), input.rest_of_line(usize::MAX, rows.out)?);
-    let bytes = &input.unread()[..len];
-    if bytes.contains(&0) {
-        input.check_is_text()?;
-    }
-    let json_at = bytes.windows(2).position(|two| two == b"{\"");
-    let text = text::plain(&text::of(bytes));
-    let mut values = pairs(&text).filter(|(name, _)| field.matches(&name.to_lowercase()));
-    let (first, second) = (values.next(), values.next());
-    drop(values);
-    rows.pass(input.consume(json_at.filter(|_| first.is_none()).unwrap_or(len)));
-    match (first, second) {
-        (Some((_, value)), None) => {
-            rows.check_is_new(pairs(&text).map(|(name, _)| name))?;
-            rows.value(line, value, Style::Log)?;
+    let line = input.line();
+    if std::mem::replace(&mut field.searched, line) != line {
+        let len = input.rest_of_line(usize::MAX, rows.out)?;
+        if input.unread()[..len].contains(&0) {
+            input.check_is_text()?;
         }
-        (Some(_), Some(_)) => rows.fault(line, &field.twice())?,
-        _ => {}
+        let text = text::plain(&text::of(&input.unread()[..len]));
+        let mut values = pairs(&text).filter(|(name, _)| field.matches(&name.to_lowercase()));
+        if let (Some((_, value)), second) = (values.next(), values.next()) {
+            drop(values);
+            rows.pass(input.consume(len));
+            rows.check_is_new(pairs(&text).map(|(name, _)| name))?;
+            match second {
+                None => rows.value(line, value, Style::Log)?,
+                Some(_) => rows.fault(line, &field.twice())?,
+            }
+            return Ok(true);
+        }
     }
-    Ok(first.is_some())
+    let rest = input.unread();
+    let is_end = |&at: &usize| is_line_break(&rest[at]) || rest[at..].starts_with(b"{\"");
+    rows.pass(input.consume((1..rest.len()).find(is_end).unwrap_or(rest.len())));
+    Ok(false)
 }
 
 /// Each `name=value`, `name = value` and `name="a value"`. Nothing inside such quotes is a pair.

@@ -67,12 +67,17 @@ pub(super) fn find(
             let names = all.max_by_key(|row| (filled(row), by_place(row))).map(|row| row.names);
             let (name, names) = (quoted(name), listed(names.unwrap_or_default()));
             let hint = match names.as_str() {
-                "none" => ", since the input is empty",
+                "none" if input.is_at_end() => ", since the input is empty",
                 _ if names.contains('\u{fffd}') => "; save the file as UTF-8",
                 _ => ". Without a header, give the column's number, from 1",
             };
+            let limit = if input.is_at_end() {
+                ""
+            } else {
+                " in the first 256 KiB, where the header must end"
+            };
             return Err(Failure::Failed(format!(
-                "no column is named {name}; the columns are {names}{hint}"
+                "no column is named {name}{limit}; the columns are {names}{hint}"
             )));
         }
     };

@@ -4,9 +4,7 @@
 //! MongoDB wraps a value in an object that may have no other key, as in `{"$date": ...}`. Such a
 //! wrapper counts as its value, and `--append` adds its cells after it.
 
-use json_event_parser::{JsonEvent, LowLevelJsonParser};
-use serde::de::{Deserialize, IgnoredAny};
-use serde_json::Deserializer;
+use json_event_parser::{JsonEvent, LowLevelJsonParser, LowLevelJsonParserResult};
 
 use super::fields::Field;
 use super::{Rows, Style};
@@ -48,30 +46,49 @@ pub(super) fn last_key(name: &str) -> Option<&str> {
     keys.next().into_iter().chain(keys.take_while(|key| !is_wrapper(key))).last()
 }
 
-/// Whether an object or an array comes next. A log's `[INFO]` is neither.
-pub(super) fn is_next(input: &mut Input<'_>, rows: &mut Rows<'_, '_>) -> Result<bool, Failure> {
-    loop {
-        let unread = input.unread().strip_prefix(BYTE_ORDER_MARK).unwrap_or(input.unread());
-        // White space up to a line break is a blank line, or the end of one.
-        let indent = unread.iter().take_while(|byte| b" \t".contains(byte)).count();
-        if unread.get(indent).is_some_and(|byte| !b"[{".contains(byte)) {
-            return Ok(false);
+/// The parser's next event. Python also writes three words for numbers, which it gets as strings.
+fn next_event<'a>(
+    parser: &mut LowLevelJsonParser,
+    bytes: &'a [u8],
+    is_all: bool,
+) -> LowLevelJsonParserResult<'a> {
+    let (marks, rest) =
+        bytes.split_at(bytes.iter().take_while(|it| b" \t\r\n,:".contains(it)).count());
+    for string in [&br#""NaN""#[..], br#""Infinity""#, br#""-Infinity""#] {
+        let word = &string[1..string.len() - 1];
+        if rest.starts_with(word) || (!is_all && word.starts_with(rest)) {
+            let before = parser.parse_next(marks, false);
+            if before.event.is_some() || rest.len() < word.len() {
+                return before;
+            }
+            let event = parser.parse_next(string, false).event;
+            return LowLevelJsonParserResult { consumed_bytes: marks.len() + word.len(), event };
         }
-        let marks = unread.iter().copied().filter(|byte| !byte.is_ascii_whitespace());
-        let mut marks = marks.skip_while(|&byte| byte == b'[');
-        let start = &unread[..unread.len().min(SHOWS_WITHIN)];
-        // Half a number is an error, and not an early end.
-        let whole = start.iter().rposition(|byte| !b".eE+-".contains(byte)).map_or(0, |at| at + 1);
-        let known = match (marks.next(), marks.next()) {
-            (Some(b'{'), second) => second.map(|second| b"\"}".contains(&second)),
-            (None, _) => None,
-            _ => match IgnoredAny::deserialize(&mut Deserializer::from_slice(&start[..whole])) {
-                Err(error) if error.is_eof() => (start.len() == SHOWS_WITHIN).then_some(true),
-                read => Some(read.is_ok()),
-            },
-        };
-        if known.is_some() || !input.fill(rows.out)? {
-            return Ok(known == Some(true));
+    }
+    parser.parse_next(bytes, is_all)
+}
+
+/// Whether the bytes start with an object or an array, if they show it. A log's `[INFO]` is neither.
+pub(super) fn is_next(bytes: &[u8]) -> Option<bool> {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let bytes = &bytes[bytes.iter().position(|byte| !b" \t".contains(byte))?..];
+    if bytes.starts_with(b"{\"") || !b"[{".contains(&bytes[0]) {
+        return Some(bytes[0] == b'{');
+    }
+    let (mut parser, mut depth) = (LowLevelJsonParser::new(), 0);
+    let mut rest = &bytes[..bytes.len().min(SHOWS_WITHIN)];
+    loop {
+        let parsed = next_event(&mut parser, rest, false);
+        rest = &rest[parsed.consumed_bytes..];
+        match parsed.event {
+            None => return (bytes.len() >= SHOWS_WITHIN).then_some(true),
+            Some(Ok(JsonEvent::StartArray | JsonEvent::StartObject)) => depth += 1,
+            Some(Ok(JsonEvent::EndArray)) if depth > 1 => depth -= 1,
+            Some(Ok(JsonEvent::EndArray | JsonEvent::EndObject | JsonEvent::ObjectKey(_))) => {
+                return Some(true);
+            }
+            Some(Ok(_)) => {}
+            Some(Err(_)) => return Some(false),
         }
     }
 }
@@ -89,11 +106,19 @@ pub(super) fn read(
     let mut value_depth = None;
     loop {
         let mut is_row_end = false;
-        let parsed = parser.parse_next(input.unread(), input.is_at_end());
+        let parsed = next_event(&mut parser, input.unread(), input.is_at_end());
         let mut found = match parsed.event {
-            None => Found::NeedsMore,
+            None => {
+                rows.pass(input.consume(parsed.consumed_bytes));
+                input.fill(rows.out)?;
+                continue;
+            }
             Some(Err(error)) => {
-                Found::NotJson(format!("this is not valid JSON: {}", error.message()))
+                rows.pass(input.consume(parsed.consumed_bytes));
+                rows.fault(input.line(), &format!("this is not valid JSON: {}", error.message()))?;
+                let rest = input.rest_of_line(usize::MAX, rows.out)?;
+                rows.pass(input.consume(rest));
+                return Ok(true);
             }
             Some(Ok(JsonEvent::ObjectKey(key))) => {
                 let Some(level) = levels.last_mut() else { return Ok(count > 0) };
@@ -109,12 +134,8 @@ pub(super) fn read(
             }
             Some(Ok(event @ (JsonEvent::StartObject | JsonEvent::StartArray))) => {
                 let is_array = event == JsonEvent::StartArray;
-                levels.push(Level {
-                    is_array,
-                    name_len: path.len(),
-                    rows_before: count,
-                    ..Level::default()
-                });
+                let (name_len, rows_before) = (path.len(), count);
+                levels.push(Level { is_array, name_len, rows_before, ..Level::default() });
                 Found::Nothing
             }
             Some(Ok(JsonEvent::EndObject | JsonEvent::EndArray)) => {
@@ -173,22 +194,12 @@ pub(super) fn read(
             return Err(clash);
         }
         rows.pass(input.consume(parsed.consumed_bytes));
-        count += u64::from(matches!(found, Found::Value | Found::Blank | Found::Fault(_)));
+        count += u64::from(!matches!(found, Found::Nothing));
         match found {
-            Found::NeedsMore => {
-                input.fill(rows.out)?;
-                continue;
-            }
             Found::Nothing => {}
             Found::Value => rows.value(input.line(), &value, Style::Json)?,
             Found::Blank => rows.blank(input.line())?,
             Found::Fault(message) => rows.fault(input.line(), &message)?,
-            Found::NotJson(message) => {
-                rows.fault(input.line(), &message)?;
-                let rest = input.rest_of_line(usize::MAX, rows.out)?;
-                rows.pass(input.consume(rest));
-                return Ok(true);
-            }
         }
         if rows.held.len() > MOST_HELD * if is_row_end || levels.is_empty() { 1 } else { 8 } {
             rows.end_row()?;
@@ -208,10 +219,8 @@ fn is_within(path: &str, name: &str) -> bool {
 /// What one event of the parser means for the rows.
 enum Found {
     Nothing,
-    NeedsMore,
     Value,
     /// An item of a list that lacks the field.
     Blank,
     Fault(String),
-    NotJson(String),
 }

@@ -277,3 +277,12 @@ fn a_compressed_file_or_a_workbook_is_not_text() {
         }
     }
 }
+
+#[test]
+fn a_header_past_the_limit_names_the_limit() {
+    for title in ["", "Orders\n"] {
+        let table = format!("{title}{}id\n", "another,".repeat(50_000));
+        let outcome = user().pipe("decode --column id", table).says(1, &["256 KiB"]);
+        assert!(!outcome.err.contains("empty"), "{}", outcome.err);
+    }
+}

@@ -6,16 +6,16 @@ use crate::*;
 fn the_table_and_the_json_keep_their_form() {
     assert_eq!(
         user().run(&format!("decode {A} --layout twitter --tz Asia/Shanghai")).ok(),
-        "id                   time                            node  datacenter  worker  sequence\n\
-         1541815603606036480  2022-06-29T00:07:40.105+08:00    378          11      26         0\n"
+        "id                   time                            node  datacenter  worker  sequence  layout\n\
+         1541815603606036480  2022-06-29T00:07:40.105+08:00    378          11      26         0  twitter\n"
     );
     assert_eq!(
         user().run(&format!("{TWITTER} {A}")).ok().trim_end(),
-        r#"{"id":"1541815603606036480","time":"2022-06-28T16:07:40.105Z","unix_ms":1656432460105,"node":378,"sequence":0,"datacenter":11,"worker":26}"#
+        r#"{"id":"1541815603606036480","time":"2022-06-28T16:07:40.105Z","unix_ms":1656432460105,"node":378,"sequence":0,"datacenter":11,"worker":26,"layout":"twitter"}"#
     );
     assert_eq!(
         user().run("decode 175928847299117063 --layout discord --json").ok().trim_end(),
-        r#"{"id":"175928847299117063","time":"2016-04-30T11:18:25.796Z","unix_ms":1462015105796,"node":32,"sequence":7}"#
+        r#"{"id":"175928847299117063","time":"2016-04-30T11:18:25.796Z","unix_ms":1462015105796,"node":32,"sequence":7,"layout":"discord"}"#
     );
 }
 
@@ -109,11 +109,37 @@ fn a_damaged_id_exits_1_and_names_its_line_while_the_rest_are_decoded() {
 }
 
 #[test]
-fn an_id_from_the_future_gets_one_hint() {
+fn the_result_names_the_layout_that_was_assumed() {
+    assert!(user().run("decode 41771983423143937").ok().ends_with("  default\n"));
+    assert!(user().run("decode 41771983423143937 --json").ok().contains(r#""layout":"default""#));
+    user().pipe("decode --column 1 --append", "41771983423143937").says(0, &["layout \"default\""]);
+    let own = "time:41,node:10,seq:12,epoch:2018-12-02T16:00:00Z";
+    let out = user().run(&format!("decode 41771983423143937 --json --layout {own}")).ok();
+    assert!(out.contains(&format!(r#""layout":"{own}""#)), "{out}");
+}
+
+#[test]
+fn an_id_from_the_future_gets_one_hint_and_exits_1_unless_it_is_near() {
+    let in_hours = |hours: u64| {
+        let time = std::time::SystemTime::now() + std::time::Duration::from_secs(hours * 3600);
+        nivis::Layout::DEFAULT.compose(time, 1, 1).unwrap()
+    };
+    user().run(&format!("decode {}", in_hours(23))).says(0, &["layout may be wrong"]);
+    let far = format!("{}\n{}\n8000000000000000002", in_hours(1), in_hours(25));
+    let outcome = user().pipe("decode --json", &far).says(1, &["2 IDs", "in the future"]);
+    assert_eq!((ids_in(&outcome.out).len(), outcome.err.lines().count()), (3, 2));
+    user().pipe("decode --all-numbers", &far).ok();
+    user().pipe("decode --layout default --column 1 --append", &far).says(1, &["in the future"]);
+    user().run(&format!("decode {A}")).says(1, &["twitter (epoch 1288834974657) gives 2022-06-28"]);
+}
+
+#[test]
+fn only_the_first_hundred_bad_rows_are_shown() {
+    let rows = format!("id\n{}{A}", "oops\n".repeat(5000));
     let outcome = user()
-        .pipe("decode", "8000000000000000001\n8000000000000000002")
-        .says(0, &["layout may be wrong"]);
-    assert_eq!(outcome.err.lines().count(), 1);
+        .pipe(&format!("{TWITTER} --column id"), rows)
+        .says(1, &["line 101:", "5000 damaged IDs", "first 100"]);
+    assert_eq!((ids_in(&outcome.out), outcome.err.lines().count()), (vec![A.to_owned()], 101));
 }
 
 #[test]
@@ -235,7 +261,7 @@ fn a_file_is_read_by_name_and_its_lines_can_be_shown() {
     assert!(
         user.run(&format!("{TWITTER} --file orders.csv --line-numbers"))
             .ok()
-            .ends_with(",\"line\":4}\n")
+            .contains(",\"line\":4,")
     );
     user.run("decode orders.csv").says(1, &["--file"]);
     user.run("decode --file missing.csv").says(1, &["missing.csv"]);
@@ -245,14 +271,10 @@ fn a_file_is_read_by_name_and_its_lines_can_be_shown() {
 #[test]
 fn a_wrong_layout_gets_a_hint_with_dates() {
     let hint =
-        user().run("decode 7102577116159582209").says(0, &["linkedin (epoch 0) gives 2023-08-30"]);
+        user().run("decode 7102577116159582209").says(1, &["linkedin (epoch 0) gives 2023-08-30"]);
     assert!(!hint.err.contains("baidu"));
     user().run("decode 13179370605 --layout twitter").says(0, &["too small to hold a time"]);
-    assert_eq!(
-        user().run("decode 117020566092212359").err,
-        "",
-        "only a terminal is told the layout"
-    );
+    assert_eq!(user().run("decode 117020566092212359").err, "", "the table names the layout");
 }
 
 #[test]

@@ -57,6 +57,32 @@ fn a_document_of_any_length_is_read() {
 }
 
 #[test]
+fn the_numbers_that_python_adds_to_json_are_read() {
+    for text in [
+        r#"[{"score":NaN,"id":"{A}"},{"id":NaN},{"id":{B},"n":[Infinity, -Infinity]}]"#,
+        "[NaN,\r-Infinity, {\"id\": {A}}]\nINFO {\"n\":\tInfinity, \"id\": {B}}",
+    ] {
+        assert_eq!(ids_in(&field("id", text).ok()), [A, B], "{text}");
+    }
+    // Long enough for reads to end inside the words.
+    let long = format!(r#"{{"n":[{}NaN],"id":{A}"#, "-Infinity,NaN, ".repeat(70_000));
+    let out = user().pipe("decode --layout twitter --field id --append", format!("{long}}}")).ok();
+    assert!(
+        out.strip_prefix(&long).unwrap().starts_with(r#","id_time":"2022-06-28T16:07:40.105Z""#)
+    );
+    field("id", r#"{"id":Infinity}"#).says(1, &["line 1", "Infinity"]);
+    field("id", r#"{"n":NaNa,"id":{A}}"#).says(1, &["not valid JSON"]);
+}
+
+/// If each item made it search the rest of the line again, this would take many minutes.
+#[test]
+fn a_line_of_a_log_may_have_many_documents() {
+    let items = vec![r#"{"id":"{A}","item":"tea"}"#; 16_000].join(",");
+    let out = field("id", &format!("INFO orders=[{items}] done\nid={{B}}")).ok();
+    assert_eq!(ids_in(&out), [vec![A; 16_000], vec![B]].concat());
+}
+
+#[test]
 fn each_record_keeps_its_row() {
     let user = user().with("NIVIS_KEY", KEY);
     let input = "{\"id\": 1, \"n\": 1.50}\r\n{\"n\":2}\n\n[{\"id\":null},{},{\"id\":\"1\"}]\nid=1 n=3\nno pairs";
@@ -132,7 +158,12 @@ fn a_key_that_is_there_is_not_added_again() {
         let outcome = user().pipe("decode --field id --append", with_ids(row));
         assert_eq!(outcome.says(1, &["\"id_time\"", "already"]).out, "");
     }
-    user().pipe("decode --field id --append", with_ids(r#"{"a":{"id_time":1},"id":{A}}"#)).ok();
+    user()
+        .pipe(
+            "decode --layout twitter --field id --append",
+            with_ids(r#"{"a":{"id_time":1},"id":{A}}"#),
+        )
+        .ok();
 }
 
 fn random_json(random: &mut fastrand::Rng, depth: u8) -> Value {

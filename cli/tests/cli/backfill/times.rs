@@ -21,6 +21,7 @@ fn the_default_forms_of_common_programs_need_no_flag() {
         "2021-03-09 14:21:04 -0300 -03",
         "2021-03-09 18:21:04 +0100",
         "2021-03-09T18:21:04+01:00[Europe/Paris]",
+        "2021-03-10 1:21:04 AM UTC+8",
         "09/Mar/2021:18:21:04 +0100",
         "1615310464.0",
         "1615310464000.0",
@@ -41,10 +42,13 @@ fn a_time_that_cannot_be_read_names_the_flag() {
         "4/7/2021 2:30 PM",
         "09-MAR-21",
         "44264",
+        "202139",
+        "2021-03-09 17:2",
+        "21-03-09",
+        "2021-03-09 13:21 pm",
         "2021-02-30",
         "2021-03-09 25:00",
         "1615310464.5x",
-        "Tue Mar 09 17:21:04 CST 2021",
         "2021-03-09 17:21 (PST)",
         "2021-03-09 17:21 UTC +8",
         "2021-03-09 5:21 +01:00 pm",
@@ -88,6 +92,27 @@ fn a_flag_settles_what_daylight_saving_repeats_or_skips() {
             assert_eq!(times_of(&backfill(&format!("{args} --dst later"), time).ok()), [later]);
         }
     }
+}
+
+#[test]
+fn an_abbreviation_is_read_if_the_zone_has_it_at_that_time() {
+    for (args, time, expected) in [
+        ("", "2021-04-11 02:56:43 EEST", "2021-04-10T23:56:43Z"),
+        ("", "Sun Jan 10 02:56:43 EET 2021", "2021-01-10T00:56:43Z"),
+        // This hour came twice.
+        ("", "2021-10-31 03:30 EEST", "2021-10-31T00:30:00Z"),
+        ("--dst earlier", "31 Oct 2021 3:30 am EET", "2021-10-31T01:30:00Z"),
+        ("--time-format %D~%R~%Z", "04/11/21 02:56 EEST", "2021-04-10T23:56:00Z"),
+        ("--time-format %D~%R~%Z", "04/11/21 02:56 UTC", "2021-04-11T02:56:00Z"),
+    ] {
+        let out = backfill(&format!("--tz Europe/Athens {args}"), time).ok();
+        assert_eq!(times_of(&out), [expected], "{time}");
+    }
+    for time in ["2021-04-11 02:56 EET", "2021-04-11 02:56 CEST"] {
+        backfill("--tz Europe/Athens", time).says(1, &["line 1", "--tz has EEST at that time"]);
+    }
+    backfill("--tz Europe/Athens --dst earlier", "2021-03-28 03:30 EET").says(1, &["skipped"]);
+    backfill("", "Tue Mar 09 17:21:04 CST 2021").says(1, &["ambiguous", "--tz"]);
 }
 
 #[cfg(target_os = "linux")]

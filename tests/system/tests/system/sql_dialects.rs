@@ -97,7 +97,9 @@ fn postgres() {
         let ids =
             asked.ids(|id| format!("SELECT to_char(nivis_time({id}) {time}), nivis_node({id});"));
         let moments = asked.moments(|moment| format!("SELECT nivis_first_id('{moment}Z');"));
-        server.psql(&format!("{}{ids}{moments}", asked.sql))
+        // Before version 15, psql prints only the last result of each command.
+        let queries = ids.split_terminator(';').chain(moments.split_terminator(';'));
+        servers::run(server.psql_command(&asked.sql).args(queries.flat_map(|it| ["-c", it])))
     });
 }
 

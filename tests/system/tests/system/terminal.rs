@@ -25,12 +25,6 @@ fn on_a_terminal(args: &str) -> String {
 }
 
 #[test]
-fn the_assumed_layout_is_named() {
-    assert!(on_a_terminal("decode 117020566092212359").contains(r#"assumed the layout "default""#));
-    assert_eq!(on_a_terminal("decode 117020566092212359 --layout mastodon"), "");
-}
-
-#[test]
 fn long_work_on_a_file_shows_progress() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, "1541815603606036481\n".repeat(50_000)).unwrap();

@@ -101,7 +101,7 @@ fn timely_ids(count: usize, layout: &Layout) -> String {
     format!(
         "SELECT id FROM (SELECT clock_timestamp() AS before, nivis_next_id() AS id, clock_timestamp() AS after
            FROM generate_series(1, {count})) AS calls
-         WHERE nivis_time(id) > before - interval '{tick} microseconds' AND nivis_time(id) <= after;"
+         WHERE nivis_time(id) > before - {tick} * interval '1 microsecond' AND nivis_time(id) <= after;"
     )
 }
 
