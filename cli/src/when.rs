@@ -131,7 +131,7 @@ fn in_a_usual_form(text: &str, zone: &TimeZone, now: Option<Timestamp>) -> Resul
     let (day, rest) = text.split_at(hour.map_or(text.len(), |hour| hour.start));
     // C, Java and Twitter write the year after the time.
     let (year, rest): (Vec<_>, Vec<_>) =
-        rest.split(' ').partition(|it| it.len() == 4 && is_number(it));
+        rest.split_whitespace().partition(|it| it.len() == 4 && is_number(it));
     let unreadable = || format!("has a time of day or a zone that cannot be read; {GIVE_FORMAT}");
     let (time, name) = clock(&rest.join(" ")).ok_or_else(unreadable)?;
     let today = now.map(|now| clear_zone(&name).as_ref().unwrap_or(zone).to_datetime(now).date());
@@ -147,7 +147,7 @@ fn in_a_usual_form(text: &str, zone: &TimeZone, now: Option<Timestamp>) -> Resul
 
 /// `14:30`, `14:30:15.250+08:00`, `2:30 p.m. utc`, `14:30 +0100 cet`, or nothing.
 fn clock(text: &str) -> Option<(Option<Time>, String)> {
-    let text = text.replace(".m.", "m").replace(".m", "m").replace(',', ".");
+    let text = text.replace(".m", "m").replace("m.", "m").replace(',', ".");
     let read = CLOCKS.iter().find_map(|form| BrokenDownTime::parse_prefix(form, &text).ok());
     let Some((read, len)) = read else { return text.is_empty().then_some((None, text)) };
     let is_whole = text[..len].split(':').skip(1).all(|part| part.get(..2).is_some_and(is_number));

@@ -221,6 +221,7 @@ BEGIN
     EXIT WHEN lift {=} {lift}
       AND (value {>>} {seq_bits}) {=} now AND now {<} {ticks}::bigint;
     -- The first call in each tick comes here, so this saves it the cost of nivis_id_accept.
+    -- As there, the block rolls back to free its lock.
     IF (value {>>} {seq_bits}) {<} now AND 0::bigint {<} now AND now {<} {ticks}::bigint AND ({no_lift})::bigint {<} lift THEN
       BEGIN
         {raise_lift}
