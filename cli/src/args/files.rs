@@ -76,7 +76,7 @@ pub struct Backfill {
 }
 
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
+#[command(allow_negative_numbers = true, after_long_help = include_str!("decode.txt"))]
 pub struct Decode {
     /// Without any, standard input or --file is searched for IDs
     #[arg(value_name = "ID", conflicts_with_all = INPUT_FLAGS)]

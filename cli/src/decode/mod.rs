@@ -52,10 +52,9 @@ pub fn run(args: &Decode, out: &mut impl Write) -> Result<(), Failure> {
 
 impl Decoder<'_> {
     fn show(&mut self, out: &mut Out<'_>, at: Place, found: Vec<Finding>) -> Result<(), Failure> {
-        let (Place::Argument(line) | Place::Line(line), printer) = (at, &mut self.printer);
-        Ok(self
-            .report
-            .add(out, at, found, |out, id, it| out.write_all(printer.row(line, id, it)))?)
+        let (Place::Argument(line) | Place::Line(line)) = at;
+        let Self { report, printer, .. } = self;
+        Ok(report.add(out, at, found, |out, id, it| out.write_all(printer.row(line, id, it)))?)
     }
 
     fn search(&mut self, input: &mut Input<'_>, out: &mut Out<'_>) -> Result<(), Failure> {

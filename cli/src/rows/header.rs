@@ -71,11 +71,8 @@ pub(super) fn find(
                 _ if names.contains('\u{fffd}') => "; save the file as UTF-8",
                 _ => ". Without a header, give the column's number, from 1",
             };
-            let limit = if input.is_at_end() {
-                ""
-            } else {
-                " in the first 256 KiB, where the header must end"
-            };
+            let limit = " in the first 256 KiB, where the header must end";
+            let limit = if input.is_at_end() { "" } else { limit };
             return Err(Failure::Failed(format!(
                 "no column is named {name}{limit}; the columns are {names}{hint}"
             )));

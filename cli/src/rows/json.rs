@@ -148,9 +148,7 @@ pub(super) fn read(
                 if value_depth.is_some() {
                     Found::Nothing
                 } else if !closed.is_array && path == field.name {
-                    Found::Fault(format!(
-                        "the field is an object; name one inside it, as in {path}.id"
-                    ))
+                    Found::Fault(format!("the field is an object; try one such as {path}.id"))
                 } else if is_row_end && closed.rows_before == count {
                     Found::Blank
                 } else {
@@ -182,9 +180,7 @@ pub(super) fn read(
         {
             level.has_cells = true;
             found = match level.is_array && rows.added.is_some() {
-                true => Found::Fault(
-                    "the field is a list, and --append can add to single values only".into(),
-                ),
+                true => Found::Fault("the field is a list; --append needs one value".into()),
                 false => Found::Value,
             };
         }
