@@ -99,8 +99,10 @@ class Generator(_core.Slot):
     def status(self) -> Status:
         """The node, the lease and the clock at this moment. It calls no store, and leases nothing."""
         fields = self._status() or {}
-        spans = {name: timedelta(seconds=value) for name, value in fields.items() if isinstance(value, float)}
-        return Status(**fields | spans)
+        for name, value in fields.items():
+            if isinstance(value, float):
+                fields[name] = timedelta(seconds=value)
+        return Status(**fields)
 
     def close(self) -> None:
         """Gives this process's node back. Later calls for IDs raise `Error`."""

@@ -32,6 +32,11 @@ fn empty_call() {}
 // `Slot` relies on the GIL to keep a fork away from its lock.
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // It runs on more processors than the crate's own choice. This rustls is the extension's own,
+    // so nothing else in the process is changed.
+    #[cfg(feature = "servers")]
+    #[allow(deprecated, reason = "it lacks post-quantum key exchange, which no store demands")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     process::watch_forks()?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("next_id", next_id::function(module.py())?)?;

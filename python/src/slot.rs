@@ -14,9 +14,9 @@ use pyo3::{IntoPyObjectExt, intern};
 use crate::call::call_sleeper;
 use crate::errors::exception;
 use crate::handle::{Handle, Refusal};
-use crate::{events, next_id};
 use crate::process::{Process, lock};
 use crate::settings::Settings;
+use crate::{events, next_id};
 
 /// Making this many takes about a millisecond. Other threads and signals get their turn after it.
 const MOST_AT_ONCE: usize = 1 << 16;
@@ -77,7 +77,8 @@ impl Slot {
 
     /// Builds this process's generator unless it is there, and says whether it did.
     fn _open(&self, py: Python<'_>, settings: &Settings, process_wide: bool) -> PyResult<bool> {
-        let (process, builder) = (Process::current(), settings.builder()?.on_event(events::enqueue));
+        let (process, builder) =
+            (Process::current(), settings.builder()?.on_event(events::enqueue));
         let (handle, is_new) =
             py.detach(|| process.open(self.number, builder)).map_err(exception)?;
         if !handle.is_retired() && self.handle().is_none() {
@@ -110,7 +111,9 @@ impl Slot {
             let value = match field.value {
                 StatusValue::Number(_) if !has_node => py.None().into_bound(py),
                 StatusValue::Flag(flag) => flag.into_bound_py_any(py)?,
-                StatusValue::Number(number) | StatusValue::Count(number) => number.into_bound_py_any(py)?,
+                StatusValue::Number(number) | StatusValue::Count(number) => {
+                    number.into_bound_py_any(py)?
+                }
                 StatusValue::Seconds(seconds) => seconds.into_bound_py_any(py)?,
                 StatusValue::Text(text) => text.into_bound_py_any(py)?,
             };

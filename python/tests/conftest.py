@@ -34,11 +34,11 @@ def postgres():
         os.chown(folder, NOBODY, NOBODY)
         options |= {"user": NOBODY, "group": NOBODY}
     Path(folder, "password").write_text("hunter2")
-    initdb = "-D data -U nivis --pwfile password -A md5 -E UTF8 --no-locale --no-sync"
+    initdb = "-D data -U app --pwfile password -A md5 -E UTF8 --no-locale --no-sync"
     subprocess.run([postgres_program("initdb"), *initdb.split()], check=True, **options)
     flags = f"-D data -h 127.0.0.1 -p {port} -k {folder} -c fsync=off"
     server = subprocess.Popen([postgres_program("postgres"), *flags.split()], **options)
-    url = f"postgres://nivis:hunter2@127.0.0.1:{port}/postgres"
+    url = f"postgres://app:hunter2@127.0.0.1:{port}/postgres"
 
     def answers():
         with contextlib.suppress(psycopg.OperationalError), psycopg.connect(url):
@@ -94,7 +94,7 @@ class Site:
 
     def leases(self):
         """The fields of each node's record."""
-        rows = self.sql("SELECT value FROM nivis_leases WHERE key LIKE 'node-%'")
+        rows = self.sql("SELECT value FROM nivis.nivis_leases WHERE key LIKE 'node-%'")
         return [dict(field.split("=", 1) for field in value.split()) for (value,) in rows]
 
     def holders(self):

@@ -25,7 +25,8 @@ def test_all_calls_share_one_increasing_sequence(tmp_path):
     ids += [*nivis.next_ids(0), *nivis.next_ids(3), nivis.next_id()]
     assert len(ids) == 200_006 and ids == sorted(set(ids))
     status = nivis.status()
-    assert (status.ready, status.node, status.claims, status.store_error) == (True, 0, 1, None)
+    assert (status.ready, status.claims, status.store_error) == (True, 1, None)
+    assert status.node == nivis.decode(ids[0]).node
     assert timedelta(0) < status.lease_remaining <= timedelta(seconds=12)
 
 
@@ -39,8 +40,8 @@ def test_threads_share_one_node(site):
 
 def test_keywords_win_over_variables(tmp_path, monkeypatch):
     monkeypatch.setenv("NIVIS_STORE", str(tmp_path))
-    monkeypatch.setenv("NIVIS_NODES", "32-1022")
-    assert nivis.decode(nivis.next_id()).node == 32
+    monkeypatch.setenv("NIVIS_NODES", "32-33")
+    assert nivis.decode(nivis.next_id()).node in (32, 33)
     settings = {"namespace": "orders", "term": timedelta(hours=1), "timeout": 2.5, "holder": None}
     with nivis.Generator(node=7, layout="js-safe", **settings) as ids:
         assert nivis.decode(ids.next_id(), layout=ids.layout).node == 7

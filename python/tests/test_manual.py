@@ -78,7 +78,7 @@ def test_sqlalchemy_and_alembic(site, with_recipe):
         print(nivis.status().node)
     """)
     [migration] = site.folder.glob("migrations/versions/*.py")
-    assert ("drop_table('nivis_leases')" in migration.read_text()) != with_recipe
+    assert "orders" in migration.read_text() and "nivis_leases" not in migration.read_text()
     nodes = [nivis.decode(id).node for (id,) in site.sql("SELECT id FROM orders")]
     assert nodes == [int(output)] * 2
 

@@ -95,10 +95,10 @@ def test_an_outage_is_logged_and_ids_resume_after_it(site, caplog):
 
     with nivis.Generator(store=site.url, term=2) as ids:
         first = ids.next_id()
-        site.sql("ALTER TABLE nivis_leases RENAME value TO hidden")
+        site.sql("ALTER TABLE nivis.nivis_leases RENAME value TO hidden")
         # No call is made meanwhile.
         wait_until(lambda: any(r.nivis["event"] == "renewal_failed" for r in caplog.records))
         wait_until(lambda: not attempt())
         assert not ids.status().ready and ids.status().store_error
-        site.sql("ALTER TABLE nivis_leases RENAME hidden TO value")
+        site.sql("ALTER TABLE nivis.nivis_leases RENAME hidden TO value")
         assert wait_until(attempt) > first
