@@ -6,6 +6,8 @@ mod leasing;
 mod local;
 mod nodes;
 mod options;
+#[cfg(feature = "store")]
+mod per_process;
 pub(crate) mod registry;
 mod shared;
 mod status;
@@ -22,6 +24,8 @@ pub use builder::Builder;
 pub use global::{Installed, install, next_id};
 pub(crate) use leasing::{FirstClaim, KeptLease, Leasing, Terms};
 pub use local::Local;
+#[cfg(feature = "store")]
+pub use per_process::PerProcess;
 pub(crate) use shared::SharedState;
 pub use status::{State, Status};
 pub use status_fields::{StatusField, StatusValue};

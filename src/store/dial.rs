@@ -1,5 +1,6 @@
 //! Opening a connection, for clients that take a stream.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use rustls::pki_types::ServerName;
@@ -38,7 +39,9 @@ pub(crate) async fn open(endpoint: &Endpoint) -> Fallible<Box<dyn Stream>> {
     if endpoint.is_socket() {
         return Ok(Box::new(crate::sys::socket::connect(&endpoint.host).await?));
     }
-    let stream = TcpStream::connect((endpoint.target(), endpoint.port)).await?;
+    let addresses = crate::sys::resolver::addresses(&endpoint.target()).await?.into_iter();
+    let sockets: Vec<SocketAddr> = addresses.map(|ip| (ip, endpoint.port).into()).collect();
+    let stream = TcpStream::connect(&*sockets).await?;
     stream.set_nodelay(true)?;
     Ok(Box::new(stream))
 }

@@ -1,12 +1,12 @@
 //! Calls into code that may panic, or never return.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Backend, RETRY_AFTER, Store};
 use crate::error::{Error, ErrorKind};
-use crate::sys::thread::Background;
+use crate::sys::thread::{Answer, Background};
 
 /// A call that is lost for good must not stop later ones, and a store that loses every call must
 /// not use up the process's threads.
@@ -47,13 +47,14 @@ impl LimitedCalls {
                 "no answer to the last {MOST_UNFINISHED_CALLS} calls; the next is made when one of them returns"
             )));
         }
-        let ((sender, answer), unfinished) = (mpsc::channel(), self.unfinished.clone());
+        let answer = Arc::new(Answer::new());
+        let (sender, unfinished) = (answer.clone(), self.unfinished.clone());
         let thread = Background::start("nivis-store", move || {
             // Nobody listens if it is too late.
-            let _ = sender.send(without_panic(work));
+            sender.give(without_panic(work));
             drop(unfinished);
         })?;
-        let result = answer.recv_timeout(limit).map_err(|_| {
+        let result = answer.wait(limit).ok_or_else(|| {
             unavailable(format!(
                 "no answer within {limit:?}; if the store needs longer, raise its timeout"
             ))

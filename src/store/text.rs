@@ -46,6 +46,10 @@ impl Store {
             )),
             // With two slashes it is a URL that has lost its scheme.
             path if Path::new(path).is_absolute() && !path.starts_with("//") => Ok(Self::dir(path)),
+            url if url.starts_with("sqlite") && url.contains(':') => Err(Error::option(
+                "SQLite cannot be the store. Its writers are all on one machine, so give the \
+                 absolute path of a directory beside the database, such as /var/lib/shop/leases",
+            )),
             url if url.contains(':') => Self::at_url(url),
             other => Err(not_a_store(other)),
         }

@@ -2,7 +2,7 @@
 
 use std::mem;
 use std::num::NonZero;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use std::thread::sleep;
 use std::thread::{self, JoinHandle};
@@ -62,6 +62,27 @@ pub(crate) fn at_once<T: Send>(
     })
 }
 
+/// A value that one thread waits for. A channel would park the thread, and on macOS a thread that
+/// has forked cannot park in the child: its semaphore stays with the parent.
+pub(crate) struct Answer<T>(Mutex<Option<T>>, Condvar);
+
+impl<T> Answer<T> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(None), Condvar::new())
+    }
+
+    pub(crate) fn give(&self, value: T) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(value);
+        self.1.notify_one();
+    }
+
+    pub(crate) fn wait(&self, limit: std::time::Duration) -> Option<T> {
+        let value = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let waited = self.1.wait_timeout_while(value, limit, |value| value.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.take()
+    }
+}
+
 /// A thread that works for a generator, and that `close` waits for. A program may unload the
 /// library right after `close`, so none of its code may still be running.
 #[derive(Debug)]
@@ -75,7 +96,8 @@ pub(crate) struct Background {
 impl Background {
     pub(crate) fn start(name: &str, work: impl FnOnce() + Send + 'static) -> Result<Self, Error> {
         require()?;
-        let spawned = thread::Builder::new().name(name.to_owned()).spawn(work);
+        let spawned =
+            super::signals::blocked(|| thread::Builder::new().name(name.to_owned()).spawn(work));
         let joiner =
             spawned.map_err(|cause| Error::system(&format!("the thread {name}"), cause))?;
         let (handle, process) = (joiner.thread().clone(), std::process::id());

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use super::Fallible;
 use crate::store::url::{Endpoint, Url};
+use crate::sys::resolver;
 
 /// Which endpoint of the URL, and which address of its name, is in use or is next to be tried.
 #[derive(Default)]
@@ -28,8 +29,7 @@ impl Route {
         if endpoint.is_socket() || endpoint.address.is_some() {
             return Ok(endpoint);
         }
-        let found = tokio::net::lookup_host((endpoint.host.as_str(), endpoint.port)).await?;
-        let found: Vec<_> = found.map(|socket| socket.ip()).collect();
+        let found = resolver::addresses(&endpoint.host).await?;
         let mut untried = found.iter().copied().filter(|address| !self.failed.contains(address));
         let address = untried.next().or(found.first().copied());
         self.current = address.filter(|_| untried.any(|other| Some(other) != address));
