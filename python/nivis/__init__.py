@@ -3,12 +3,17 @@
 Set NIVIS_STORE or call `configure(store=...)`, and then call `next_id()`.
 """
 
-from ._core import Keyring, from_text, next_id, to_text
+from . import _inheritance
 from ._core import __version__ as __version__
-from ._decode import Parts, decode, id_range
-from ._default import close, configure, next_id_async, next_ids, status
+from ._core import from_text, to_text
+from ._decode import Parts, decode, decode_times, id_range
+from ._default import close, configure, fill, next_id, next_id_async, next_ids, status
 from ._errors import ConfigError, Error, InvalidIdError, UnavailableError
-from ._generator import Generator, Status
+from ._generator import Generator
+from ._keyring import Keyring
+from ._status import Status
+
+_inheritance.hand_down()
 
 __all__ = [
     "ConfigError",
@@ -22,6 +27,8 @@ __all__ = [
     "close",
     "configure",
     "decode",
+    "decode_times",
+    "fill",
     "from_text",
     "id_range",
     "next_id",

@@ -1,5 +1,6 @@
 """Whether this process is a worker, which may have siblings with the same settings."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -13,12 +14,9 @@ def is_child() -> bool:
 
 
 def _is_of_multiprocessing() -> bool:
-    process = sys.modules.get("multiprocessing.process")
-    if process is None:
-        return False
     # A spawned worker has no parent yet while it imports the main module.
-    importing = getattr(process.current_process(), "_inheriting", False)
-    return importing or process.parent_process() is not None
+    importing = getattr(multiprocessing.current_process(), "_inheriting", False)
+    return importing or multiprocessing.parent_process() is not None
 
 
 def _was_forked_before_import() -> bool:

@@ -2,40 +2,81 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from . import _core
+from . import _core, _exits
 from ._errors import ConfigError
-from ._generator import Generator, Status
-from ._settings import Keywords, as_texts
+from ._generator import Generator
+from ._settings import Keywords, as_texts, with_variables
+from ._status import Status
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    from typing_extensions import Buffer, Unpack
 
 
 class _ProcessWide(Generator):
-    _process_wide = True
-
     def __init__(self) -> None:
-        self.given: list[tuple[str, str]] = []
+        self.__setstate__({})
+        # The arguments of `configure`; and those with the variables, as of the latest start.
+        self.given: dict[str, str] = {}
+        self.chosen: dict[str, str] = {}
+        # A framework's store, for when none is chosen.
+        self.find_store: Callable[[], str] | None = None
 
-    def _settings(self) -> _core.Settings:
+    @property
+    def layout(self) -> str:
         # Until a node is leased, the program may still be setting its variables.
-        return self._in_use if self._is_open else _core.Settings(self.given)
+        return self._settings["layout"] if self._is_open else _core.layout_of(self.given)
+
+    def _start(self) -> None:
+        if not self._is_open:
+            given = self.given
+            _core.check_given(given)
+            chosen = self.chosen = with_variables(given)
+            found = (
+                {"store": self.find_store()} if self.find_store and "store" not in chosen else {}
+            )
+            self._settings = chosen | found | {"layout": _core.layout_of(given)}
+        super()._start()
 
 
 generator = _ProcessWide()
-next_id_slowly = generator._next_id_slowly
+
+if TYPE_CHECKING:
+
+    def next_id() -> int:
+        """A new ID. A process leases its node at its first call."""
+
+else:
+    next_id = _core.bind_next_id(generator._slot, generator._next_id_slowly)
 
 
 def configure(**settings: Unpack[Keywords]) -> None:
     """Sets up the process-wide generator, in place of earlier calls. It contacts no store.
 
+    store: Where nodes are leased: a server's URL (a str or SQLAlchemy's URL), an absolute path,
+        "local" for this user on this machine, or "none" with a node that you answer for.
+    namespace: Keeps these leases apart from others in the store. IDs are unique within one.
+    layout: Which bits mean what: a preset such as "twitter" or "js-safe", or a list of fields.
+    node: The one node (worker id) to use.
+    nodes: The nodes to lease from, such as "32-1022" or range(32, 1023).
+    datacenter: Fixes this part of the node.
+    worker: Fixes this part of the node.
+    node_count: How many nodes to hold, for more IDs in each tick. It is a power of two.
+    term: How far ahead a lease reaches: "30s", seconds or a timedelta.
+    timeout: The time limit of one call to the store, in the same forms.
+    holder: This process's label in the store. The default is "host:pid".
+
     A setting that is not given comes from its variable, such as NIVIS_STORE for `store`.
+    Workers of multiprocessing that start later get the same settings.
     """
     given = as_texts(settings)
-    _core.Settings(given)
-    if generator._is_open and given != generator.given:
+    if (
+        generator._is_open
+        and given != generator.given
+        and with_variables(given) != generator.chosen
+    ):
         raise ConfigError(
             "this process has made IDs with other settings; call nivis.configure() before the "
             "first ID, or call nivis.close() first"
@@ -46,6 +87,11 @@ def configure(**settings: Unpack[Keywords]) -> None:
 def next_ids(count: int) -> list[int]:
     """`count` new IDs, in increasing order."""
     return generator.next_ids(count)
+
+
+def fill(array: Buffer) -> None:
+    """Fills an int64 array with new IDs, in increasing order. After an error, use none."""
+    generator.fill(array)
 
 
 async def next_id_async() -> int:
@@ -60,4 +106,4 @@ def status() -> Status:
 
 def close() -> None:
     """Gives this process's node back now. A later call for an ID leases one again."""
-    generator._stop()
+    _exits.release([generator])

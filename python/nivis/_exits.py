@@ -1,40 +1,68 @@
-"""Giving nodes back when the process ends in a way that skips `atexit`.
+"""Giving nodes back, through the exit hooks that Python and `multiprocessing` offer."""
 
-Python has no hook for these ways, so two of its functions are wrapped, but only in a process
-that leases a node. The work is done by `src/exit.rs` and `src/sigterm.rs`.
-"""
+from __future__ import annotations
 
-import functools
+import atexit
+import multiprocessing
 import os
-import signal
-from typing import Any
+import sys
+import time
+import weakref
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from . import _core
+from . import _core, _events
+from ._errors import Error
 
-_watched_process: int | None = None
+if TYPE_CHECKING:
+    from ._generator import Generator
+
+# A release is one round trip; this finds its end soon, and costs little if the store hangs.
+_SECONDS_BETWEEN_LOOKS = 0.001
+# After multiprocessing's own finalizers, of which the last has -100.
+_EXIT_PRIORITY = -1000
+
+_started: set[weakref.ref[Generator]] = set()
+_hooked_worker: int | None = None
+has_ended = False
 
 
-def watch() -> None:
-    global _watched_process
-    # A child inherits the wrappers.
-    if _watched_process is None:
-        _wrap()
-    _watched_process = os.getpid()
-    _core.watch_exits()
+def watch(generator: Generator) -> None:
+    global _hooked_worker
+    _started.add(weakref.ref(generator, _started.discard))
+    if has_ended and sys.platform == "win32":
+        _core.close_after_python(generator._slot)
+    # A forked worker of multiprocessing skips the `atexit` functions of its parent.
+    if multiprocessing.parent_process() and _hooked_worker != os.getpid():
+        from multiprocessing.util import Finalize  # A worker has loaded it already.
+
+        _hooked_worker = os.getpid()
+        Finalize(None, _release_all, exitpriority=_EXIT_PRIORITY)
 
 
-def _wrap() -> None:
-    # The workers of multiprocessing and Celery end here.
-    os._exit = functools.partial(_core.release_and_exit, os._exit)
+def release(generators: Iterable[Generator]) -> None:
+    """All release at once, so a store that hangs is waited for only once."""
+    for generator, closing in [(each, _core.begin_close(each._slot)) for each in generators]:
+        try:
+            while not _core.has_closed(closing):
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+        except Error as error:
+            # The IDs that were made are unique either way.
+            _events.logger.warning("the node stays taken until its lease runs out: %s", error)
+        if generator._log:
+            generator._log.flush()
 
-    plain_signal = signal.signal
 
-    # uvicorn and Celery take their own handler of SIGTERM away, and then die of that signal.
-    @functools.wraps(plain_signal)
-    def set_handler(signalnum: int, handler: Any) -> Any:  # noqa: ANN401
-        before = plain_signal(signalnum, handler)
-        if signalnum == signal.SIGTERM and _watched_process == os.getpid():
-            _core.watch_exits()
-        return before
+def _release_all() -> None:
+    release(generator for reference in _started.copy() if (generator := reference()))
 
-    signal.signal = set_handler
+
+@atexit.register
+def _end() -> None:
+    """A later call for an ID leases a node again, which the crate gives back."""
+    global has_ended
+    has_ended = True
+    try:
+        _release_all()
+    finally:
+        _events.end_threads()

@@ -9,7 +9,6 @@
 use std::{hint, mem, thread};
 
 use pyo3::ffi::{self, PyObject};
-use pyo3::prelude::*;
 
 type Call = unsafe extern "C" fn(*mut PyObject) -> *mut PyObject;
 type UnwindingCall = unsafe extern "C-unwind" fn(*mut PyObject) -> *mut PyObject;
@@ -25,17 +24,19 @@ impl Drop for ParkForEver {
 }
 
 /// Never inlined into a function that may not unwind.
+///
+/// # Safety
+/// The thread must be attached, and `function` a live object.
 #[cold]
 #[inline(never)]
-pub fn call_sleeper<'py>(function: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+pub unsafe fn call_sleeper(function: *mut PyObject) -> *mut PyObject {
     // SAFETY: the two ABIs differ only in that one allows unwinding. `black_box` keeps the
     // compiler from going back to the declaration, which does not.
     let call =
         hint::black_box(unsafe { mem::transmute::<Call, UnwindingCall>(ffi::PyObject_CallNoArgs) });
     let on_unwinding = ParkForEver;
-    // SAFETY: a `Bound` is a live object, and shows that the GIL is held.
-    let result = unsafe { call(function.as_ptr()) };
+    // SAFETY: the caller promises what the call needs.
+    let result = unsafe { call(function) };
     mem::forget(on_unwinding);
-    // SAFETY: the call returns a new reference or null.
-    unsafe { Bound::from_owned_ptr_or_err(function.py(), result) }
+    result
 }

@@ -1,43 +1,35 @@
-//! Giving nodes back where no Python code can: in `os._exit`, and after the interpreter has ended.
+//! Giving back, on Windows, a node that was leased after our `atexit` function ran.
+//!
+//! Elsewhere the crate's own exit handler does that. Windows has ended all other threads before it
+//! runs a library's handlers, so there it would wait in vain for the lease's thread.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::mem;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
 
-use crate::process::Process;
+use crate::capsule::{self, Capsule};
+use crate::slot::Slot;
 
-/// Takes the place of `os._exit`, which is `exit`. No Python code runs here, so no exception from
-/// a signal handler can make it return; and it keeps the GIL, so other threads stop at once.
-#[pyfunction]
-pub fn release_and_exit(exit: &Bound<'_, PyAny>, status: i32) -> PyResult<()> {
-    release();
-    exit.call1((status,)).map(drop)
-}
+/// Windows has no fork that could leave it locked.
+static LATE: Mutex<Vec<Arc<Slot>>> = Mutex::new(Vec::new());
 
 #[pyfunction]
-pub fn watch_exits(_attached: Python<'_>) -> PyResult<()> {
-    // A child inherits both the flag and the function. Relaxed: the GIL orders the callers.
-    static REGISTERED: AtomicBool = AtomicBool::new(false);
-    if !REGISTERED.swap(true, Ordering::Relaxed) {
-        // The C library's, since uWSGI's master exits without ending its interpreter.
-        #[cfg(unix)]
-        // SAFETY: `release` does not use Python, and Python never unloads an extension.
-        unsafe {
-            libc::atexit(release)
-        };
-        // Python's, since Windows has ended all other threads before it runs a library's `atexit`.
-        #[cfg(not(unix))]
-        // SAFETY: the GIL is held, and `release` does not use Python.
-        unsafe {
-            pyo3::ffi::Py_AtExit(Some(release))
-        };
+pub fn close_after_python(slot: &Capsule<'_>) -> PyResult<()> {
+    let slot = capsule::unwrap(slot)?;
+    let mut late = LATE.lock().unwrap_or_else(PoisonError::into_inner);
+    if late.is_empty() {
+        // SAFETY: this thread is attached, and `close_all` does not use Python.
+        unsafe { pyo3::ffi::Py_AtExit(Some(close_all)) };
     }
-    #[cfg(unix)]
-    crate::sigterm::watch()?;
+    late.push(slot);
     Ok(())
 }
 
-extern "C" fn release() {
-    Process::current().end();
+extern "C" fn close_all() {
+    for slot in mem::take(&mut *LATE.lock().unwrap_or_else(PoisonError::into_inner)) {
+        // There is nobody left to tell, and the lease runs out by itself.
+        let _ = slot.ids.get().map(|ids| ids.close());
+    }
 }

@@ -2,53 +2,71 @@
 //!
 //! Nothing here sleeps until an ID is ready. It tells Python how long to sleep, so that signals,
 //! asyncio and green threads work as usual. No thread of ours ever takes the GIL.
+//!
+//! **It keeps no Python object in a static.** So it has no `#[pyclass]`, `intern!` or
+//! `import_exception!`: sub-interpreters would share their objects, and a fork while one is being
+//! made would leave the child waiting for it for ever.
 
 // Each module imports only from those above it.
 
 mod call;
+mod capsule; // Rust values in Python's hands.
 mod errors;
 
 mod ids; // Decoding, ranges, text forms and public numbers.
 mod settings;
 
-mod handle; // One generator, and when waiting for it is of use.
-mod process; // What belongs to one process, and starts empty in a forked child.
-
 mod events; // A queue of events, which Python empties into `logging`.
-#[cfg(unix)]
-mod sigterm;
+mod patience; // When waiting for an ID is of use.
 
-mod exit; // Giving nodes back when the process ends.
+mod slot; // The place of one Python `Generator`'s generator.
 
-mod next_id; // The process-wide call.
-mod slot; // The base class of `Generator`.
+mod exit; // Giving nodes back on Windows.
+mod next_id; // The quick call.
 
+use pyo3::panic::PanicException;
 use pyo3::prelude::*;
 
 /// The benchmark compares `next_id` with this.
 #[pyfunction]
 fn empty_call() {}
 
-// `Slot` relies on the GIL to keep a fork away from its lock.
-#[pymodule(gil_used = true)]
+#[pymodule(gil_used = false)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // It runs on more processors than the crate's own choice. This rustls is the extension's own,
     // so nothing else in the process is changed.
     #[cfg(feature = "servers")]
     #[allow(deprecated, reason = "it lacks post-quantum key exchange, which no store demands")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    process::watch_forks()?;
+    // PyO3 would make it at the first exception, when another thread may fork.
+    module.py().get_type::<PanicException>();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add("next_id", next_id::function(module.py())?)?;
-    module.add_class::<ids::Keyring>()?;
-    module.add_class::<settings::Settings>()?;
-    module.add_class::<slot::Slot>()?;
-    module.add_function(wrap_pyfunction!(empty_call, module)?)?;
-    module.add_function(wrap_pyfunction!(events::take_events, module)?)?;
-    module.add_function(wrap_pyfunction!(exit::release_and_exit, module)?)?;
-    module.add_function(wrap_pyfunction!(exit::watch_exits, module)?)?;
-    module.add_function(wrap_pyfunction!(ids::decode, module)?)?;
-    module.add_function(wrap_pyfunction!(ids::from_text, module)?)?;
-    module.add_function(wrap_pyfunction!(ids::id_range, module)?)?;
-    module.add_function(wrap_pyfunction!(ids::to_text, module)?)
+    for function in [
+        wrap_pyfunction!(empty_call, module),
+        wrap_pyfunction!(events::take_events, module),
+        wrap_pyfunction!(exit::close_after_python, module),
+        wrap_pyfunction!(ids::conceal, module),
+        wrap_pyfunction!(ids::decode, module),
+        wrap_pyfunction!(ids::decode_times, module),
+        wrap_pyfunction!(ids::from_text, module),
+        wrap_pyfunction!(ids::id_range, module),
+        wrap_pyfunction!(ids::new_keyring, module),
+        wrap_pyfunction!(ids::reveal, module),
+        wrap_pyfunction!(ids::to_text, module),
+        wrap_pyfunction!(next_id::bind_next_id, module),
+        wrap_pyfunction!(settings::check_complete, module),
+        wrap_pyfunction!(settings::check_given, module),
+        wrap_pyfunction!(settings::layout_of, module),
+        wrap_pyfunction!(settings::with_variables, module),
+        wrap_pyfunction!(slot::attempt, module),
+        wrap_pyfunction!(slot::begin_close, module),
+        wrap_pyfunction!(slot::has_closed, module),
+        wrap_pyfunction!(slot::is_open, module),
+        wrap_pyfunction!(slot::new_slot, module),
+        wrap_pyfunction!(slot::open, module),
+        wrap_pyfunction!(slot::status, module),
+    ] {
+        module.add_function(function?)?;
+    }
+    Ok(())
 }

@@ -1,76 +1,98 @@
-//! A `Config`, with the defaults that suit Python's workers.
+//! From a dict of texts to a `Config`, with the defaults that suit Python's workers.
 
 use std::time::Duration;
 
 use nivis::{Builder, Config};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use crate::errors::{ConfigError, exception};
+use crate::errors::{Failure, OrRaise, text_of};
 
 /// A fifth of the crate's default, since workers are often killed, and a killed one's node stays
-/// taken for a term. 1,024 nodes then bear about 16 deaths a second.
+/// taken for a term. 1,024 nodes can then handle about 16 deaths a second.
 const SERVER_TERM: Duration = Duration::from_secs(60);
+/// A child may live for one job and end without a release, as in RQ and Celery. This is a call's
+/// time limit, so a claim still fits into it.
+const CHILDS_FIRST_TERM: Duration = Duration::from_secs(2);
 
-#[pyclass(frozen, module = "nivis._core")]
-pub struct Settings {
-    config: Config,
-    /// The layout's text form.
-    #[pyo3(get)]
-    layout: String,
+pub type Texts<'py> = Bound<'py, PyDict>;
+
+fn config_of(texts: &Texts<'_>) -> PyResult<Config> {
+    texts.iter().try_fold(Config::default(), |config, (key, value)| {
+        let key = text_of(&key, "a setting's name")?;
+        config.set(key, text_of(&value, key)?).or_raise(texts.py())
+    })
 }
 
-#[pymethods]
-impl Settings {
-    /// Variables fill in the keys that are not given. The store may still be missing.
-    #[new]
-    fn new(given: Vec<(String, String)>) -> PyResult<Self> {
-        Self::read(given).map_err(exception)
+/// Each of `keys` that is given or has a variable. The values are not checked.
+#[pyfunction]
+pub fn with_variables<'py>(given: &Texts<'py>, keys: Vec<String>) -> PyResult<Texts<'py>> {
+    let (py, all) = (given.py(), PyDict::new(given.py()));
+    let config = config_of(given)?.or_env().or_raise(py)?;
+    for key in &keys {
+        if let Some(text) = config.get(key) {
+            all.set_item(key, text)?;
+        }
     }
-
-    /// Whether the store is `none`.
-    #[getter]
-    fn is_storeless(&self) -> bool {
-        self.config.get("store").map(str::trim) == Some("none")
-    }
-
-    /// Raises if no generator can be built from these.
-    fn check(&self) -> PyResult<()> {
-        self.builder().map(drop)
-    }
+    Ok(all)
 }
 
-impl Settings {
-    fn read(given: Vec<(String, String)>) -> Result<Self, nivis::Error> {
-        let set = |config: Config, (key, value): (String, String)| config.set(&key, value);
-        let mut config = given.into_iter().try_fold(Config::default(), set)?.or_env()?;
-        let layout = config.layout()?;
-        if let Some(store) = config.get("store") {
-            let scheme = store.split_once("://").map(|(scheme, _)| scheme);
-            let is_server = scheme.is_some_and(|scheme| !scheme.eq_ignore_ascii_case("file"));
-            if is_server && config.get("term").is_none() {
-                let term = SERVER_TERM.max(4 * layout.tick());
-                config = config.set("term", format!("{}us", term.as_micros()))?;
-            }
-            drop(config.builder()?);
-        }
-        Ok(Self { config, layout: layout.to_string() })
-    }
+/// The text form of the layout that is given, or else that of the variable.
+#[pyfunction]
+pub fn layout_of(given: &Texts<'_>) -> PyResult<String> {
+    // With a store given, its variable is not read.
+    let config = config_of(given)?.set("store", "none").and_then(Config::or_env);
+    config.and_then(|it| it.layout()).map(|layout| layout.to_string()).or_raise(given.py())
+}
 
-    pub fn builder(&self) -> PyResult<Builder> {
-        let has = |key| self.config.get(key).is_some();
-        if !has("store") {
-            return Err(ConfigError::new_err(
-                "no store is set; set NIVIS_STORE, or pass store= to nivis.configure() or \
-                 nivis.Generator(). It is a server's URL, such as postgres://app@db/shop; or, for the \
-                 processes of one machine, an absolute path or local",
-            ));
-        }
-        if self.is_storeless() && !(has("node") || has("datacenter") || has("worker")) {
-            return Err(ConfigError::new_err(
-                "the store is none, so set node (NIVIS_NODE), or datacenter and worker",
-            ));
-        }
-        // Python does the waiting.
-        Ok(self.config.builder().map_err(exception)?.max_wait(Duration::ZERO))
+/// Raises if a given setting or a variable is wrong. The store may still be missing.
+#[pyfunction]
+pub fn check_given(given: &Texts<'_>) -> PyResult<()> {
+    let config = config_of(given)?.or_env().or_raise(given.py())?;
+    match config.get("store") {
+        Some(_) => config.builder().map(drop),
+        None => config.layout().map(drop),
+    }
+    .or_raise(given.py())
+}
+
+/// Raises if no generator can be built from these alone.
+#[pyfunction]
+pub fn check_complete(settings: &Texts<'_>) -> PyResult<()> {
+    builder(settings, false).map(drop)
+}
+
+pub fn builder(settings: &Texts<'_>, is_child: bool) -> PyResult<Builder> {
+    builder_of(config_of(settings)?, is_child).or_raise(settings.py())
+}
+
+fn builder_of(mut config: Config, is_child: bool) -> Result<Builder, Failure> {
+    let Some(store) = config.get("store") else {
+        return Err(Failure::config(
+            "no store is set; set NIVIS_STORE, or pass store= to nivis.configure() or \
+             nivis.Generator(). It is a server's URL, such as postgres://app@db/shop; or, for the \
+             processes of one machine, an absolute path or local",
+        ));
+    };
+    let scheme = store.trim().split_once("://").map(|(scheme, _)| scheme);
+    let is_server = scheme.is_some_and(|scheme| !scheme.eq_ignore_ascii_case("file"));
+    if is_server && config.get("term").is_none() {
+        let term = SERVER_TERM.max(4 * config.layout()?.tick());
+        config = config.set("term", format!("{}us", term.as_micros()))?;
+    }
+    // Python does the waiting.
+    let builder = config.builder()?.max_wait(Duration::ZERO);
+    let has_node = ["node", "datacenter", "worker"].iter().any(|key| config.get(key).is_some());
+    match config.store()? {
+        Some(store) if is_child => Ok(builder.store(store.first_term(CHILDS_FIRST_TERM))),
+        Some(_) => Ok(builder),
+        None if !has_node => Err(Failure::config(
+            "the store is none, so set node (NIVIS_NODE), or datacenter and worker",
+        )),
+        None if is_child => Err(Failure::config(
+            "a fixed node without a store cannot be used in a child process, since its parent \
+             and its siblings would make the same IDs; set store to a directory or a server",
+        )),
+        None => Ok(builder),
     }
 }

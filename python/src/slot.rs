@@ -1,154 +1,154 @@
-//! The base class of `Generator`: the place for this process's generator, if it has one yet.
+//! The place of one Python `Generator`'s generator. It has no lock, so a fork may come at any time.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
-use std::{ptr, thread};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
-use nivis::StatusValue;
+use nivis::{Error, Id, PerProcess, StatusValue};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyTuple};
-use pyo3::{IntoPyObjectExt, intern};
+use pyo3::types::{PyBytes, PyDict, PyList};
 
-use crate::call::call_sleeper;
-use crate::errors::exception;
-use crate::handle::{Handle, Refusal};
-use crate::process::{Process, lock};
-use crate::settings::Settings;
-use crate::{events, next_id};
+use crate::capsule::{self, Capsule};
+use crate::errors::OrRaise;
+use crate::events::Queue;
+use crate::patience::{Verdict, judge};
+use crate::settings::{self, Texts};
 
 /// Making this many takes about a millisecond. Other threads and signals get their turn after it.
 const MOST_AT_ONCE: usize = 1 << 16;
-/// Too short for a person who presses Ctrl-C to notice.
-const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 
-#[pyclass(frozen, subclass, module = "nivis._core")]
 pub struct Slot {
-    number: u64,
-    /// It is locked only with the GIL held, and so never during a fork.
-    held: Mutex<Option<(&'static Process, Arc<Handle>)>>,
+    pub ids: PerProcess,
+    made: Instant,
+    /// Milliseconds from `made` until the latest generator was built. Relaxed: `ids` publishes it.
+    built: AtomicU64,
 }
 
-#[pymethods]
-impl Slot {
-    #[new]
-    #[pyo3(signature = (*_args, **_kwargs))]
-    fn new(_args: &Bound<'_, PyTuple>, _kwargs: Option<&Bound<'_, PyDict>>) -> Self {
-        static SLOTS: AtomicU64 = AtomicU64::new(0);
-        // Relaxed: the numbers only have to differ.
-        Self { number: SLOTS.fetch_add(1, Ordering::Relaxed), held: Mutex::default() }
-    }
-
-    /// A new ID. A process leases its node at its first call.
-    fn next_id<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        let id = lock(&this.get().held).as_ref().and_then(|(_, held)| held.ids.try_next_id().ok());
-        match id {
-            Some(id) => id.as_i64().into_bound_py_any(this.py()),
-            None => call_sleeper(&this.getattr(intern!(this.py(), "_next_id_slowly"))?),
-        }
-    }
-
-    /// A list of 1 to `count` IDs; or the seconds to sleep before the next attempt; or `None` if
-    /// `_open` must be called first. `waited` is how long the caller has been without an ID.
-    fn _attempt<'py>(
-        &self,
-        py: Python<'py>,
-        count: usize,
-        waited: f64,
-    ) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let Some(handle) = self.handle() else { return Ok(None) };
-        let error = match handle.take(count.min(MOST_AT_ONCE)) {
-            Ok(ids) => {
-                return Ok(Some(PyList::new(py, ids.iter().map(|id| id.as_i64()))?.into_any()));
-            }
-            Err(error) => error,
-        };
-        match handle.judge(error, Duration::try_from_secs_f64(waited).unwrap_or_default()) {
-            Refusal::RetryAfter(pause) => pause.as_secs_f64().into_bound_py_any(py).map(Some),
-            Refusal::Gone => Ok(None),
-            Refusal::Fail(error) => Err(error),
-            Refusal::GiveUp(error) => {
-                self.close_in_background();
-                Err(error)
-            }
-        }
-    }
-
-    /// Builds this process's generator unless it is there, and says whether it did.
-    fn _open(&self, py: Python<'_>, settings: &Settings, process_wide: bool) -> PyResult<bool> {
-        let (process, builder) =
-            (Process::current(), settings.builder()?.on_event(events::enqueue));
-        let (handle, is_new) =
-            py.detach(|| process.open(self.number, builder)).map_err(exception)?;
-        if !handle.is_retired() && self.handle().is_none() {
-            if process_wide {
-                next_id::install(&handle.ids);
-            }
-            *lock(&self.held) = Some((process, handle));
-        }
-        Ok(is_new)
-    }
-
-    /// Closes this process's generator. If a signal ends the wait, the release still goes on.
-    fn _release(&self, py: Python<'_>) -> PyResult<()> {
-        let Some(closed) = self.close_in_background().map(Mutex::new) else { return Ok(()) };
-        loop {
-            match py.detach(|| lock(&closed).recv_timeout(SIGNAL_CHECK)) {
-                Ok(result) => return result.map_err(exception),
-                Err(RecvTimeoutError::Timeout) => py.check_signals()?,
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            }
-        }
-    }
-
-    /// The fields of `Status`, or `None` if this process has no generator.
-    fn _status<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        let Some(status) = self.handle().map(|handle| handle.ids.status()) else { return Ok(None) };
-        let has_node = status.claims() > 0 || status.lease_remaining().is_none();
-        let fields = PyDict::new(py);
-        for field in status.fields() {
-            let value = match field.value {
-                StatusValue::Number(_) if !has_node => py.None().into_bound(py),
-                StatusValue::Flag(flag) => flag.into_bound_py_any(py)?,
-                StatusValue::Number(number) | StatusValue::Count(number) => {
-                    number.into_bound_py_any(py)?
-                }
-                StatusValue::Seconds(seconds) => seconds.into_bound_py_any(py)?,
-                StatusValue::Text(text) => text.into_bound_py_any(py)?,
-            };
-            fields.set_item(field.name, value)?;
-        }
-        Ok(Some(fields))
-    }
-
-    #[getter(_is_open)]
-    fn is_open(&self) -> bool {
-        self.handle().is_some()
-    }
-}
+/// How a close has ended, once it has.
+type Closing = OnceLock<Result<(), Error>>;
 
 impl Slot {
-    fn handle(&self) -> Option<Arc<Handle>> {
-        let (process, handle) = lock(&self.held).clone()?;
-        (ptr::eq(process, Process::current()) && !handle.is_retired()).then_some(handle)
+    fn age_of_generator(&self) -> Duration {
+        let built = Duration::from_millis(self.built.load(Ordering::Relaxed));
+        self.made.elapsed().saturating_sub(built)
     }
 
-    fn close_in_background(&self) -> Option<mpsc::Receiver<Result<(), nivis::Error>>> {
-        let (handle, (sender, closed)) = (self.handle()?, mpsc::channel());
-        handle.retire();
-        *lock(&self.held) = None;
-        let close = move || _ = sender.send(handle.ids.close());
-        if thread::Builder::new().spawn(close.clone()).is_err() {
-            close();
-        }
-        Some(closed)
+    fn close_unseen(&self) {
+        // If this or the release fails, the lease runs out by itself.
+        let _ = self.ids.close_in_background(drop);
     }
 }
 
 /// The garbage collector may run on an event loop, so it must not wait for the store.
 impl Drop for Slot {
     fn drop(&mut self) {
-        self.close_in_background();
+        self.close_unseen();
     }
+}
+
+#[pyfunction]
+pub fn new_slot(py: Python<'_>) -> PyResult<Capsule<'_>> {
+    let slot = Slot { ids: PerProcess::new(), made: Instant::now(), built: AtomicU64::new(0) };
+    capsule::wrap(py, Arc::new(slot))
+}
+
+#[pyfunction]
+pub fn is_open(slot: &Capsule<'_>) -> PyResult<bool> {
+    Ok(capsule::unwrap::<Slot>(slot)?.ids.get().is_some())
+}
+
+/// Builds this process's generator unless it is there. The call that builds it gets its events.
+/// It does not wait for a store.
+#[pyfunction]
+pub fn open<'py>(
+    slot: &Capsule<'py>,
+    settings: &Texts<'py>,
+    is_child: bool,
+) -> PyResult<Option<Capsule<'py>>> {
+    let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
+    let (builder, mut events) = (settings::builder(settings, is_child)?, None);
+    let build = || {
+        let queue = events.insert(Arc::new(Queue::new())).clone();
+        slot.built.store(slot.made.elapsed().as_millis() as u64, Ordering::Relaxed);
+        builder.on_event(move |event| queue.add(event)).build_in_background()
+    };
+    py.detach(|| slot.ids.get_or_build(build).map(drop)).or_raise(py)?;
+    events.map(|queue| capsule::wrap(py, queue)).transpose()
+}
+
+/// 1 to `count` IDs, as a list or `packed` into bytes; or the seconds to sleep before the next
+/// attempt; or `None` if `open` must be called first. `waited` is how long the caller has had no ID.
+#[pyfunction]
+pub fn attempt<'py>(
+    slot: &Capsule<'py>,
+    count: usize,
+    waited: f64,
+    packed: bool,
+) -> PyResult<Option<Bound<'py, PyAny>>> {
+    let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
+    let Some(generator) = slot.ids.get() else { return Ok(None) };
+    let mut ids = vec![Id::MIN; count.min(MOST_AT_ONCE)];
+    let error = match generator.try_fill(&mut ids) {
+        Ok(filled) => return to_python(py, &ids[..filled], packed).map(Some),
+        Err(error) => error,
+    };
+    let waited = Duration::try_from_secs_f64(waited).unwrap_or_default();
+    match judge(generator, error, slot.age_of_generator(), waited) {
+        Verdict::RetryAfter(pause) => pause.as_secs_f64().into_bound_py_any(py).map(Some),
+        Verdict::Gone => Ok(None),
+        Verdict::Fail(failure) => Err(failure.raise(py)),
+        Verdict::GiveUp(failure) => {
+            slot.close_unseen();
+            Err(failure.raise(py))
+        }
+    }
+}
+
+fn to_python<'py>(py: Python<'py>, ids: &[Id], packed: bool) -> PyResult<Bound<'py, PyAny>> {
+    let numbers = ids.iter().map(|id| id.as_i64());
+    if !packed {
+        return PyList::new(py, numbers).map(Bound::into_any);
+    }
+    let bytes: Vec<_> = numbers.map(i64::to_ne_bytes).collect();
+    Ok(PyBytes::new(py, bytes.as_flattened()).into_any())
+}
+
+/// Starts to close this process's generator, and gives what `has_closed` takes.
+#[pyfunction]
+pub fn begin_close<'py>(slot: &Capsule<'py>) -> PyResult<Capsule<'py>> {
+    let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
+    let closing = Arc::new(Closing::new());
+    let result = closing.clone();
+    slot.ids.close_in_background(move |closed| _ = result.set(closed)).or_raise(py)?;
+    capsule::wrap(py, closing)
+}
+
+/// Raises if the node could not be given back.
+#[pyfunction]
+pub fn has_closed(closing: &Capsule<'_>) -> PyResult<bool> {
+    let result = capsule::unwrap::<Closing>(closing)?.get().cloned();
+    result.transpose().map(|closed| closed.is_some()).or_raise(closing.py())
+}
+
+/// The fields of `Status`; none if this process has no generator.
+#[pyfunction]
+pub fn status<'py>(slot: &Capsule<'py>) -> PyResult<Bound<'py, PyDict>> {
+    let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
+    let fields = PyDict::new(py);
+    let Some(status) = slot.ids.get().map(|ids| ids.status()) else { return Ok(fields) };
+    let has_node = status.claims() > 0 || status.lease_remaining().is_none();
+    for field in status.fields() {
+        let value = match field.value {
+            StatusValue::Number(_) if !has_node => py.None().into_bound(py),
+            StatusValue::Flag(flag) => flag.into_bound_py_any(py)?,
+            StatusValue::Number(number) | StatusValue::Count(number) => {
+                number.into_bound_py_any(py)?
+            }
+            StatusValue::Seconds(seconds) => seconds.into_bound_py_any(py)?,
+            StatusValue::Text(text) => text.into_bound_py_any(py)?,
+        };
+        fields.set_item(field.name, value)?;
+    }
+    Ok(fields)
 }

@@ -1,18 +1,21 @@
-"""A real PostgreSQL, and a place from which a test runs programs against it."""
+"""Real databases, and a place from which a test runs programs against them."""
 
 import contextlib
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
 import textwrap
+import time
 from pathlib import Path
 
 import psycopg
+import pymysql
 import pytest
-from support import PATIENCE, PROGRAMS, free_port, wait_until
+from support import ODD_PASSWORD, PATIENCE, PROGRAMS, free_port, wait_until
 
 import nivis
 
@@ -53,8 +56,47 @@ def postgres():
         shutil.rmtree(folder)
 
 
+@pytest.fixture(scope="session")
+def mariadb():
+    """The server's port and socket. The user `app` has all rights."""
+    folder, port = tempfile.mkdtemp(), free_port()
+    options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    if os.getuid() == 0:
+        os.chown(folder, NOBODY, NOBODY)
+        options |= {"user": NOBODY, "group": NOBODY}
+    flags = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=4M"]
+    flags += ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
+    subprocess.run(["mariadb-install-db", *flags, "--skip-test-db"], check=True, **options)
+    Path(folder, "init.sql").write_text(f"GRANT ALL ON *.* TO app IDENTIFIED BY '{ODD_PASSWORD}';")
+    flags += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"]
+    program = shutil.which("mariadbd") or "/usr/sbin/mariadbd"
+    server = subprocess.Popen([program, *flags, f"--init-file={folder}/init.sql"], **options)
+
+    def answers():
+        assert server.poll() is None
+        with contextlib.suppress(pymysql.OperationalError):
+            pymysql.connect(host="127.0.0.1", port=port, user="app", password=ODD_PASSWORD).close()
+            return True
+
+    try:
+        wait_until(answers)
+        yield port, f"{folder}/socket"
+    finally:
+        server.kill()
+        server.wait()
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def silent_store():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"postgres://app@127.0.0.1:{listener.getsockname()[1]}/shop"
+
+
 @pytest.fixture(autouse=True)
 def clean_process(monkeypatch):
+    # Importing nivis.django sets it.
+    monkeypatch.setattr(nivis._default.generator, "find_store", None)
     for name in [name for name in os.environ if name.startswith("NIVIS_")]:
         monkeypatch.delenv(name)
     yield
@@ -87,6 +129,11 @@ class Site:
         (self.folder / "script.py").write_text(textwrap.dedent(text))
         return self.run("script.py", status=status)
 
+    def write(self, files):
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(textwrap.dedent(text))
+
     def sql(self, query):
         with psycopg.connect(self.url, autocommit=True) as connection:
             cursor = connection.execute(query)
@@ -101,6 +148,10 @@ class Site:
         """The process of each node that is held."""
         held = [lease for lease in self.leases() if lease["token"] != "none"]
         return [int(lease["holder"].rpartition(":")[2]) for lease in held]
+
+    def seconds_until_all_are_free(self):
+        ends = [int(lease["ceiling"]) / 1000 for lease in self.leases() if lease["token"] != "none"]
+        return max(ends, default=0) - time.time()
 
 
 @pytest.fixture

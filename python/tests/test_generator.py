@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import pickle
+import pydoc
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -8,6 +9,7 @@ import pytest
 from support import wait_until
 
 import nivis
+from nivis._settings import Keywords
 
 
 def test_without_a_store_the_error_says_what_to_set():
@@ -127,3 +129,24 @@ def test_what_a_pool_sends_between_processes_can_be_pickled():
     assert pickle.loads(pickle.dumps(nivis.next_id)) is nivis.next_id
     error = pickle.loads(pickle.dumps(nivis.UnavailableError("full", 1.5)))
     assert (type(error), str(error), error.retry_after) == (nivis.UnavailableError, "full", 1.5)
+
+
+def test_a_generator_is_pickled_as_its_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("NIVIS_LAYOUT", "js-safe")
+    with nivis.Generator(store=tmp_path) as ids:
+        node, data = nivis.decode(ids.next_id(), layout="js-safe").node, pickle.dumps(ids)
+        monkeypatch.setenv("NIVIS_LAYOUT", "twitter")
+        monkeypatch.setenv("NIVIS_NAMESPACE", "other")
+        with pickle.loads(data) as copy:
+            assert copy.layout == ids.layout and copy.next_id() and copy.status().node != node
+    assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["default"]
+    with pytest.raises(nivis.ConfigError, match="cannot be pickled"):
+        pickle.dumps(nivis.Generator(store="none", node=1))
+
+
+def test_help_lists_the_settings():
+    with pytest.raises(nivis.ConfigError) as caught:
+        nivis.configure(unknown=1)
+    keys = str(caught.value).partition("use one of ")[2].split(", ")
+    assert keys == list(Keywords.__annotations__)
+    assert all(f" {key}: " in pydoc.render_doc(nivis.configure) for key in keys)

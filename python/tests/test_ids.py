@@ -66,3 +66,16 @@ def test_only_an_int_in_range_is_an_id(call):
     for other in (float(TWEET), str(TWEET), None):
         with pytest.raises(TypeError):
             call(other)
+
+
+def test_decoding_ignores_a_bad_store(monkeypatch):
+    monkeypatch.setenv("NIVIS_STORE", "redis.default\udcff")
+    monkeypatch.setenv("NIVIS_LAYOUT", "twitter")
+    assert nivis.decode(TWEET).time == TWEETED
+
+
+def test_a_text_must_be_a_str():
+    keys = nivis.Keyring("1b1a1918131211100b0a090803020100")
+    for call in (nivis.Keyring, keys.reveal, lambda it: nivis.from_text(it, "hex")):
+        with pytest.raises(TypeError, match="must be a str"):
+            call(b"12")

@@ -3,7 +3,6 @@
 import json
 import re
 import socket
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -17,12 +16,6 @@ BLOCKS = re.findall(r"^```python\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 FILES = {name[1]: block for block in BLOCKS if (name := re.match(r"# (\S+\.py)\n", block))}
 
 
-def write(site, files):
-    for name, text in files.items():
-        (site.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (site.folder / name).write_text(textwrap.dedent(text))
-
-
 @pytest.mark.parametrize("block", [block for block in BLOCKS if block not in FILES.values()])
 def test_an_example_runs(site, block):
     site.script(block.replace("postgres://app:secret@db/shop", site.url))
@@ -30,38 +23,48 @@ def test_an_example_runs(site, block):
 
 
 def test_django(site):
+    """test_django.py has the rest, for a project with the same line."""
     settings = """
-        import os
-        from psycopg.conninfo import conninfo_to_dict
-        url = conninfo_to_dict(os.environ["NIVIS_STORE"])
-        INSTALLED_APPS = ["shop"]
-        DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql",
-                                 "NAME": url.pop("dbname"), "OPTIONS": url}}
+INSTALLED_APPS = ["shop"]
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sqlite3"}}
     """
-    write(site, FILES | {"settings.py": settings, "shop/migrations/__init__.py": ""})
+    site.write(FILES | {"settings.py": FILES["settings.py"] + settings})
     site.env["DJANGO_SETTINGS_MODULE"] = "settings"
-    site.run("-m", "django", "makemigrations")
-    assert "default=nivis.next_id" in (site.folder / "shop/migrations/0001_initial.py").read_text()
+    del site.env["NIVIS_STORE"]
     output = site.script("""
-        import django
+        import django, json
         from django.core.management import call_command
+        from django.db import connection
+        from django.test.utils import CaptureQueriesContext
         django.setup()
-        call_command("migrate", verbosity=0)
-        call_command("makemigrations", "--check", verbosity=0)
-        from shop.models import Order
-        orders = [Order.objects.create(), *Order.objects.bulk_create([Order(), Order()])]
-        print(*(order.id for order in orders))
+        from serializers import Order, OrderSerializer
+        call_command("migrate", run_syncdb=True, skip_checks=False, verbosity=0)
+        with CaptureQueriesContext(connection) as queries:
+            Order().save()
+            order = Order.objects.create()
+        assert [query["sql"][:6] for query in queries] == ["UPDATE", "INSERT", "INSERT"]
+        print(json.dumps(OrderSerializer(order).data))
     """)
-    stored = site.sql("SELECT id FROM shop_order ORDER BY id")
-    assert [str(id) for (id,) in stored] == output.split() and len(stored) == 3
+    assert int(json.loads(output)["id"], 10) > 2**53 and (site.folder / "db.sqlite3.nivis").is_dir()
 
 
-@pytest.mark.parametrize("with_recipe", [True, False])
-def test_sqlalchemy_and_alembic(site, with_recipe):
-    write(site, FILES | {"alembic.ini": "[alembic]\nscript_location = migrations\n"})
-    if not with_recipe:
-        env = FILES["migrations/env.py"].replace("include_name=include_name", "")
-        write(site, {"migrations/env.py": env})
+ALEMBIC = """
+    import os, alembic, models, sqlalchemy
+    context = alembic.context
+    with sqlalchemy.create_engine(os.environ["DATABASE_URL"]).begin() as connection:
+        context.configure(connection, target_metadata=models.Base.metadata, {options})
+        context.run_migrations()
+"""
+
+
+@pytest.mark.parametrize("among_our_tables", [True, False])
+def test_sqlalchemy_and_alembic(site, among_our_tables):
+    [recipe] = re.findall(r"`context.configure\((.*)\)`", PAGE)
+    env = ALEMBIC.format(options=recipe if among_our_tables else "")
+    ini = "[alembic]\nscript_location = migrations\n"
+    site.write(FILES | {"alembic.ini": ini, "migrations/env.py": env})
+    if among_our_tables:
+        site.env["NIVIS_STORE"] += "?schema=public"
     site.env["DATABASE_URL"] = site.url.replace("postgres:", "postgresql+psycopg:")
     output = site.script("""
         import os, pathlib, shutil, alembic.config, nivis, sqlalchemy.orm
@@ -84,7 +87,7 @@ def test_sqlalchemy_and_alembic(site, with_recipe):
 
 
 def test_fastapi(site):
-    write(site, FILES)
+    site.write(FILES)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, port = listener.fileno(), listener.getsockname()[1]
         site.start("-m", "uvicorn", "--fd", str(fd), "api:app", pass_fds=[fd])

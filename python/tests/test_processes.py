@@ -15,8 +15,12 @@ START_METHODS = ["fork", "forkserver", "spawn"]
 @pytest.mark.parametrize("method", START_METHODS)
 def test_a_pool_gives_its_nodes_back(site, method, ending):
     site.env["NIVIS_NODES"] = "0-3"
+    started = time.time()
     assert len(unique_ids(site.run(PROGRAMS / "pool.py", method, ending))) == 14_000
-    assert site.holders() == []
+    if ending == "terminated":
+        assert site.seconds_until_all_are_free() < time.time() - started + 2
+    else:
+        assert site.holders() == []
 
 
 def test_recycled_workers_do_not_push_a_directorys_ids_ahead(site):
@@ -26,9 +30,10 @@ def test_recycled_workers_do_not_push_a_directorys_ids_ahead(site):
 
 
 def test_a_fork_while_other_threads_lease_and_make_ids(site):
+    started = time.time()
     site.run(PROGRAMS / "busy_fork.py")
     assert len(unique_ids(" ".join(f.read_text() for f in site.folder.glob("*.ids")))) > 16_000
-    assert site.holders() == []
+    assert site.seconds_until_all_are_free() < time.time() - started + 2
 
 
 def test_a_child_leases_anew_and_leaves_its_parents_node_alone(site):
@@ -55,9 +60,6 @@ def test_a_child_leases_anew_and_leaves_its_parents_node_alone(site):
     [
         ("pass", 0),
         ("raise RuntimeError", 1),
-        ("os._exit(3)", 3),
-        ("os.kill(os.getpid(), signal.SIGTERM); time.sleep(999)", -signal.SIGTERM),
-        ("signal.signal(15, signal.SIG_DFL); signal.raise_signal(15)", -signal.SIGTERM),
         ("signal.signal(signal.SIGTERM, lambda *_: sys.exit(4)); os.kill(os.getpid(), 15)", 4),
     ],
 )
@@ -78,17 +80,6 @@ def test_every_clean_end_releases_even_while_a_thread_makes_ids(site, ending, st
         status,
     )
     assert site.leases() and site.holders() == []
-
-
-def test_a_programs_own_handler_of_sigterm_stays(site):
-    output = site.script("""
-        import signal, nivis
-        signal.signal(signal.SIGTERM, lambda *_: print("handled"))
-        nivis.next_id()
-        signal.raise_signal(signal.SIGTERM)
-        print(nivis.status().ready)
-    """)
-    assert output.split() == ["handled", "True"]
 
 
 @pytest.mark.parametrize(("variables", "term"), [({}, 60), ({"NIVIS_TERM": "10m"}, 600)])
@@ -162,3 +153,54 @@ def test_the_interpreter_ends_while_a_daemon_thread_waits_for_an_id(site, maker)
         time.sleep(0.1)
     """)
     assert site.holders() == []
+
+
+def test_a_childs_lease_starts_short_and_grows_with_its_age(site):
+    output = site.script("""
+        import os, time, nivis
+        if not os.fork():
+            started, _ = time.monotonic(), nivis.next_id()
+            remaining = lambda: nivis.status().lease_remaining.total_seconds()
+            first = remaining() - (time.monotonic() - started)
+            while remaining() < 4:
+                time.sleep(0.05)
+            print(first, time.monotonic() - started, flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    first, age = map(float, output.split())
+    assert first < 2.1 and age > 1.9
+    assert site.holders() and site.seconds_until_all_are_free() < age + 2.1
+
+
+SETTINGS = """
+    import multiprocessing, os, nivis
+    def work(depth):
+        print(*nivis.next_ids(20_000), flush=True)
+        if depth:
+            (child := context.Process(target=work, args=[depth - 1])).start()
+            child.join()
+    context = multiprocessing.get_context(os.environ["METHOD"])
+"""
+
+
+@pytest.mark.parametrize("method", START_METHODS)
+@pytest.mark.parametrize(
+    "choice", ["nivis.configure(namespace='orders')", "os.environ['NIVIS_NAMESPACE'] = 'orders'"]
+)
+def test_children_and_their_children_have_their_parents_settings(site, method, choice):
+    store = site.folder / "leases"
+    site.env |= {"NIVIS_STORE": str(store), "METHOD": method}
+    output = site.script(f"""{SETTINGS}
+    if __name__ == "__main__":
+        # This starts a fork server before the settings are made.
+        (early := context.Process(target=int)).start()
+        early.join()
+        worker = context.Process(target=work, args=[1])
+        {choice}
+        work(0)
+        worker.start()
+        worker.join()
+    """)
+    assert len(unique_ids(output)) == 60_000
+    assert [path.name for path in store.iterdir() if path.is_dir()] == ["orders"]

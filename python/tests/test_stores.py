@@ -63,4 +63,14 @@ def test_generators_on_one_fixed_node_are_independent():
 def test_the_status_has_the_crates_fields(tmp_path):
     with nivis.Generator(store=tmp_path) as ids:
         ids.next_id()
-        assert list(ids._status()) == [field.name for field in dataclasses.fields(nivis.Status)]
+        assert list(nivis._core.status(ids._slot)) == [
+            field.name for field in dataclasses.fields(nivis.Status)
+        ]
+
+
+@pytest.mark.parametrize(
+    "store", ["sqlite:///db", "sqlite+aiosqlite:////srv/db", "sqlite::memory:"]
+)
+def test_sqlite_gets_advice(store):
+    with pytest.raises(nivis.ConfigError, match="directory beside the database"):
+        nivis.configure(store=store)

@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import socket
 
 import pytest
 from support import free_port, wait_until
@@ -10,12 +9,6 @@ from support import free_port, wait_until
 import nivis
 
 FOUR_IDS_A_TICK = "time:41,node:10,seq:2,tick:10ms"
-
-
-@pytest.fixture
-def silent_store():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        yield f"postgres://app@127.0.0.1:{listener.getsockname()[1]}/shop"
 
 
 @pytest.mark.parametrize("call", ["next_id()", "next_ids(5)", "close()"])
