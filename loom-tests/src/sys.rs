@@ -2,5 +2,7 @@
 
 #[path = "../../src/sys/clock.rs"]
 pub mod clock;
+#[path = "../../src/sys/signals.rs"]
+mod signals;
 #[path = "../../src/sys/thread.rs"]
 pub mod thread;

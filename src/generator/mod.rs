@@ -2,6 +2,8 @@
 
 mod builder;
 mod global;
+#[cfg(feature = "store")]
+mod latest;
 mod leasing;
 mod local;
 mod nodes;

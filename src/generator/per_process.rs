@@ -1,19 +1,16 @@
 //! A place for one generator in each process, for programs that fork.
-//!
-//! The orderings protect this: **who sees an entry sees the whole generator in it.**
 
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{fmt, process, ptr};
+use std::{fmt, process};
 
 use super::Generator;
+use super::latest::Latest;
 use crate::error::Error;
 use crate::sys::thread::{self, Background};
 
 /// How often a thread looks whether another has finished building. A claim takes several of these.
 const BUILD_CHECK: Duration = Duration::from_millis(1);
-/// No process has this id.
-const NOBODY: u32 = 0;
 
 /// Holds this process's generator. It is empty at first, after a close, and in a forked child,
 /// which thus leases a node of its own. A fork may happen at any moment.
@@ -30,34 +27,17 @@ const NOBODY: u32 = 0;
 ///
 /// For children that end without a release, see [`Store::first_term`](crate::Store::first_term).
 /// Each generator that it has held keeps about a kilobyte until the `PerProcess` is dropped.
-#[derive(Default)]
-pub struct PerProcess {
-    /// Null, or from `Box::into_raw`. A reader may be inside any entry, so only `drop` frees them.
-    latest: AtomicPtr<Entry>,
-    /// The process in which a thread is building. Unlike a mutex, a fork cannot leave it locked.
-    builder: AtomicU32,
-}
+pub struct PerProcess(Latest<Entry>);
 
 struct Entry {
     generator: Generator,
     is_closing: AtomicBool,
-    earlier: AtomicPtr<Entry>,
-}
-
-/// The right to build.
-struct Turn<'a>(&'a AtomicU32);
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        // Release: the next thread that has the turn sees the new entry.
-        self.0.store(NOBODY, Ordering::Release);
-    }
 }
 
 impl PerProcess {
     /// An empty one.
     pub const fn new() -> Self {
-        Self { latest: AtomicPtr::new(ptr::null_mut()), builder: AtomicU32::new(NOBODY) }
+        Self(Latest::empty())
     }
 
     /// This process's generator, if it has an open one. It takes no lock.
@@ -75,21 +55,19 @@ impl PerProcess {
         &self,
         build: impl FnOnce() -> Result<Generator, E>,
     ) -> Result<&Generator, E> {
-        if let Some(generator) = self.get() {
-            return Ok(generator);
+        loop {
+            if let Some(generator) = self.get() {
+                return Ok(generator);
+            }
+            match self.0.try_turn(process::id()) {
+                Some(turn) if self.get().is_none() => {
+                    let entry = Entry { generator: build()?, is_closing: AtomicBool::new(false) };
+                    return Ok(&turn.set(entry).generator);
+                }
+                Some(_) => {}
+                None => thread::sleep(BUILD_CHECK),
+            }
         }
-        let _turn = self.wait_for_turn();
-        if let Some(generator) = self.get() {
-            return Ok(generator);
-        }
-        // Relaxed: only the thread that has the turn writes it.
-        let earlier = AtomicPtr::new(self.latest.load(Ordering::Relaxed));
-        let entry = Entry { generator: build()?, is_closing: AtomicBool::new(false), earlier };
-        let entry = Box::into_raw(Box::new(entry));
-        self.latest.store(entry, Ordering::Release);
-        // SAFETY: it comes from a `Box` that only `drop` frees.
-        #[allow(unsafe_code)]
-        Ok(unsafe { &(*entry).generator })
     }
 
     /// Empties it at once, and [closes](Generator::close) the generator on another thread. `done`
@@ -115,36 +93,18 @@ impl PerProcess {
 
     #[inline]
     fn open_entry(&self) -> Option<&Entry> {
-        // SAFETY: the pointer is null or from a `Box` that only `drop` frees, and `Acquire` makes
-        // its contents visible. A `OnceLock` could not be emptied, and a fork could leave it locked.
-        #[allow(unsafe_code)]
-        let entry = unsafe { self.latest.load(Ordering::Acquire).as_ref() }?;
+        let entry = self.0.get()?;
         // A fork closes the child's copy of every generator.
-        let is_over =
-            entry.is_closing.load(Ordering::Relaxed) || entry.generator.shared.is_closed();
+        let ids = &entry.generator;
+        let is_closed = ids.check_open().is_err() || ids.engine.is_closed();
+        let is_over = is_closed || entry.is_closing.load(Ordering::Relaxed);
         (!is_over).then_some(entry)
-    }
-
-    fn wait_for_turn(&self) -> Turn<'_> {
-        let this = process::id();
-        // Any other id is that of a parent, whose thread is not here. Acquire: see `Turn`.
-        while self.builder.swap(this, Ordering::Acquire) == this {
-            thread::sleep(BUILD_CHECK);
-        }
-        Turn(&self.builder)
     }
 }
 
-impl Drop for PerProcess {
-    fn drop(&mut self) {
-        let mut next = *self.latest.get_mut();
-        while !next.is_null() {
-            // SAFETY: each entry comes from `Box::into_raw` and is in the list once, and no
-            // reference to one outlives `self`.
-            #[allow(unsafe_code)]
-            let mut entry = unsafe { Box::from_raw(next) };
-            next = *entry.earlier.get_mut();
-        }
+impl Default for PerProcess {
+    fn default() -> Self {
+        Self::new()
     }
 }
 

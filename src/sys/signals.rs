@@ -2,7 +2,7 @@
 
 /// Runs `spawn` with signals blocked, so that a thread which it starts never gets one. Otherwise a
 /// signal that the program blocks, to take it with `sigwait`, would reach us and end the process.
-#[cfg(unix)]
+#[cfg(all(unix, not(nivis_loom)))]
 #[allow(unsafe_code)]
 pub(super) fn blocked<T>(spawn: impl FnOnce() -> T) -> T {
     use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP, sigset_t};
@@ -31,7 +31,7 @@ pub(super) fn blocked<T>(spawn: impl FnOnce() -> T) -> T {
 }
 
 /// Other platforms send no signals to a thread.
-#[cfg(not(unix))]
+#[cfg(any(not(unix), nivis_loom))]
 pub(super) fn blocked<T>(spawn: impl FnOnce() -> T) -> T {
     spawn()
 }

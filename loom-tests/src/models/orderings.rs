@@ -5,6 +5,7 @@ use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::*;
 use crate::clock::Source;
+use crate::latest::Latest;
 use crate::lockfree::Published;
 
 const SEEN_OR_NOT: &[&str] = &["seen", "not seen"];
@@ -135,5 +136,38 @@ fn who_sees_the_pointer_sees_the_whole_value() {
         });
         writer.join().unwrap();
         reader.join().unwrap()
+    });
+}
+
+#[test]
+fn who_sees_the_latest_value_sees_all_of_it() {
+    model(SEEN_OR_NOT, || {
+        let (latest, (mark, look)) = (Arc::new(Latest::empty()), marks());
+        let writer = spawn(&latest, move |latest| {
+            mark.store(true, Relaxed);
+            latest.try_turn(1).unwrap().set(());
+        });
+        let reader = spawn(&latest, move |latest| {
+            let seen = latest.get().is_some();
+            assert!(!seen || look.load(Relaxed), "not published");
+            case(seen)
+        });
+        writer.join().unwrap();
+        reader.join().unwrap()
+    });
+}
+
+#[test]
+fn who_has_the_turn_sees_the_value_of_the_turn_before() {
+    model(SEEN_OR_NOT, || {
+        let latest = Arc::new(Latest::empty());
+        let set_if_empty = |latest: &Latest<()>| {
+            let turn = latest.try_turn(1);
+            turn.filter(|_| latest.get().is_none()).map(|turn| turn.set(())).is_some()
+        };
+        let [one, other] = [(); 2].map(|()| spawn(&latest, set_if_empty));
+        let (one, other) = (one.join().unwrap(), other.join().unwrap());
+        assert!(one != other, "not published");
+        case(one)
     });
 }
