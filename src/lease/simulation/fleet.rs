@@ -43,7 +43,7 @@ fn world<'a>(seed: u64, layout: &str, tally: &'a mut Tally) -> World<'a> {
 
 /// One loss, at any moment of any call, among holders that are paused, cut off and restarted. The
 /// pool is so small that chance would not keep them apart.
-fn survives_one_loss(seed: u64, tally: &mut Tally) {
+pub(super) fn survives_one_loss(seed: u64, tally: &mut Tally) {
     // Where the node is the top field, a holder needs room to move up.
     let (layout, nodes, width) =
         [("default", 16, 1), ("time:41,node:10,seq:2", 128, 4), ("node:10,time:41,seq:12", 256, 1)]

@@ -6,6 +6,7 @@ mod fleet;
 mod oracle;
 mod reserving;
 mod store;
+mod traces;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,9 +16,10 @@ use fastrand::Rng;
 use oracle::Oracle;
 use reserving::Database;
 use store::{Kind, Store};
+use traces::Holder;
 
 use super::leased_engine::LeasedEngine;
-use super::protocol::{Action, Holder, Request};
+use super::protocol::{Action, Request};
 use crate::clock::{Clock, Dial};
 use crate::engine::{Demand, Engine, Setup, Start};
 use crate::layout::{Layout, Pool};
