@@ -1,0 +1,20 @@
+package nivis;
+
+/** What the protocol needs of the store next. */
+sealed interface Action {
+  Action READ = NoWrite.READ;
+  Action DONE = NoWrite.DONE;
+
+  /** Read again at once; or nothing more is needed. */
+  enum NoWrite implements Action {
+    READ,
+    DONE
+  }
+
+  /**
+   * A compare-and-swap of one key's whole text.
+   *
+   * @param old null if the key must not exist
+   */
+  record Swap(String key, String old, String text) implements Action {}
+}

@@ -1,0 +1,44 @@
+package nivis;
+
+/**
+ * The record of the latest sign that the store may have lost writes.
+ *
+ * @param at when it was noticed
+ * @param until when every lease from before it is over
+ * @param term the longest term of any holder since
+ * @param isSecond whether it came before the end of the change before it
+ * @param identity a hash of the store's identity
+ */
+record Change(long at, long until, long term, boolean isSecond, long identity) {
+  /** Null for a missing or damaged record. */
+  static Change parse(String text) {
+    if (text == null) {
+      return null;
+    }
+    try {
+      String[] values =
+          Records.values(Records.CHANGE, text, "at", "until", "term", "lanes", "identity");
+      return new Change(
+          Records.time(values[0]),
+          Records.time(values[1]),
+          Records.time(values[2]),
+          values[3].equals("both"),
+          Long.parseUnsignedLong(values[4], 16));
+    } catch (NivisException | NumberFormatException e) {
+      return null;
+    }
+  }
+
+  String text() {
+    return "format=1 at="
+        + at / Micros.MILLI
+        + " until="
+        + until / Micros.MILLI
+        + " term="
+        + term / Micros.MILLI
+        + " lanes="
+        + (isSecond ? "both" : "spare")
+        + " identity="
+        + Records.hex(identity);
+  }
+}

@@ -1,0 +1,154 @@
+package nivis;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * One claim on a node, and what it has written. Each write has a new random token, so of two copies
+ * of one holder, the second to renew finds a stranger's record.
+ */
+final class Claim {
+  /**
+   * If an older write still lands, it looks like a stranger's and the node is lost, which is safe.
+   */
+  private static final int MOST_UNSURE_WRITES = 64;
+
+  enum Phase {
+    CLAIMING,
+    GIVING_BACK,
+    HOLDING
+  }
+
+  /** Random, and the upper half of each of this claim's tokens. */
+  final long id;
+
+  final long node;
+
+  /** The lane that claims took when the node was chosen. */
+  final Lane lane;
+
+  Phase phase = Phase.CLAIMING;
+
+  /** The store's recent change, as it was known at the latest grant. */
+  long lastChange = Lanes.NO_CHANGE;
+
+  /** The record that showed the node to be free. */
+  private final NodeRecord before;
+
+  private NodeRecord acknowledged;
+
+  /** Written since then, with an unknown result. */
+  private final Deque<NodeRecord> unsure = new ArrayDeque<>();
+
+  private boolean isForgotten;
+
+  Claim(long id, long node, NodeRecord before, Lane lane) {
+    this.id = id;
+    this.node = node;
+    this.before = before;
+    this.lane = lane;
+  }
+
+  /** No earlier ID of the node reached this time. */
+  long floor() {
+    return before.ceiling();
+  }
+
+  /** What the store has acknowledged. */
+  long ceiling() {
+    return acknowledged == null ? Long.MIN_VALUE : acknowledged.ceiling();
+  }
+
+  boolean hasWritten() {
+    return acknowledged != null || !unsure.isEmpty();
+  }
+
+  /** Whether another claimant has got to the node first. */
+  boolean isOvertaken(Contents contents) {
+    NodeRecord record = contents.record(node);
+    return !wrote(record) && !record.equals(before);
+  }
+
+  /** Whether another holder has the node, or has had it since. */
+  boolean isLost(Contents contents, long granted) {
+    NodeRecord record = contents.record(node);
+    boolean isHarmless =
+        record.token() == null ? record.ceiling() < granted : record.token().claim() == id;
+    return !wrote(record) && !(isHarmless && compareVersion(record) < 0);
+  }
+
+  /** Whether the store lacks an acknowledged write, which it still had at the call before. */
+  boolean isNewlyForgotten(Contents contents) {
+    NodeRecord record = contents.record(node);
+    boolean wasForgotten = isForgotten;
+    isForgotten = compareVersion(record) <= 0 && !wrote(record);
+    return isForgotten && !wasForgotten;
+  }
+
+  /** Whether the record is the acknowledged one, with a ceiling of at least {@code due}. */
+  boolean isConfirmed(Contents contents, long due) {
+    return contents.record(node).equals(acknowledged) && ceiling() >= due;
+  }
+
+  /** The write that makes the node ours up to {@code wanted}, or further if it already is. */
+  Action.Swap write(Contents contents, long wanted, long nonce, String holder) {
+    NodeRecord old = contents.record(node);
+    long ceiling = Micros.upToMillis(Math.max(wanted, Math.max(old.ceiling(), ceiling())));
+    long version = compareVersion(old) > 0 ? old.version() : version();
+    if (unsure.size() == MOST_UNSURE_WRITES) {
+      unsure.removeFirst();
+    }
+    unsure.addLast(new NodeRecord(ceiling, new NodeRecord.Token(id, nonce), version + 1, holder));
+    return set(contents, unsure.getLast());
+  }
+
+  /** Says whether it was a write of this claim. */
+  boolean acknowledged(Action.Swap swap) {
+    if (!isLatest(swap)) {
+      return false;
+    }
+    acknowledged = unsure.getLast();
+    unsure.clear();
+    return true;
+  }
+
+  void refused(Action.Swap swap) {
+    if (isLatest(swap)) {
+      unsure.removeLast();
+    }
+  }
+
+  /** The write that frees the node, never below the floor; null if it is not ours. */
+  Action.Swap release(Contents contents, long usedUntil) {
+    NodeRecord record = contents.record(node);
+    return wrote(record) ? set(contents, record.next(Math.max(floor(), usedUntil), null)) : null;
+  }
+
+  /** The write that puts a ceiling back into a stranger's record; null if it is there. */
+  Action.Swap restoreCeiling(Contents contents, long ceiling) {
+    NodeRecord record = contents.record(node);
+    return record.ceiling() < ceiling ? set(contents, record.next(ceiling, record.token())) : null;
+  }
+
+  private Action.Swap set(Contents contents, NodeRecord record) {
+    return contents.set(Records.keyOf(node), record.text());
+  }
+
+  private boolean isLatest(Action.Swap swap) {
+    return swap.key().equals(Records.keyOf(node))
+        && !unsure.isEmpty()
+        && unsure.getLast().text().equals(swap.text());
+  }
+
+  private boolean wrote(NodeRecord record) {
+    return record.equals(acknowledged) || unsure.contains(record);
+  }
+
+  private long version() {
+    return acknowledged == null ? 0 : acknowledged.version();
+  }
+
+  private int compareVersion(NodeRecord record) {
+    return Long.compareUnsigned(record.version(), version());
+  }
+}

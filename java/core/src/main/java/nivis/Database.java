@@ -1,0 +1,125 @@
+package nivis;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import javax.sql.DataSource;
+import nivis.NivisException.Kind;
+
+/**
+ * The application's {@code DataSource}. Each contact borrows a connection on the lease thread, so
+ * it is in no caller's transaction, commits its own writes, and gives the connection back as it
+ * was.
+ */
+final class Database {
+  private static final String POOL_ADVICE =
+      "if callers hold every pooled connection, the lease cannot be renewed, so enlarge the pool or give nivis a DataSource of its own";
+
+  /** A pool with a free connection answers far sooner. */
+  private static final long LONG_WAIT = 500 * Micros.MILLI;
+
+  private static final long NOT_WAITING = Long.MAX_VALUE;
+
+  /** Work on the table. */
+  interface Work {
+    long on(Table table) throws SQLException;
+  }
+
+  private final DataSource source;
+  private final String namespace;
+  private final boolean allowsAReplica;
+  private final Routing routing = new Routing();
+  private final MySqlReplicas replicas = new MySqlReplicas();
+  private volatile long waitingSince = NOT_WAITING;
+
+  Database(DataSource source, String namespace, boolean allowsAReplica) {
+    this.source = source;
+    this.namespace = namespace;
+    this.allowsAReplica = allowsAReplica;
+  }
+
+  long withTable(long timeout, Work work) {
+    try {
+      while (routing.needsAProbe(source)) {
+        borrowFor(timeout, table -> 0);
+      }
+      return borrowFor(timeout, work);
+    } catch (NivisException e) {
+      throw e;
+    } catch (SQLException | RuntimeException e) {
+      throw Failures.kindOf(e).because("the database failed: " + Failures.describe(e));
+    }
+  }
+
+  /** What to say if the lease thread is kept waiting for a connection; otherwise null. */
+  String longWait() {
+    long waited = Micros.subtract(Clocks.SYSTEM.steadyMicros(), waitingSince);
+    return waited < LONG_WAIT
+        ? null
+        : "the DataSource has given no connection for "
+            + waited / Micros.MILLI
+            + " ms; the database may be down, or "
+            + POOL_ADVICE;
+  }
+
+  private long borrowFor(long timeout, Work work) throws SQLException {
+    try (Connection connection = borrow()) {
+      boolean autoCommit = connection.getAutoCommit();
+      int oldTimeout = replaceTimeout(connection, (int) (timeout / Micros.MILLI));
+      try (Table table = open(connection, timeout)) {
+        routing.saw(table.place());
+        return work.on(table);
+      } finally {
+        if (!connection.isClosed()) {
+          connection.setAutoCommit(autoCommit);
+          replaceTimeout(connection, oldTimeout);
+        }
+      }
+    }
+  }
+
+  private Connection borrow() {
+    waitingSince = Clocks.SYSTEM.steadyMicros();
+    try {
+      return source.getConnection();
+    } catch (SQLException e) {
+      String advice = e.getCause() == null && e.getSQLState() == null ? "; " + POOL_ADVICE : "";
+      throw Failures.kindOf(e)
+          .because("the DataSource gave no connection: " + Failures.describe(e) + advice);
+    } finally {
+      waitingSince = NOT_WAITING;
+    }
+  }
+
+  private Table open(Connection connection, long timeout) throws SQLException {
+    String product = connection.getMetaData().getDatabaseProductName();
+    if (connection.isReadOnly()) {
+      throw Kind.MISCONFIGURED.because(
+          "the DataSource's connections are read-only; give nivis the primary's");
+    }
+    // This also ends a transaction that the pool's own first statements have left open.
+    connection.setAutoCommit(true);
+    return switch (product) {
+      case "PostgreSQL" ->
+          new Postgres(new Transactions(connection, timeout), namespace, allowsAReplica);
+      case "MySQL", "MariaDB" ->
+          new MySql(new Sql(connection), namespace, allowsAReplica ? null : replicas);
+      default ->
+          throw Kind.MISCONFIGURED.because(
+              "the DataSource leads to "
+                  + product
+                  + ", and nivis leases from PostgreSQL, MySQL or MariaDB; in tests, use Nivis.withoutStoreForTests");
+    };
+  }
+
+  /** Returns the limit that it had. */
+  private static int replaceTimeout(Connection connection, int millis) throws SQLException {
+    try {
+      int old = connection.getNetworkTimeout();
+      connection.setNetworkTimeout(Runnable::run, millis);
+      return old;
+    } catch (SQLFeatureNotSupportedException e) {
+      return 0;
+    }
+  }
+}

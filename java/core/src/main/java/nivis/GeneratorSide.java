@@ -1,0 +1,23 @@
+package nivis;
+
+/** The generator that the protocol works for, and the process around it. */
+interface GeneratorSide {
+  long random();
+
+  /** Move to this node. Returns a time that no ID of the node before has reached. */
+  long claimed(long node, long floor, long ceiling);
+
+  /**
+   * The lease now reaches this far.
+   *
+   * @param wallMinusSteady IDs may follow a wall clock that is this far ahead of steady time
+   * @param jumpLimit IDs stop if it is further ahead than this
+   */
+  void extended(long ceiling, long wallMinusSteady, long jumpLimit);
+
+  /** The store has lost a write that it had acknowledged. */
+  void recordLost();
+
+  /** Another holder has the node. What was granted of it stays valid. */
+  void lost(long node);
+}

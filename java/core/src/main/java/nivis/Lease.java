@@ -1,0 +1,67 @@
+package nivis;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import nivis.NivisException.Kind;
+
+/** The generator's end of the thread that keeps its lease: start it, ask it, stop it. */
+final class Lease {
+  /** How long a claim may take, even while the database makes progress. */
+  private static final long CLAIM_SECONDS = 180;
+
+  /** One call under way, and then the release. */
+  private static final long RELEASE_SECONDS = 5;
+
+  private final Runner runner;
+  private final Thread thread;
+
+  Lease(Runner runner, boolean isAwaited) {
+    this.runner = runner;
+    thread = Threads.start("nivis-lease", () -> runner.run(isAwaited));
+  }
+
+  void awaitClaim() {
+    await(runner.claimed, CLAIM_SECONDS, "claimed");
+  }
+
+  /** The engine must be closed first. */
+  void awaitRelease() {
+    try {
+      await(runner.released, RELEASE_SECONDS, "released");
+    } finally {
+      // This ends a wait for a pooled connection.
+      thread.interrupt();
+      Threads.join(thread, Micros.SECOND);
+    }
+  }
+
+  /** Null if all is well. */
+  String problem() {
+    return runner.problem();
+  }
+
+  private void await(CompletableFuture<Void> result, long seconds, String what) {
+    try {
+      result.get(seconds, TimeUnit.SECONDS);
+    } catch (ExecutionException e) {
+      // Made anew, so that it has the caller's stack.
+      NivisException cause = (NivisException) e.getCause();
+      throw cause.kind.because(cause.getMessage());
+    } catch (TimeoutException e) {
+      String problem = problem();
+      throw Kind.STORE_UNAVAILABLE.because(
+          "the lease was not "
+              + what
+              + " within "
+              + seconds
+              + " s"
+              + (problem == null ? "" : ": " + problem));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw Kind.STORE_UNAVAILABLE.because(
+          "this thread was interrupted before the lease was " + what);
+    }
+  }
+}

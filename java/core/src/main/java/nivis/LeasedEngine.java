@@ -1,0 +1,45 @@
+package nivis;
+
+import java.lang.System.Logger.Level;
+import java.security.SecureRandom;
+
+/** Hands what the protocol grants to an engine, and logs it. */
+final class LeasedEngine implements GeneratorSide {
+  static final System.Logger LOG = System.getLogger("nivis");
+
+  /** It asks the operating system, so that copies of a snapshot get different numbers. */
+  private final SecureRandom random = new SecureRandom();
+
+  private final Engine engine;
+
+  LeasedEngine(Engine engine) {
+    this.engine = engine;
+  }
+
+  @Override
+  public long random() {
+    return random.nextLong();
+  }
+
+  @Override
+  public long claimed(long node, long floor, long ceiling) {
+    long usedUntil = engine.moveTo(node, floor, ceiling);
+    LOG.log(Level.INFO, "leased node " + node + " until " + Micros.toInstant(ceiling));
+    return usedUntil;
+  }
+
+  @Override
+  public void extended(long ceiling, long wallMinusSteady, long jumpLimit) {
+    engine.extend(ceiling, wallMinusSteady, jumpLimit);
+  }
+
+  @Override
+  public void recordLost() {
+    LOG.log(Level.WARNING, "the database has lost the record of node " + engine.word.node());
+  }
+
+  @Override
+  public void lost(long node) {
+    LOG.log(Level.WARNING, "another process has taken node " + node + "; looking for a free one");
+  }
+}

@@ -1,0 +1,226 @@
+package nivis;
+
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import nivis.NivisException.Kind;
+
+/**
+ * Records in MySQL and MariaDB. Texts are sent as hexadecimal literals, which no character set or
+ * SQL mode changes. A write first takes a named lock of its record, so that those who come after a
+ * stuck one wait for that lock, which has a time limit.
+ */
+final class MySql implements Table {
+  private static final String SESSION =
+      "SET SESSION time_zone = '%s', innodb_lock_wait_timeout = %s, lock_wait_timeout = %s, sql_mode = '%s', sql_select_limit = %s";
+  private static final String OLD_SESSION =
+      "SELECT @@time_zone, @@innodb_lock_wait_timeout, @@lock_wait_timeout, @@sql_mode, concat(@@sql_select_limit) LIMIT 1";
+  private static final String CREATE =
+      "CREATE TABLE IF NOT EXISTS nivis_leases (namespace varbinary(64) NOT NULL, `key` varbinary(64) NOT NULL,"
+          + " value varbinary(1024) NOT NULL, PRIMARY KEY (namespace, `key`)) ENGINE = InnoDB COMMENT = '"
+          + COMMENT
+          + "'";
+  private static final String OURS =
+      " WHERE table_schema = database() AND table_name = 'nivis_leases'";
+  private static final String DESCRIBE =
+      "SELECT engine, (SELECT count(collation_name) FROM information_schema.columns"
+          + OURS
+          + ") FROM information_schema.tables"
+          + OURS;
+
+  /** The time, and when a logical restore or anything else created the table. */
+  private static final String TIMES =
+      "SELECT CAST(unix_timestamp(now(6)) * 1000000 AS SIGNED),"
+          + " (SELECT CAST(unix_timestamp(create_time) AS SIGNED) FROM information_schema.tables"
+          + OURS
+          + ")";
+
+  /**
+   * A user with many rights can write to a read-only server. MariaDB 12 gives a word, and others a
+   * number.
+   */
+  private static final String READ_ONLY =
+      "SELECT 1 FROM DUAL WHERE concat(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only";
+
+  private static final int DUPLICATE_KEY = 1062;
+  private static final int NOT_SUPPORTED = 1235;
+  private static final int UNKNOWN_ERROR = 1105;
+
+  private final Sql sql;
+  private final String namespace;
+  private final MySqlReplicas replicas;
+  private final String oldSession;
+  private MySqlStatus status;
+  private String identity;
+
+  /** Without {@code replicas}, a writable replica counts as a primary. */
+  MySql(Sql sql, String namespace, MySqlReplicas replicas) throws SQLException {
+    this.sql = sql;
+    this.namespace = literal(namespace);
+    this.replicas = replicas;
+    // init_connect can begin a transaction, in which no write would count and reads would be old.
+    sql.execute("COMMIT AND NO CHAIN NO RELEASE");
+    oldSession = String.format(SESSION, (Object[]) sql.row(OLD_SESSION));
+    // In a zone with daylight saving, an hour's times are ambiguous.
+    sql.execute(
+        String.format(
+            SESSION,
+            "+00:00",
+            "1",
+            "1",
+            "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
+            "18446744073709551615"));
+  }
+
+  @Override
+  public String place() throws SQLException {
+    if (identity == null) {
+      String database = sql.row("SELECT hex(database())")[0];
+      if (database == null) {
+        throw Kind.MISCONFIGURED.because("the DataSource names no database; add one to its URL");
+      }
+      status = MySqlStatus.of(sql);
+      identity = status.identity() + " " + database;
+    }
+    return identity;
+  }
+
+  @Override
+  public Contents read(List<String> keys, boolean isHolder) throws SQLException {
+    String place = place();
+    if (!sql.rows(READ_ONLY).isEmpty()) {
+      throw Kind.STORE_UNAVAILABLE.because(
+          "this server is a read-only replica; give nivis the DataSource of the primary");
+    }
+    String warning = replicas == null ? null : replicas.admit(sql, status, place, isHolder);
+    findOrCreateTable(warning == null);
+    String filter =
+        keys == null
+            ? ""
+            : keys.stream()
+                .map(MySql::literal)
+                .collect(Collectors.joining(",", " AND `key` IN (", ")"));
+    Map<String, String> texts = new HashMap<>();
+    for (String[] row :
+        sql.rows("SELECT `key`, value FROM nivis_leases WHERE namespace = " + namespace + filter)) {
+      texts.put(row[0], row[1]);
+    }
+    String[] times = sql.row(TIMES);
+    long now = Long.parseLong(times[0]);
+    long created = times[1] == null ? Long.MIN_VALUE : Long.parseLong(times[1]) * Micros.SECOND;
+    // After the clock was set back, a time in the future would look like a loss in each read.
+    long intactSince =
+        LongStream.of(status.started(), created)
+            .filter(at -> at <= now)
+            .max()
+            .orElse(Long.MIN_VALUE);
+    return new Contents(
+        texts, now, place, intactSince, warning == null ? status.warning() : warning);
+  }
+
+  @Override
+  public boolean swap(Action.Swap swap) throws SQLException {
+    String key = literal(swap.key());
+    String lock =
+        "sha2(concat('nivis', database(), ' ', hex("
+            + namespace
+            + "), ' ', hex("
+            + key
+            + ")), 256)";
+    // The new text always differs from the old, so a row that matched is a row that changed.
+    String change =
+        swap.old() == null
+            ? "INSERT INTO nivis_leases (namespace, `key`, value) VALUES ("
+                + namespace
+                + ", "
+                + key
+                + ", "
+                + literal(swap.text())
+                + ")"
+            : "UPDATE nivis_leases SET value = "
+                + literal(swap.text())
+                + " WHERE namespace = "
+                + namespace
+                + " AND `key` = "
+                + key
+                + " AND value = "
+                + literal(swap.old());
+    boolean isLocked = lock(lock);
+    try {
+      return sql.execute(change) == 1;
+    } catch (SQLException e) {
+      if (e.getErrorCode() == DUPLICATE_KEY) {
+        return false;
+      }
+      throw e;
+    } finally {
+      if (isLocked) {
+        undo("DO release_lock(" + lock + ")");
+      }
+    }
+  }
+
+  @Override
+  public void close() throws SQLException {
+    undo(oldSession);
+  }
+
+  /**
+   * If this fails, the connection is ended, so that the application never gets it with our state.
+   */
+  private void undo(String statement) throws SQLException {
+    if (sql.connection().isClosed()) {
+      return;
+    }
+    try {
+      sql.execute(statement);
+    } catch (SQLException e) {
+      sql.connection().abort(Runnable::run);
+      throw e;
+    }
+  }
+
+  /**
+   * False on Galera, and on Percona XtraDB Cluster in its strict mode, which have no named locks.
+   */
+  private boolean lock(String name) throws SQLException {
+    try {
+      if ("1".equals(sql.row("SELECT get_lock(" + name + ", 1)")[0])) {
+        return true;
+      }
+    } catch (SQLException e) {
+      if (e.getErrorCode() == NOT_SUPPORTED
+          || (e.getErrorCode() == UNKNOWN_ERROR && Failures.describe(e).contains("GET_LOCK"))) {
+        return false;
+      }
+      throw e;
+    }
+    throw Kind.STORE_BUSY.because(
+        "an earlier write to this record has not ended; the server may be waiting for a replica");
+  }
+
+  private void findOrCreateTable(boolean mayCreate) throws SQLException {
+    List<String[]> found = sql.rows(DESCRIBE);
+    if (found.isEmpty() && mayCreate) {
+      sql.execute(CREATE);
+    }
+    String[] table = found.isEmpty() ? sql.row(DESCRIBE) : found.get(0);
+    if (!"InnoDB".equals(table[0])) {
+      throw Kind.MISCONFIGURED.because(
+          "the table nivis_leases does not use InnoDB, so a crash can lose its writes; run ALTER TABLE nivis_leases ENGINE = InnoDB");
+    }
+    if (!table[1].equals("0")) {
+      throw Kind.MISCONFIGURED.because(
+          "the table nivis_leases has columns with a collation, which can ignore letter case and trailing spaces; run ALTER TABLE nivis_leases CONVERT TO CHARACTER SET binary");
+    }
+  }
+
+  private static String literal(String text) {
+    return "X'" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8)) + "'";
+  }
+}

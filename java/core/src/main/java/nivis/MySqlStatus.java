@@ -1,0 +1,94 @@
+package nivis;
+
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a MySQL server says of itself, by names in lower case: which one it is, and what it can
+ * lose.
+ */
+record MySqlStatus(Map<String, String> values) {
+  /** Any user may ask these, and a name that a server lacks is no error. */
+  private static final List<String> QUERIES =
+      List.of(
+          """
+          SHOW GLOBAL VARIABLES WHERE variable_name IN (
+            'version', 'server_uuid', 'server_id', 'hostname', 'port', 'datadir', 'wsrep_on',
+            'group_replication_group_name', 'group_replication_single_primary_mode',
+            'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog',
+            'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled')""",
+          "SELECT 'asked_at', concat(unix_timestamp())",
+          """
+          SHOW GLOBAL STATUS WHERE variable_name IN (
+            'uptime', 'slaves_running', 'slave_running', 'slave_heartbeat_period',
+            'wsrep_cluster_state_uuid', 'rpl_semi_sync_master_status', 'rpl_semi_sync_source_status')""");
+
+  static MySqlStatus of(Sql sql) throws SQLException {
+    Map<String, String> values = new HashMap<>();
+    for (String query : QUERIES) {
+      sql.rows(query).stream()
+          .filter(row -> row[1] != null)
+          .forEach(row -> values.put(row[0].toLowerCase(Locale.ROOT), row[1]));
+    }
+    return new MySqlStatus(values);
+  }
+
+  /** Empty if the server has no such name. */
+  String get(String name) {
+    return values.getOrDefault(name, "");
+  }
+
+  /** The cluster, if it is of a kind with several writable members; or else the server. */
+  String identity() {
+    String galera = get("wsrep_cluster_state_uuid");
+    String group = get("group_replication_group_name");
+    if (isTiDb()) {
+      return "";
+    } else if (!galera.matches("[0-]*") && !get("wsrep_on").equals("OFF")) {
+      return galera;
+    } else if (!group.isEmpty() && get("group_replication_single_primary_mode").equals("OFF")) {
+      return group;
+    }
+    return Stream.of("server_uuid", "server_id", "hostname", "port", "datadir")
+        .map(this::get)
+        .collect(Collectors.joining(" "));
+  }
+
+  /** When the server started. It is never too late, since the time is read before the uptime. */
+  long started() {
+    if (isTiDb()
+        || !get("uptime").matches("[0-9]{1,10}")
+        || !get("asked_at").matches("[0-9]{1,10}")) {
+      return Long.MIN_VALUE;
+    }
+    return (Long.parseLong(get("asked_at")) - Long.parseLong(get("uptime"))) * Micros.SECOND;
+  }
+
+  /** Null if all is well. */
+  String warning() {
+    String risk = " can lose a lease and repeat IDs";
+    if (!get("innodb_flush_log_at_trx_commit").matches("1?")) {
+      return "innodb_flush_log_at_trx_commit is not 1, so a crash" + risk;
+    } else if (get("log_bin").equals("ON") && !get("sync_binlog").matches("1?")) {
+      return "sync_binlog is not 1, so a power cut" + risk;
+    } else if (isSemisynchronous("enabled") && !isSemisynchronous("status")) {
+      return "semisynchronous replication has turned asynchronous, so a failover" + risk;
+    }
+    return null;
+  }
+
+  private boolean isSemisynchronous(String what) {
+    return get("rpl_semi_sync_master_" + what).equals("ON")
+        || get("rpl_semi_sync_source_" + what).equals("ON");
+  }
+
+  /** Each of its servers is writable, and a restart of one loses nothing. */
+  private boolean isTiDb() {
+    return get("version").contains("TiDB");
+  }
+}

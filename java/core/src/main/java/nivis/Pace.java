@@ -1,0 +1,87 @@
+package nivis;
+
+/**
+ * How long a call may take, and how soon it is tried again. A slow server gets fewer calls, and
+ * more time for each: a call that is cut off is work that it has done for nothing.
+ */
+final class Pace {
+  private static final long SHORTEST_TIMEOUT = 2 * Micros.SECOND;
+  private static final long FIRST_RETRY = 25 * Micros.MILLI;
+
+  /** About one round trip. */
+  private static final long FIRST_RETRY_AFTER_A_RACE = 2 * Micros.MILLI;
+
+  /** While callers wait; and while much of the lease is left, or the server is slow. */
+  private static final long LONGEST_URGENT_RETRY = Micros.SECOND;
+
+  private static final long LONGEST_RETRY = 10 * Micros.SECOND;
+
+  private long timeout = SHORTEST_TIMEOUT;
+  private long longestTimeout = 32 * Micros.SECOND;
+  private int failures;
+  private int lostRaces;
+  private boolean isBusy;
+
+  /** How long a rest a busy server needs. */
+  private long rest;
+
+  long timeout() {
+    return timeout;
+  }
+
+  /** From now on there is a lease to keep. One call that is lost must not use up much of it. */
+  void reachedTheGoal(long term) {
+    lostRaces = 0;
+    longestTimeout = Math.min(longestTimeout, Math.max(term / 8, timeout));
+  }
+
+  void answered(long took) {
+    failures = 0;
+    isBusy = false;
+    if (took < timeout / 8) {
+      timeout = Math.max(SHORTEST_TIMEOUT, timeout / 2);
+    }
+  }
+
+  void failed(long took, boolean wasBusy) {
+    boolean timedOut = took >= timeout;
+    failures++;
+    isBusy = wasBusy;
+    rest = timedOut ? took : 4 * took;
+    if (isBusy && timedOut) {
+      timeout = Math.min(longestTimeout, 2 * timeout);
+    }
+  }
+
+  /** Says how many were lost in a row. */
+  int lostARace() {
+    return ++lostRaces;
+  }
+
+  /**
+   * For how long failures like the latest are worth another try: an election, or a fleet's start.
+   */
+  long retryTime() {
+    return isBusy ? 60 * Micros.SECOND : 1500 * Micros.MILLI;
+  }
+
+  long pauseAfterFailure(long leaseLeft, long random) {
+    long longest = Math.max(LONGEST_URGENT_RETRY, Math.min(leaseLeft / 8, LONGEST_RETRY));
+    long slow = isBusy && longestTimeout > SHORTEST_TIMEOUT ? Math.min(rest, LONGEST_RETRY) : 0;
+    return spread(Math.max(Math.min(doubled(FIRST_RETRY, failures), longest), slow), random);
+  }
+
+  long pauseAfterLostRace(long random) {
+    return spread(
+        Math.min(doubled(FIRST_RETRY_AFTER_A_RACE, lostRaces), LONGEST_URGENT_RETRY), random);
+  }
+
+  private static long doubled(long first, int count) {
+    return first << Math.min(Math.max(count - 1, 0), 20);
+  }
+
+  /** Half of a pause is random, which spreads a crowd. */
+  private static long spread(long pause, long random) {
+    return pause / 2 + pause / 2 * (random & 255) / 255;
+  }
+}

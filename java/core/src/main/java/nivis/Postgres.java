@@ -1,0 +1,136 @@
+package nivis;
+
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import nivis.NivisException.Kind;
+
+/**
+ * Records in PostgreSQL. The wait for a synchronous standby can have no time limit, so a commit
+ * first takes one of a few advisory locks, and those who come after a stuck one wait for that.
+ */
+final class Postgres implements Table {
+  /** The first key of our advisory locks: "nivi" in ASCII. */
+  static final int LOCK_CLASS = 0x6e69_7669;
+
+  static final int COMMIT_LOCKS = 8;
+
+  private static final String START = micros("pg_postmaster_start_time()");
+  private static final String DATABASE =
+      "(SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())";
+
+  private final Transactions transactions;
+  private final String namespace;
+  private final boolean allowsAReplica;
+  private PostgresTables tables;
+
+  Postgres(Transactions transactions, String namespace, boolean allowsAReplica) {
+    this.transactions = transactions;
+    this.namespace = namespace;
+    this.allowsAReplica = allowsAReplica;
+  }
+
+  @Override
+  public String place() throws SQLException {
+    List<String[]> rows =
+        transactions.rowsIfSupported("SELECT concat(" + START + ", ' ', " + DATABASE + ")");
+    return rows == null ? "" : rows.get(0)[0];
+  }
+
+  @Override
+  public Contents read(List<String> keys, boolean isHolder) throws SQLException {
+    if (tables == null) {
+      tables = PostgresTables.findOrCreate(transactions, allowsAReplica);
+    }
+    // This shows each way to lose writes. A logical restore writes the layout's row anew, and a
+    // database that is made from a template has another oid.
+    String identity =
+        "concat("
+            + START
+            + ", ' ', "
+            + DATABASE
+            + ", ' ', (SELECT xmin FROM "
+            + tables.ours()
+            + " WHERE namespace = own.name AND key = 'layout'))";
+    String names = keys == null ? null : String.join(",", keys);
+    List<String[]> rows = transactions.rowsIfSupported(select(identity), namespace, names, names);
+    if (rows == null) {
+      rows = onOurTable(select("''"), namespace, names, names);
+    }
+    Map<String, String> texts = new HashMap<>();
+    rows.stream().filter(row -> row[0] != null).forEach(row -> texts.put(row[0], row[1]));
+    String[] first = rows.get(0);
+    return new Contents(
+        texts, Long.parseLong(first[2]), first[3], Long.MIN_VALUE, tables.warning());
+  }
+
+  /**
+   * One statement, so that the records and the identity are of one moment. It gives at least one
+   * row.
+   */
+  private String select(String identity) {
+    return "SELECT key, value, "
+        + micros("clock_timestamp()")
+        + ", "
+        + identity
+        + " FROM (SELECT ?::text) own (name) LEFT JOIN "
+        + tables.ours()
+        + " ON namespace = own.name AND (?::text IS NULL OR key = ANY (string_to_array(?, ',')))";
+  }
+
+  @Override
+  public boolean swap(Action.Swap swap) throws SQLException {
+    String change =
+        swap.old() == null
+            ? "INSERT INTO "
+                + tables.ours()
+                + " (value, namespace, key) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+            : "UPDATE "
+                + tables.ours()
+                + " SET value = ? WHERE namespace = ? AND key = ? AND value = ?";
+    String[] values =
+        swap.old() == null
+            ? new String[] {swap.text(), namespace, swap.key()}
+            : new String[] {swap.text(), namespace, swap.key(), swap.old()};
+    boolean isANode = swap.key().startsWith(Records.NODE);
+    long lock =
+        isANode ? Long.parseLong(swap.key().substring(Records.NODE.length())) % COMMIT_LOCKS : 0;
+    // After the row's own lock, so that one blocked row holds up no other.
+    List<String[]> rows =
+        transactions.rowsIfSupported(
+            change + " RETURNING pg_advisory_xact_lock(" + LOCK_CLASS + ", " + lock + ")::text",
+            values);
+    return !(rows == null ? onOurTable(change + " RETURNING 1", values) : rows).isEmpty();
+  }
+
+  @Override
+  public void close() {
+    // Each transaction has ended, and its settings with it.
+  }
+
+  private List<String[]> onOurTable(String statement, String... values) throws SQLException {
+    try {
+      return transactions.rows(statement, values);
+    } catch (SQLException e) {
+      if (!PostgresTables.NO_RIGHT.equals(e.getSQLState())) {
+        throw e;
+      }
+      String words = Failures.describe(e);
+      throw Kind.MISCONFIGURED.because(
+          words.contains("row-level security")
+              ? words + "; log in as the table's owner, or give this user a policy on it"
+              : words
+                  + "; to let this user lease nodes, have the table's owner run "
+                  + tables.grant());
+    }
+  }
+
+  /** Exact also before PostgreSQL 14, where extract gives a floating-point number. */
+  private static String micros(String time) {
+    return "(SELECT extract(epoch FROM date_trunc('second', t))::bigint * 1000000"
+        + " + extract(microseconds FROM t)::bigint % 1000000 FROM "
+        + time
+        + " t)";
+  }
+}

@@ -1,0 +1,90 @@
+package nivis;
+
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import javax.sql.DataSource;
+import nivis.NivisException.Kind;
+
+/**
+ * Refuses a {@code DataSource} that leads to several databases, since each would hand out the same
+ * nodes. A failover goes to another server and stays there; a router comes back.
+ */
+final class Routing {
+  private static final List<String> ROUTERS =
+      List.of(
+          "org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource",
+          "com.baomidou.dynamic.datasource.DynamicRoutingDataSource",
+          "org.apache.shardingsphere.driver.jdbc.core.datasource.ShardingSphereDataSource");
+  private static final String ONE_CONNECTION =
+      "org.springframework.jdbc.datasource.SingleConnectionDataSource";
+  private static final String ADVICE =
+      ", and each database would hand out the same nodes; give nivis the DataSource of one primary (in Spring Boot, name its bean in nivis.data-source)";
+
+  /** This many connections must agree before the first write. */
+  private static final int PROBES = 3;
+
+  /** How many places it remembers. */
+  private static final int MEMORY = 16;
+
+  /** The latest is last. */
+  private final Deque<String> places = new ArrayDeque<>();
+
+  private int agreeing;
+  private boolean isTrusted;
+
+  /** Whether another connection must be looked at first. */
+  boolean needsAProbe(DataSource source) {
+    if (places.isEmpty()) {
+      refuseKnownClasses(source);
+    }
+    isTrusted |= agreeing >= PROBES;
+    return !isTrusted;
+  }
+
+  /** A connection has led to this place. */
+  void saw(String place) {
+    if (place.equals(places.peekLast())) {
+      agreeing = Math.min(agreeing + 1, PROBES);
+      return;
+    }
+    boolean hasComeBack = places.remove(place);
+    places.addLast(place);
+    if (places.size() > MEMORY) {
+      places.removeFirst();
+    }
+    agreeing = 1;
+    if (hasComeBack) {
+      isTrusted = false;
+      throw Kind.MISCONFIGURED.because(
+          "the DataSource's connections lead to several databases in turn" + ADVICE);
+    }
+    if (!isTrusted && places.size() > 1) {
+      throw Kind.STORE_UNAVAILABLE.because(
+          "the DataSource's connections lead to several databases" + ADVICE);
+    }
+  }
+
+  private static void refuseKnownClasses(DataSource source) {
+    if (isOrWraps(source, ONE_CONNECTION)) {
+      throw Kind.MISCONFIGURED.because(
+          "a SingleConnectionDataSource would put leases into its callers' transactions; give nivis a pool");
+    }
+    for (String name : ROUTERS) {
+      if (isOrWraps(source, name)) {
+        throw Kind.MISCONFIGURED.because(
+            "the DataSource routes to several databases (" + name + ")" + ADVICE);
+      }
+    }
+  }
+
+  private static boolean isOrWraps(DataSource source, String name) {
+    try {
+      Class<?> type = Class.forName(name, false, source.getClass().getClassLoader());
+      return type.isInstance(source) || source.isWrapperFor(type);
+    } catch (ClassNotFoundException | SQLException | UnsupportedOperationException e) {
+      return false;
+    }
+  }
+}

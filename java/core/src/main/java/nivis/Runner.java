@@ -1,0 +1,235 @@
+package nivis;
+
+import java.lang.System.Logger.Level;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import nivis.NivisException.Kind;
+
+/**
+ * The loop that claims, renews and releases a lease. It makes every database call, one at a time.
+ */
+final class Runner {
+  /** A release is tried again for this long at most, so that it ends before close gives up. */
+  private static final long RELEASE_RETRY_TIME = 2500 * Micros.MILLI;
+
+  /** Callers wake the thread for as long as the lease is too short; this keeps it from spinning. */
+  private static final long SHORTEST_NAP = 2 * Micros.MILLI;
+
+  /** After this many lost races in a row, it looks whether anybody won them. */
+  private static final int SUSPICIOUS_RACES = 6;
+
+  /** In place of a pause: the goal is reached. */
+  private static final long DONE = -1;
+
+  private enum Goal {
+    KEEP,
+    RELEASE
+  }
+
+  final CompletableFuture<Void> claimed = new CompletableFuture<>();
+  final CompletableFuture<Void> released = new CompletableFuture<>();
+
+  private final Engine engine;
+  private final Database database;
+  private final LeasedEngine generator;
+  private final Holder holder;
+  private final long term;
+  private final Pace pace = new Pace();
+
+  /** Why the latest contact failed, or what it found to be wrong. */
+  private volatile String problem;
+
+  Runner(Request request, Engine engine, Database database) {
+    this.engine = engine;
+    this.database = database;
+    term = request.term();
+    generator = new LeasedEngine(engine);
+    holder = new Holder(request, generator.random(), engine.now(), generator);
+  }
+
+  /** Null if all is well. */
+  String problem() {
+    String waiting = database.longWait();
+    return waiting == null ? problem : waiting;
+  }
+
+  /** If the first claim is not awaited, it is tried until it succeeds. */
+  void run(boolean isAwaited) {
+    engine.wakeWhenNeeded(Thread.currentThread());
+    try {
+      if (isAwaited) {
+        persist(Goal.KEEP);
+      }
+      claimed.complete(null);
+      renewUntilClosed();
+    } catch (NivisException e) {
+      claimed.completeExceptionally(e);
+    } catch (RuntimeException | Error e) {
+      problem =
+          "the thread that renews the lease has ended, so build a new generator: "
+              + Failures.describe(e);
+      claimed.completeExceptionally(Kind.CLOSED.because(problem));
+      released.completeExceptionally(Kind.CLOSED.because(problem));
+      throw e;
+    }
+    try {
+      if (holder.hasANode()) {
+        persist(Goal.RELEASE);
+      }
+      released.complete(null);
+    } catch (NivisException e) {
+      released.completeExceptionally(e);
+    }
+  }
+
+  private void renewUntilClosed() {
+    long contacted = steady();
+    long asked = DONE;
+    boolean hasFailed = false;
+    long random = 0;
+    while (!engine.isOver()) {
+      Now now = engine.now();
+      long pause = term / 5 - (now.steady() - contacted);
+      if (hasFailed) {
+        // Worked out each time, since a jump of the clock can end the lease meanwhile.
+        pause =
+            Math.min(
+                pause,
+                contacted
+                    + pace.pauseAfterFailure(engine.leaseRemaining(now), random)
+                    - now.steady());
+      } else if (asked == DONE) {
+        pause = Math.min(pause, holder.timeToContact(now));
+      } else {
+        pause = contacted + asked - now.steady();
+      }
+      if (pause > 0) {
+        nap(pause);
+        continue;
+      }
+      try {
+        asked = contact(Goal.KEEP);
+        hasFailed = false;
+      } catch (NivisException e) {
+        hasFailed = true;
+        random = generator.random();
+      }
+      contacted = steady();
+    }
+  }
+
+  private void nap(long pause) {
+    long began = steady();
+    Threads.ignoreInterrupt();
+    LockSupport.parkNanos(Math.min(pause, Threads.LONGEST_NAP) * 1_000);
+    Threads.sleep(Math.min(pause, SHORTEST_NAP) - (steady() - began));
+  }
+
+  /** Makes contact until the goal is reached, or the database has been failing for too long. */
+  private void persist(Goal goal) {
+    long began = steady();
+    Long failingSince = null;
+    while (true) {
+      long pause;
+      try {
+        pause = contact(goal);
+        failingSince = null;
+      } catch (NivisException e) {
+        failingSince = failingSince == null ? Long.valueOf(steady()) : failingSince;
+        long limit =
+            goal == Goal.RELEASE
+                ? Math.min(pace.retryTime(), RELEASE_RETRY_TIME)
+                : pace.retryTime();
+        boolean mayPass = e.kind == Kind.STORE_UNAVAILABLE || e.kind == Kind.STORE_BUSY;
+        if (!mayPass
+            || steady() - failingSince >= limit
+            || (goal == Goal.KEEP && engine.isOver())) {
+          throw e;
+        }
+        // A quarter, so that a short limit has room for several tries.
+        pause = Math.min(pace.pauseAfterFailure(0, generator.random()), limit / 4);
+      }
+      if (pause == DONE) {
+        return;
+      }
+      if (goal == Goal.RELEASE && steady() - began > term) {
+        throw Kind.STORE_UNAVAILABLE.because(
+            "the database refused the release until the lease ran out");
+      }
+      Threads.sleep(pause);
+    }
+  }
+
+  /**
+   * One read and the writes that follow from it. Says when to come back, if the goal needs more.
+   */
+  private long contact(Goal goal) {
+    long began = steady();
+    try {
+      long pause = database.withTable(pace.timeout(), table -> readAndWrite(goal, table));
+      pace.answered(steady() - began);
+      return pause;
+    } catch (NivisException e) {
+      pace.failed(steady() - began, e.kind == Kind.STORE_BUSY);
+      report(e.getMessage());
+      throw e;
+    }
+  }
+
+  private long readAndWrite(Goal goal, Table table) throws SQLException {
+    Now now = engine.now();
+    Contents contents = table.read(holder.keys(), goal == Goal.RELEASE || holder.isHolding());
+    while (true) {
+      Action action;
+      if (goal == Goal.RELEASE) {
+        // Close first, and only then offer back the timestamps that it has not used.
+        action = holder.release(contents, now, engine.close());
+      } else {
+        action = engine.isOver() ? Action.DONE : holder.keep(contents, now);
+      }
+      if (action instanceof Action.Swap swap) {
+        if (!table.swap(swap)) {
+          return refused(swap, table);
+        }
+        holder.acknowledged(swap, engine.now());
+        contents.texts().put(swap.key(), swap.text());
+      } else if (action == Action.READ) {
+        return 0;
+      } else {
+        pace.reachedTheGoal(term);
+        NivisException warning = holder.warning(engine.now());
+        report(warning == null ? contents.warning() : warning.getMessage());
+        return DONE;
+      }
+    }
+  }
+
+  /** The pause before the next try; or an error, if there is no other writer who was first. */
+  private long refused(Action.Swap swap, Table table) throws SQLException {
+    holder.refused(swap);
+    if (pace.lostARace() >= SUSPICIOUS_RACES
+        && swap.equals(table.read(List.of(swap.key()), true).set(swap.key(), swap.text()))) {
+      throw Kind.STORE_UNAVAILABLE.because(
+          "the database refuses to write "
+              + swap.key()
+              + ", though it shows the expected text; check that its reads do not come from a replica");
+    }
+    return pace.pauseAfterLostRace(generator.random());
+  }
+
+  /** A problem is logged once, however its figures change. */
+  private void report(String next) {
+    String old = problem;
+    problem = next;
+    if (next != null
+        && (old == null || !old.replaceAll("[0-9]", "").equals(next.replaceAll("[0-9]", "")))) {
+      LeasedEngine.LOG.log(Level.WARNING, next);
+    }
+  }
+
+  private static long steady() {
+    return Clocks.SYSTEM.steadyMicros();
+  }
+}

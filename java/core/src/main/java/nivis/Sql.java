@@ -1,0 +1,61 @@
+package nivis;
+
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Statements on one connection, with every value as text. */
+record Sql(Connection connection) {
+  /** Returns how many rows it changed. */
+  int execute(String statement) throws SQLException {
+    try (Statement plain = connection.createStatement()) {
+      plain.execute(statement);
+      return plain.getUpdateCount();
+    }
+  }
+
+  List<String[]> rows(String query, String... values) throws SQLException {
+    if (values.length == 0) {
+      try (Statement plain = connection.createStatement();
+          ResultSet rows = plain.executeQuery(query)) {
+        return texts(rows);
+      }
+    }
+    try (PreparedStatement prepared = connection.prepareStatement(query)) {
+      for (int i = 0; i < values.length; i++) {
+        prepared.setString(i + 1, values[i]);
+      }
+      try (ResultSet rows = prepared.executeQuery()) {
+        return texts(rows);
+      }
+    }
+  }
+
+  String[] row(String query, String... values) throws SQLException {
+    List<String[]> rows = rows(query, values);
+    if (rows.isEmpty()) {
+      throw new SQLException("no row came back");
+    }
+    return rows.get(0);
+  }
+
+  private static List<String[]> texts(ResultSet rows) throws SQLException {
+    List<String[]> texts = new ArrayList<>();
+    while (rows.next()) {
+      String[] row = new String[rows.getMetaData().getColumnCount()];
+      for (int i = 0; i < row.length; i++) {
+        row[i] =
+            rows.getObject(i + 1) instanceof byte[] bytes
+                ? new String(bytes, StandardCharsets.UTF_8)
+                : rows.getString(i + 1);
+      }
+      texts.add(row);
+    }
+    return texts;
+  }
+}

@@ -1,0 +1,76 @@
+package nivis;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import nivis.NivisException.Kind;
+
+/** What a look at some nodes found. */
+final class Survey {
+  final List<Long> good = new ArrayList<>();
+
+  /** Free, but they would put timestamps ahead of the clock. */
+  final List<Long> lastResorts = new ArrayList<>();
+
+  private long shortestHold = Long.MAX_VALUE;
+  private String reservation;
+  private NivisException damaged;
+
+  Survey(Iterator<Long> nodes, Contents contents, Now now, long term) {
+    while (nodes.hasNext() && good.size() < Candidates.MOST) {
+      long node = nodes.next();
+      try {
+        add(node, contents.record(node), contents.clock(), now, term);
+      } catch (NivisException e) {
+        // A damaged record must not stop a claim by chance.
+        damaged = damaged == null ? e : damaged;
+      }
+    }
+  }
+
+  private void add(long node, NodeRecord record, long store, Now now, long term) {
+    // Leases run out by the store's clock. But if that is far ahead of ours, a lease that fits our
+    // clock has a holder that agrees with us.
+    long limit = now.wall() + ClockCheck.LARGEST_DISAGREEMENT;
+    long time = store > limit && record.ceiling() <= limit + term ? now.wall() : store;
+    // One that has run out by the store's clock alone may have a live holder.
+    long allowedAhead = record.token() == null && !record.wasReserved() ? term : 0;
+    if (record.isReserved()) {
+      reservation = record.holder() + " on node " + node;
+    } else if (record.token() != null && record.ceiling() > time) {
+      shortestHold = Math.min(shortestHold, record.ceiling() - time);
+    } else if (record.ceiling() > Micros.add(Math.max(now.wall(), now.reached()), allowedAhead)) {
+      lastResorts.add(node);
+    } else {
+      good.add(node);
+    }
+  }
+
+  boolean hasAFreeNode() {
+    return !good.isEmpty() || !lastResorts.isEmpty();
+  }
+
+  boolean hasAReservedNode() {
+    return reservation != null;
+  }
+
+  /** Why none of the nodes can be claimed. */
+  NivisException failure(Request request) {
+    if (damaged != null) {
+      return damaged;
+    }
+    String pool = "the pool (" + request.pool() + ") ";
+    if (shortestHold == Long.MAX_VALUE && reservation != null) {
+      return Kind.POOL_FULL.because(
+          pool
+              + "is taken by reservations, such as "
+              + reservation
+              + "; lease other nodes, or give one back with `nivis reserve --release`");
+    }
+    return Kind.POOL_FULL.because(
+        pool
+            + "is full; a node becomes free when its holder closes, or in "
+            + (shortestHold / Micros.SECOND + 1)
+            + " s if it is not renewed. Widen the pool, or retry");
+  }
+}

@@ -1,0 +1,78 @@
+package nivis;
+
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Short transactions on PostgreSQL. They leave no session state, so they work through a transaction
+ * pooler.
+ */
+final class Transactions {
+  /** The server lacks a function or a catalogue, or keeps it from this user. */
+  private static final Set<String> UNSUPPORTED =
+      Set.of("0A000", "42883", "42P01", "42703", "42501");
+
+  /** What one transaction does. */
+  interface Work<T> {
+    T in(Sql sql) throws SQLException;
+  }
+
+  private final Connection connection;
+  private final String begin;
+
+  Transactions(Connection connection, long timeout) throws SQLException {
+    this.connection = connection;
+    connection.setAutoCommit(false);
+    // With synchronous_commit off, a crash loses acknowledged writes, and with local a failover
+    // does. The time limits end a backend's work before its client's own limit does.
+    begin =
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;"
+            + " SET LOCAL client_min_messages = warning; SET LOCAL lock_timeout = 500;"
+            + " SET LOCAL statement_timeout = "
+            + timeout / Micros.MILLI
+            + "; SET LOCAL idle_in_transaction_session_timeout = "
+            + timeout / Micros.MILLI;
+  }
+
+  <T> T run(Work<T> work) throws SQLException {
+    try {
+      Sql sql = new Sql(connection);
+      sql.execute(begin);
+      T result = work.in(sql);
+      connection.clearWarnings();
+      connection.commit();
+      // A commit whose wait for the standby was cancelled succeeds, with nothing but a warning.
+      SQLWarning warning = connection.getWarnings();
+      if (warning != null) {
+        throw new SQLException("the write may not be durable: " + warning.getMessage());
+      }
+      return result;
+    } catch (SQLException | RuntimeException e) {
+      try {
+        connection.rollback();
+      } catch (SQLException another) {
+        e.addSuppressed(another);
+      }
+      throw e;
+    }
+  }
+
+  List<String[]> rows(String query, String... values) throws SQLException {
+    return run(sql -> sql.rows(query, values));
+  }
+
+  /** Null on a server that only speaks PostgreSQL's protocol, and lacks a part of the query. */
+  List<String[]> rowsIfSupported(String query, String... values) throws SQLException {
+    try {
+      return rows(query, values);
+    } catch (SQLException e) {
+      if (e.getSQLState() != null && UNSUPPORTED.contains(e.getSQLState())) {
+        return null;
+      }
+      throw e;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+package nivis.spring;
+
+import nivis.Nivis;
+import nivis.Status;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.annotation.Bean;
+
+/** The health indicator of Spring Boot 3. It is up for as long as IDs can be made. */
+@ConditionalOnClass(HealthIndicator.class)
+@ConditionalOnProperty(name = "management.health.nivis.enabled", matchIfMissing = true)
+final class ForBoot3Health {
+  @Bean
+  HealthIndicator nivisHealthIndicator(Nivis ids) {
+    return () -> {
+      Status status = ids.status();
+      return (status.isReady() ? Health.up() : Health.down())
+          .withDetails(HealthDetails.of(status))
+          .build();
+    };
+  }
+}

@@ -1,0 +1,148 @@
+package nivis.system;
+
+import static nivis.system.Support.assertSays;
+import static nivis.system.Support.eventually;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.sql.Connection;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import javax.sql.DataSource;
+import nivis.Nivis;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.springframework.jdbc.datasource.lookup.IsolationLevelDataSourceRouter;
+
+class PostgresTest extends OnAServer {
+  @Override
+  Server startServer() throws Exception {
+    return new Server(
+        Server.Kind.POSTGRES,
+        "-c",
+        "wal_level=logical",
+        "-c",
+        "default_transaction_isolation=serializable");
+  }
+
+  @Override
+  String sessionQuery() {
+    return "SELECT string_agg(setting, ' ' ORDER BY name) FROM pg_settings";
+  }
+
+  @Test
+  void theTableIsClosedToOtherRolesWhoAreToldWhatToGrant() throws Exception {
+    server.sql("CREATE ROLE guest LOGIN PASSWORD 'guest'");
+    DataSource guest = new DriverManagerDataSource(server.jdbcUrl(), "guest", "guest");
+    server.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    assertSays("GRANT CREATE ON DATABASE", builder(guest)::build);
+    server.sql(
+        "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO guest",
+        "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC");
+    builder().build().close();
+    assertEquals(
+        "f",
+        server.sql(
+            "SELECT has_schema_privilege('guest', 'nivis', 'USAGE') OR has_table_privilege('guest', 'nivis.nivis_leases', 'SELECT')"));
+    String message = assertSays("GRANT USAGE", builder(guest)::build).getMessage();
+    server.sql(message.substring(message.indexOf("GRANT USAGE")));
+    builder(guest).build().close();
+  }
+
+  @Test
+  void theTableIsTheCratesAndIsCreatedUnderTheSameLock() throws Exception {
+    String shape =
+        "SELECT concat(obj_description('nivis.nivis_leases'::regclass), string_agg(concat(column_name, data_type, is_nullable), ' '"
+            + " ORDER BY ordinal_position)) FROM information_schema.columns WHERE table_name = 'nivis_leases'";
+    rustId();
+    String byRust = server.sql(shape);
+    dropTheTable();
+    CompletableFuture<Nivis> built;
+    try (Connection other = server.source().getConnection()) {
+      Server.sql(other, "SELECT pg_advisory_lock(1852405353, 8)");
+      built = CompletableFuture.supplyAsync(builder()::build);
+      eventually(
+          "a wait for the lock",
+          () ->
+              server.sql("SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
+                  != null);
+    }
+    built.get().close();
+    assertEquals(byRust, server.sql(shape));
+  }
+
+  @Test
+  void aTableOutsideTheSearchPathIsNotMadeASecondTime() throws Exception {
+    server.sql(
+        "CREATE SCHEMA elsewhere",
+        "CREATE TABLE elsewhere.nivis_leases (namespace text, key text, value text, PRIMARY KEY (namespace, key))");
+    try {
+      assertSays("already has the table elsewhere.nivis_leases", builder()::build);
+      builder(
+              new DriverManagerDataSource(
+                  server.jdbcUrl() + "?currentSchema=elsewhere", "nivis", Server.PASSWORD))
+          .build()
+          .close();
+      assertEquals("3", server.sql("SELECT count(*) FROM elsewhere.nivis_leases"));
+    } finally {
+      server.sql("DROP SCHEMA elsewhere CASCADE");
+    }
+  }
+
+  @Test
+  void aSubscriberAndAStandbyAreRefused() throws Exception {
+    Server replica = new Server(Server.Kind.POSTGRES);
+    try {
+      builder().build().close();
+      builder(replica.source()).build().close();
+      server.sql("CREATE PUBLICATION leases FOR TABLE nivis.nivis_leases");
+      replica.sql(
+          "CREATE SUBSCRIPTION leases CONNECTION '"
+              + server.url()
+              + "' PUBLICATION leases WITH (copy_data = false)");
+      assertSays("is a replica", builder(replica.source())::build);
+      builder(replica.source()).allowReplica(true).build().close();
+      replica.restartAsAStandby();
+      assertSays("is a standby", builder(replica.source()).allowReplica(true)::build);
+    } finally {
+      replica.remove();
+    }
+  }
+
+  @Test
+  void aCommitWhoseWaitForTheStandbyIsCancelledGrantsNothing() throws Exception {
+    try (Nivis ids = builder().term(SHORT).build()) {
+      server.sql(
+          "ALTER SYSTEM SET synchronous_standby_names = 'absent'", "SELECT pg_reload_conf()");
+      try {
+        eventually(
+            "the lease to run out",
+            () -> {
+              server.sql(
+                  "SELECT count(pg_cancel_backend(pid)) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+              return !ids.status().isReady()
+                  && ids.status().problem().orElse("").contains("may not be durable");
+            });
+      } finally {
+        server.sql("ALTER SYSTEM RESET synchronous_standby_names", "SELECT pg_reload_conf()");
+      }
+      eventually("a renewal", () -> ids.status().isReady());
+    }
+  }
+
+  @Test
+  void springsRoutersAndSingleConnectionsAreRefused() {
+    var router = new IsolationLevelDataSourceRouter();
+    router.setTargetDataSources(Map.of());
+    router.setDefaultTargetDataSource(server.source());
+    router.afterPropertiesSet();
+    assertSays("routes to several databases", builder(router)::build);
+    assertSays(
+        "routes to several databases", builder(new LazyConnectionDataSourceProxy(router))::build);
+    assertSays(
+        "callers' transactions",
+        builder(new SingleConnectionDataSource(server.jdbcUrl(), "nivis", Server.PASSWORD, true))
+            ::build);
+  }
+}
