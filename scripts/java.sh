@@ -11,7 +11,9 @@ maven() {
 }
 
 # The servers, the crate's programs and fresh traces of its protocol, which the tests need.
+# If NIVIS_TRACES is set, an earlier script has done this.
 prepare_java_tests() {
+  [[ -z ${NIVIS_TRACES:-} ]] || return 0
   need_maven
   need_build_packages
   need_packages faketime postgresql mariadb-server util-linux

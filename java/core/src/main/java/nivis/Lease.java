@@ -1,9 +1,5 @@
 package nivis;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import nivis.NivisException.Kind;
 
 /** The generator's end of the thread that keeps its lease: start it, ask it, stop it. */
@@ -42,14 +38,11 @@ final class Lease {
     return runner.problem();
   }
 
-  private void await(CompletableFuture<Void> result, long seconds, String what) {
+  private void await(Outcome result, long seconds, String what) {
     try {
-      result.get(seconds, TimeUnit.SECONDS);
-    } catch (ExecutionException e) {
-      // Made anew, so that it has the caller's stack.
-      NivisException cause = (NivisException) e.getCause();
-      throw cause.kind.because(cause.getMessage());
-    } catch (TimeoutException e) {
+      if (result.await(seconds)) {
+        return;
+      }
       String problem = problem();
       throw Kind.STORE_UNAVAILABLE.because(
           "the lease was not "

@@ -91,7 +91,8 @@ record PostgresTables(String ours, String grant, String other) {
     if (all == null || all.isEmpty()) {
       return false;
     }
-    List<String[]> enabled = transactions.rowsIfSupported(SUBSCRIPTIONS + " AND " + IS_ENABLED, ours);
+    List<String[]> enabled =
+        transactions.rowsIfSupported(SUBSCRIPTIONS + " AND " + IS_ENABLED, ours);
     return enabled == null || !enabled.isEmpty();
   }
 }

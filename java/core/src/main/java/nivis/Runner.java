@@ -3,7 +3,6 @@ package nivis;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import nivis.NivisException.Kind;
 
@@ -28,8 +27,8 @@ final class Runner {
     RELEASE
   }
 
-  final CompletableFuture<Void> claimed = new CompletableFuture<>();
-  final CompletableFuture<Void> released = new CompletableFuture<>();
+  final Outcome claimed = new Outcome();
+  final Outcome released = new Outcome();
 
   private final Engine engine;
   private final Database database;
@@ -62,25 +61,25 @@ final class Runner {
       if (isAwaited) {
         persist(Goal.KEEP);
       }
-      claimed.complete(null);
+      claimed.succeed();
       renewUntilClosed();
     } catch (NivisException e) {
-      claimed.completeExceptionally(e);
+      claimed.fail(e);
     } catch (RuntimeException | Error e) {
       problem =
           "the thread that renews the lease has ended, so build a new generator: "
               + Failures.describe(e);
-      claimed.completeExceptionally(Kind.CLOSED.because(problem));
-      released.completeExceptionally(Kind.CLOSED.because(problem));
+      claimed.fail(Kind.CLOSED.because(problem));
+      released.fail(Kind.CLOSED.because(problem));
       throw e;
     }
     try {
       if (holder.hasANode()) {
         persist(Goal.RELEASE);
       }
-      released.complete(null);
+      released.succeed();
     } catch (NivisException e) {
-      released.completeExceptionally(e);
+      released.fail(e);
     }
   }
 

@@ -41,7 +41,8 @@ class SpringBootTest {
 
   @Test
   void twoReplicasTakeOverFromHutool() throws Exception {
-    server = new Server(Server.Kind.POSTGRES);
+    // The user is named nivis, so the usual search path would start with our schema.
+    server = new Server(Server.Kind.POSTGRES, "-c", "search_path=public");
     ExecutorService old = Executors.newFixedThreadPool(2);
     AtomicBoolean isOldRunning = new AtomicBoolean(true);
     try {
@@ -82,8 +83,7 @@ class SpringBootTest {
       assertEquals(Set.of(32L, 33L), nodes);
       isOldRunning.set(false);
       long oldRows = oldReplicas.get(0).get() + oldReplicas.get(1).get();
-      String byNode = server.sql("SELECT string_agg(it::text, ' ') FROM (SELECT id >> 12 & 1023, count(*), min(id >> 22), max(id >> 22) FROM orders GROUP BY 1) it");
-      assertEquals("" + (oldRows + 100), server.sql("SELECT count(*) FROM orders"), byNode + " " + oldReplicas.get(0).get() + " " + oldReplicas.get(1).get());
+      assertEquals("" + (oldRows + 100), server.sql("SELECT count(*) FROM orders"));
       assertEquals("100", server.sql("SELECT count(*) FROM payments"));
 
       try (Connection blocker = server.source().getConnection()) {
