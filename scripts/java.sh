@@ -5,9 +5,10 @@ need_maven() {
   command -v mvn >/dev/null || need_packages maven
 }
 
-# Runs Maven in the folder java, or in $JAVA_PROJECT.
+# Runs Maven in the folder java, or in $JAVA_PROJECT. Its own JVM is set to start quickly.
 maven() {
-  mvn --batch-mode --no-transfer-progress -f "${JAVA_PROJECT:-$ROOT/java}/pom.xml" "$@"
+  MAVEN_OPTS="${MAVEN_OPTS:-} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC" \
+    mvn --batch-mode --no-transfer-progress -f "${JAVA_PROJECT:-$ROOT/java}/pom.xml" "$@"
 }
 
 # The servers, the crate's programs and fresh traces of its protocol, which the tests need.
@@ -19,7 +20,7 @@ prepare_java_tests() {
   need_packages faketime postgresql mariadb-server util-linux
   export NIVIS_TRACES=$ROOT/target/traces
   rm -rf "$NIVIS_TRACES"
-  # A test build, so that all of it is shared with scripts/test. It builds the programs too.
-  cargo test --quiet --locked --workspace --all-features --lib --test cli --test ring -- --ignored --exact \
-    lease::simulation::traces::write_traces
+  cargo test --quiet --locked --lib -- --ignored --exact lease::simulation::traces::write_traces
+  # This builds the programs `nivis` and `holder` in the same way as scripts/test.
+  cargo test --quiet --locked --workspace --all-features --no-run --test cli --test ring
 }

@@ -123,7 +123,7 @@ public final class Layout {
    *     field
    */
   public Range range(Instant from, Instant until) {
-    if (!fields.get(0).equals(time)) {
+    if (fields.get(0) != time) {
       throw new IllegalArgumentException(
           "IDs of this layout do not sort by time, since its top field is "
               + fields.get(0).name
@@ -159,8 +159,8 @@ public final class Layout {
     if (datacenter.bits == 0 || worker.bits == 0 || datacenter.shift == worker.top()) {
       Field lowest = worker.bits > 0 ? worker : datacenter;
       Field node = new Field("node", lowest.shift, datacenter.bits + worker.bits);
-      plain.replaceAll(field -> field.equals(lowest) ? node : field);
-      plain.remove(datacenter);
+      plain.replaceAll(field -> field == lowest ? node : field);
+      plain.removeIf(field -> field == datacenter);
     }
     return new Layout(plain, false, tick, epoch);
   }

@@ -48,6 +48,17 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
         + holder;
   }
 
+  /** Written out: on JDK 17, calling any record's own equals keeps its class loader alive. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof NodeRecord record && text().equals(record.text());
+  }
+
+  @Override
+  public int hashCode() {
+    return text().hashCode();
+  }
+
   /** The version after this one, with another ceiling and token. */
   NodeRecord next(long newCeiling, Token newToken) {
     return new NodeRecord(Micros.upToMillis(newCeiling), newToken, version + 1, holder);

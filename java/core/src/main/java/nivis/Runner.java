@@ -3,6 +3,7 @@ package nivis;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import nivis.NivisException.Kind;
 
@@ -209,7 +210,7 @@ final class Runner {
   private long refused(Action.Swap swap, Table table) throws SQLException {
     holder.refused(swap);
     if (pace.lostARace() >= SUSPICIOUS_RACES
-        && swap.equals(table.read(List.of(swap.key()), true).set(swap.key(), swap.text()))) {
+        && Objects.equals(swap.old(), table.read(List.of(swap.key()), true).texts().get(swap.key()))) {
       throw Kind.STORE_UNAVAILABLE.because(
           "the database refuses to write "
               + swap.key()

@@ -5,16 +5,15 @@ import java.util.Map;
 
 /** Keeps the generators for tests apart within one JVM, as a store would. */
 final class StorelessNodes {
-  private record Node(Layout geometry, long number) {}
-
-  private static final Map<Node, Engine> LATEST_USERS = new HashMap<>();
+  /** By layout and node. */
+  private static final Map<String, Engine> LATEST_USERS = new HashMap<>();
 
   private StorelessNodes() {}
 
   /** Gives an engine the lowest free node, from where its last user stopped. */
   static synchronized void assign(Engine engine, Request request) {
     for (long number = request.first(); number <= request.last(); number++) {
-      Node node = new Node(request.layout().geometry(), number);
+      String node = request.layout().geometry() + " " + number;
       Engine before = LATEST_USERS.get(node);
       if (before == null || before.isOver()) {
         engine.moveTo(number, before == null ? 0 : before.close(), Long.MAX_VALUE);

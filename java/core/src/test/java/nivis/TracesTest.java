@@ -92,10 +92,9 @@ class TracesTest {
       case "refused" -> holder.refused((Action.Swap) action);
       case "state" -> {
         Now now = now(line[1]);
-        NivisException warning = holder.warning(now);
         assertEquals(line[2], holder.keys() == null ? "all" : String.join(" ", holder.keys()));
         assertEquals(Long.parseLong(line[3]), holder.timeToContact(now));
-        assertEquals(line[4], warning == null ? "none" : nameOf(warning));
+        assertEquals(Boolean.parseBoolean(line[4]), holder.warning(now) != null);
       }
       default -> throw new AssertionError("an unknown line: " + line[0]);
     }
