@@ -210,7 +210,8 @@ final class Runner {
   private long refused(Action.Swap swap, Table table) throws SQLException {
     holder.refused(swap);
     if (pace.lostARace() >= SUSPICIOUS_RACES
-        && Objects.equals(swap.old(), table.read(List.of(swap.key()), true).texts().get(swap.key()))) {
+        && Objects.equals(
+            swap.old(), table.read(List.of(swap.key()), true).texts().get(swap.key()))) {
       throw Kind.STORE_UNAVAILABLE.because(
           "the database refuses to write "
               + swap.key()
