@@ -2,9 +2,6 @@ package nivis;
 
 /** What the protocol needs of the store next. */
 sealed interface Action {
-  Action READ = NoWrite.READ;
-  Action DONE = NoWrite.DONE;
-
   /** Read again at once; or nothing more is needed. */
   enum NoWrite implements Action {
     READ,

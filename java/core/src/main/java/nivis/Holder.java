@@ -1,5 +1,8 @@
 package nivis;
 
+import static nivis.Action.NoWrite.DONE;
+import static nivis.Action.NoWrite.READ;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -96,7 +99,7 @@ final class Holder {
   Action keep(Contents contents, Now seen) {
     if (clocks.check(seen, contents.clock())) {
       leaveAsACopy();
-      return Action.READ;
+      return READ;
     }
     Now now = clocks.trusted(seen);
     if (grantedNode == NONE) {
@@ -114,7 +117,7 @@ final class Holder {
       choose(contents, now);
     }
     if (claim == null) {
-      return Action.READ;
+      return READ;
     }
     return switch (claim.phase) {
       case CLAIMING -> goOnClaiming(contents, now);
@@ -158,7 +161,7 @@ final class Holder {
         stay();
       }
     }
-    return swap == null ? Action.DONE : swap;
+    return swap == null ? DONE : swap;
   }
 
   /** How long until a fifth of the lease is used, or the clocks must be compared. */
@@ -194,7 +197,7 @@ final class Holder {
     }
     if (hasJustWrittenTheLayout) {
       hasJustWrittenTheLayout = false;
-      return Action.READ;
+      return READ;
     }
     return lanes.update(
         contents, Math.min(contents.clock(), now.wall()), clocks.leaseTime(now), request.term());
@@ -263,7 +266,7 @@ final class Holder {
     boolean needsARead = check == Check.NEEDED;
     check = Check.NOT_NEEDED;
     if (needsARead) {
-      return Action.READ;
+      return READ;
     }
     claim.phase = Phase.HOLDING;
     search = nextSearch(claim.id);
@@ -283,7 +286,7 @@ final class Holder {
       recordLostAt = now.steady();
       generator.recordLost();
       lanes.noteALoss();
-      return Action.READ;
+      return READ;
     }
     // Whoever took the node after our lease may be among the forgotten.
     long change = lanes.recentChange();
@@ -305,7 +308,7 @@ final class Holder {
     }
     if (check == Check.NEEDED) {
       check = Check.UNDER_WAY;
-      return Action.READ;
+      return READ;
     }
     noteTheGrant();
     clocks.grant(granted, generator);
@@ -330,7 +333,7 @@ final class Holder {
     claim = null;
     check = Check.NOT_NEEDED;
     search = search.inLane(lanes.lane());
-    return Action.READ;
+    return READ;
   }
 
   /** What can wait until the lease is safe. */
@@ -342,12 +345,12 @@ final class Holder {
     boolean isMisplaced = lanes.lane() == Lane.MAIN && !Lane.MAIN.test(request).test(claim.node);
     if (hasTriedToMove || !isMisplaced) {
       hasTriedToMove = false;
-      return Action.DONE;
+      return DONE;
     }
     search = nextSearch(generator.random());
     moving = new Move(claim, true);
     claim = null;
-    return Action.READ;
+    return READ;
   }
 
   /** This process may be a restored snapshot, so it looks for another node. */
@@ -371,7 +374,7 @@ final class Holder {
   private Action giveBack(Contents contents) {
     check = Check.NOT_NEEDED;
     Action.Swap swap = releaseClaim(contents, NONE);
-    return swap == null ? Action.READ : swap;
+    return swap == null ? READ : swap;
   }
 
   /** The next write that gives the present claim back. When there is none, the claim is gone. */

@@ -187,7 +187,7 @@ final class Runner {
         // Close first, and only then offer back the timestamps that it has not used.
         action = holder.release(contents, now, engine.close());
       } else {
-        action = engine.isOver() ? Action.DONE : holder.keep(contents, now);
+        action = engine.isOver() ? Action.NoWrite.DONE : holder.keep(contents, now);
       }
       if (action instanceof Action.Swap swap) {
         if (!table.swap(swap)) {
@@ -195,7 +195,7 @@ final class Runner {
         }
         holder.acknowledged(swap, engine.now());
         contents.texts().put(swap.key(), swap.text());
-      } else if (action == Action.READ) {
+      } else if (action == Action.NoWrite.READ) {
         return 0;
       } else {
         pace.reachedTheGoal(term);
