@@ -7,6 +7,8 @@ ROOT=$PWD
 PATH=$PATH:$ROOT/target/tools/bin:$ROOT/target/tools/conda/bin
 # The latest release, beside which this code must run during an upgrade.
 RELEASE=4cc3196
+# The version of every package.
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 # Installs those of the named Debian packages that are missing, and says so first.
 need_packages() {

@@ -6,7 +6,7 @@ VENV=$ROOT/target/tools/python
 
 if ! cmp -s python/requirements-dev.txt "$VENV/requirements.txt"; then
   echo "Installing the Python tools into target/tools" >&2
-  python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+  [[ $(command -v python3) != /usr/bin/python3 ]] || need_packages python3-dev python3-venv
   # For mysqlclient.
   need_packages build-essential libmariadb-dev pkg-config
   python3 -m venv --clear "$VENV"

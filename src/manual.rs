@@ -20,6 +20,7 @@ pages! {
     production: "../docs/production.md",
     other_languages: "../docs/other-languages.md",
     python: "../docs/python.md",
+    java: "../docs/java.md",
     migrating: "../docs/migrating.md",
     postgres_ids: "../docs/postgres-ids.md",
     stores: "../docs/stores.md",
@@ -37,6 +38,7 @@ pages! {
     faults: "../docs/faults.md",
     glossary: "../docs/glossary.md",
     design: "../docs/design.md",
+    protocol: "../docs/protocol.md",
     changelog: "../CHANGELOG.md",
     contributing: "../CONTRIBUTING.md",
 }

@@ -8,7 +8,7 @@ use crate::errors::Failure;
 
 /// How long a call waits for a lease that has run out, as the crate does.
 const LEASE_WAIT: Duration = Duration::from_secs(1);
-/// For this long after the start, calls wait for a store that fails in a way that may pass. It is
+/// For this long after the start, calls wait for a store that fails with a temporary error. It is
 /// well below the 30 seconds after which gunicorn kills a worker.
 const START_WAIT: Duration = Duration::from_secs(10);
 /// The same for a store that has neither answered nor failed, such as a hung disk.

@@ -24,6 +24,51 @@ pub(crate) use source::Source;
 /// ids.next_id()?;
 /// # Ok::<(), nivis::Error>(())
 /// ```
+///
+/// # When a clock is wrong
+///
+/// A warning here is a `ClockAhead` in `status().store_error()`. It lasts from the next contact with
+/// the store until the fault ends.
+///
+/// | What happens | What nivis does | Warning |
+/// |---|---|---|
+/// | The host's clock jumps forward, and the server's does not | Calls wait until the server has answered, and then go on as if there were no jump. Only a jump of up to half a second is followed. | yes |
+/// | The host's clock jumps forward, with a directory store | It follows when an ID is asked for, or after 10 s. A shorter fault with no ID leaves no trace. | no |
+/// | The host's clock jumps forward while the store is down | After a jump of over 250 ms, calls fail until the store is back. | the outage |
+/// | The host's clock jumps forward with no store, and an ID is made before it is corrected | IDs stay ahead for four times the jump. A restart forgets that, and can repeat them: do not restart until `clock_offset()` is zero, or take another node. A store prevents the repeat. | no |
+/// | The server's clock is over a minute ahead of the host's | Leases go by the host's clock. A killed process's node is free within a term and a minute. | yes |
+/// | The node's last holder got more than a term ahead | On a server, it takes that node only if no other is free. A directory allows a day. | yes |
+/// | Metric | Meaning |
+/// |---|---|
+/// | `nivis_ready` | 1 if IDs can be made. |
+/// | `nivis_node`, `nivis_node_count` | The node, and how many it has. |
+/// | `nivis_lease_remaining_seconds` | How long IDs can be made without the store. Absent if there is no store. |
+/// | `nivis_store_error` | 1 if the latest contact with the store failed or gave a warning. |
+/// | `nivis_clock_offset_seconds` | How much of a clock rollback is still to be repaid. |
+/// | `nivis_skew_seconds` | The next ID's time minus the wall clock. |
+/// | `nivis_claims_total`, `nivis_lost_leases_total` | How often it got a node, and how often another process took it. |
+/// | `nivis_lost_records_total` | How often the store had [lost the record][stores#when-a-store-forgets] of its lease. |
+/// | `nivis_failed_renewals_total` | Failed tries to claim or renew. |
+/// | `nivis_clock_steps_total` | Jumps of the wall clock, of 100 ms or more. |
+/// | `nivis_full_tick_waits_total` | Calls that slept because their tick was full. If it keeps rising, the generator cannot grow any further. |
+/// | `event` | Level | Fields |
+/// |---|---|---|
+/// | `claimed`, `released` | info | `namespace`, `holder`, `node`, `node_count`, `floor`, `ceiling` |
+/// | `renewed` | debug | the same |
+/// | `lost`, `record_lost` | warn | the same |
+/// | `renewal_failed` | warn | `namespace`, `holder`, `error` |
+/// | `warning` | warn | `namespace`, `holder`, `warning` |
+/// | `clock_step` | warn | `step_ms`. Without a store, a jump is noticed when `status()` is called. |
+///
+/// # When a snapshot is restored
+///
+/// These cases do not show the clock's jump in time, so two copies can repeat IDs:
+///
+/// - A restore that keeps the old wall clock, or comes within 250 ms of the snapshot.
+/// - A generator that made an ID in the millisecond before the snapshot. It goes on in its old tick
+///   for up to a millisecond.
+/// - A cached or counting clock that made an ID in the last 0.2 s. It goes on until its thread runs,
+///   which is within 10 ms on an idle machine.
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
     pub(crate) mode: Mode,

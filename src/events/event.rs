@@ -1,6 +1,4 @@
 //! One event, as a listener and the `tracing` feature get it.
-//!
-//! The names and the fields are permanent. The messages may be reworded.
 
 use std::fmt;
 use std::panic::AssertUnwindSafe;
@@ -11,7 +9,16 @@ use crate::error::Error;
 use crate::time::{Micros, Rfc3339};
 
 /// Something that has happened to a generator; see [`Builder::on_event`](crate::Builder::on_event)
-/// for an example. [Run in production](crate::manual::production#logs) lists them.
+/// for an example. The names and the fields will not change; the messages may.
+///
+/// | Name | Level | Fields |
+/// |---|---|---|
+/// | `claimed`, `released` | info | `namespace`, `holder`, `node`, `node_count`, `floor`, `ceiling` |
+/// | `renewed` | debug | the same |
+/// | `lost`, `record_lost` | warn | the same |
+/// | `renewal_failed` | warn | `namespace`, `holder`, `error` |
+/// | `warning` | warn | `namespace`, `holder`, `warning` |
+/// | `clock_step` | warn | `step_ms`. Without a store, a jump is noticed when `status()` is called. |
 #[derive(Debug)]
 pub struct Event<'a>(Kind<'a>);
 

@@ -187,6 +187,14 @@ impl Builder {
     /// Without a store, a process may build any number of generators on one node, if they have the
     /// same clock and lead. Their IDs are unique, and closing one leaves the others open.
     ///
+    /// | The store | It keeps trying for | The error's `retry_after()` |
+    /// |---|---|---|
+    /// | fails | 1.5 s | 1 s |
+    /// | is silent, or says that it is busy | a minute, and then to the end of the call; with a fixed `Store::timeout`, 20 s or ten times that | 1 s |
+    /// | refuses the password, the certificate or a right | no time | none |
+    ///
+    /// In all it waits three minutes at most, and 30 s for a directory.
+    ///
     /// # Errors
     /// If the options are wrong, or say nothing of a store; the clock is outside the layout; the node is in use or the pool
     /// full; or the store fails.
@@ -202,7 +210,7 @@ impl Builder {
     /// Until then the generator is [not ready](crate::Status::is_ready), and calls fail with
     /// [`LeaseExpired`](crate::ErrorKind::LeaseExpired) after [`max_wait`](Self::max_wait).
     /// [`Status::store_error`](crate::Status::store_error) gives the cause, even one that will not
-    /// pass by itself, such as a wrong password.
+    /// end by itself, such as a wrong password.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;

@@ -11,7 +11,7 @@ pub(crate) const BASE32: Alphabet = Alphabet::new(b"0123456789ABCDEFGHJKMNPQRSTV
 pub(crate) const BASE62: Alphabet =
     Alphabet::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
 
-/// The value of a byte that is no digit. No digit's value has its top bit.
+/// The value of a byte that is not a digit. No digit's value has its top bit.
 const NONE: u8 = 0x80;
 
 pub(crate) struct Alphabet {

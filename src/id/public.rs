@@ -27,6 +27,16 @@ use crate::id::Id;
 /// assert_eq!(keys.reveal(shown.parse::<PublicId>()?)?, id);
 /// # Ok::<(), nivis::Error>(())
 /// ```
+///
+/// Any language can reproduce it:
+///
+/// 1. Encrypt the ID's eight big-endian bytes with Speck64/128. The key is 32 hex digits, in the
+///    order of the Speck paper's test vector.
+/// 2. Put the key's slot, one bit, before the 64, and write the 65 as 13 of Crockford's digits.
+/// 3. Append a check digit. Start at 0; for each digit, XOR its value in, double, and XOR with 37 if
+///    the result is 32 or more. It catches any one wrong character and any swap of neighbours.
+///
+/// With the key `1b1a1918131211100b0a090803020100`, the ID `0x3b7265747475432d` is `8RVX5912MW0MBC`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PublicId {
     slot: bool,

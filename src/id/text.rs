@@ -212,8 +212,13 @@ fn parse_leniently(text: &str, format: Format) -> Result<Id, Error> {
         let fault = format!("it is too long ({} bytes)", text.len());
         return Err(Error::new(ErrorKind::InvalidId, refusal(text, format, &fault)));
     };
-    // Services refuse such text all the time, and seldom read the message.
-    read_leniently(text, format).map_err(|_| Error::invalid_id(short, format as u8, explain))
+    // The only other spelling of a decimal is a longer one, with leading zeros.
+    let may_be_valid = format != Format::Decimal || text.len() > format.spec().2;
+    match may_be_valid.then(|| read_leniently(text, format)) {
+        Some(Ok(id)) => Ok(id),
+        // Services refuse such text all the time, and seldom read the message.
+        _ => Err(Error::invalid_id(short, format as u8, explain)),
+    }
 }
 
 fn read_leniently(text: &str, format: Format) -> Result<Id, Fault> {

@@ -37,7 +37,7 @@ impl Parts {
     /// The same time in milliseconds since 1970.
     #[inline]
     pub fn unix_millis(&self) -> u64 {
-        self.time.as_millis().unsigned_abs()
+        self.time.0.unsigned_abs() / 1_000
     }
 
     /// The node id; 0 in a layout without one.

@@ -196,7 +196,8 @@ impl Store {
     /// Keeps these leases apart from others in the same store. The default is `default`.
     ///
     /// IDs are unique within a namespace, not across two. Within one process, generators without
-    /// a store count as part of `default`. A name has up to 64 letters, digits,
+    /// a store count as part of `default`: a lease there avoids their nodes, and they cannot be
+    /// built on a node that is leased there. A name has up to 64 letters, digits,
     /// `-`, `_` and `.`, and does not start with `.`.
     #[must_use]
     pub fn namespace(self, name: impl Into<String>) -> Self {
@@ -207,7 +208,8 @@ impl Store {
     /// a directory and 5 minutes for a server.
     ///
     /// An outage of up to four fifths of it goes unnoticed. On a server, a killed holder's node
-    /// stays taken for as long.
+    /// stays taken for as long. A generator that starts ahead of its clock has a shorter lease at
+    /// first: a quarter of the time that it has been running.
     #[must_use]
     pub fn term(self, term: Duration) -> Self {
         Self { term: Some(term), ..self }
@@ -230,8 +232,11 @@ impl Store {
     /// `connect_timeout` in the URL sets it too.
     ///
     /// Without one, a call gets two seconds (ten with a [`CustomStore`]), and twice as long after
-    /// each that was not answered in time, up to 32 seconds. The longest waits of `build` and
-    /// `close` grow with a limit above two seconds.
+    /// each that was not answered in time: up to 32 seconds or, once there is a lease, an eighth of
+    /// the term. The longest waits of `build` and `close` grow with a limit above two seconds.
+    ///
+    /// After a failure nivis tries the host's next address, and then the URL's next host. It keeps
+    /// one connection (two with Sentinel), and pauses longer after each failure, up to 10 seconds.
     ///
     /// ```
     /// # let store = nivis::Store::dir("/var/lib/nivis");

@@ -2,20 +2,16 @@
 
 use std::fmt::Write;
 
-use crate::contender::Contender;
 use crate::table::{figure, grouped};
-use crate::throughput::Rates;
 
 const DOCS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs");
 const LABELS: usize = 170;
 const PANEL: usize = 330;
 const ROW: usize = 20;
 
-/// A panel of bars for each number of threads, on one scale.
-pub fn write(field: &[Contender], rates: &Rates, thread_counts: [usize; 2]) {
-    let all = field
-        .iter()
-        .flat_map(|contender| thread_counts.map(|threads| rates.median((contender.name, threads))));
+/// A panel of bars for each number of threads, on one scale. Rates are in millions a second.
+pub fn write_bars(file: &str, field: &[(&str, [Option<f64>; 2])], thread_counts: [usize; 2]) {
+    let all = field.iter().flat_map(|(_, rates)| *rates);
     let scale = (PANEL - 50) as f64 / all.flatten().fold(0.0, f64::max);
     let (width, height) = (LABELS + 2 * PANEL, 40 + ROW * field.len());
     let mut svg = String::new();
@@ -23,13 +19,13 @@ pub fn write(field: &[Contender], rates: &Rates, thread_counts: [usize; 2]) {
         let x = LABELS + panel * PANEL;
         let plural = if threads == 1 { "" } else { "s" };
         writeln!(svg, "<text x='{x}' y='20' font-weight='bold'>Million IDs a second, {threads} thread{plural}</text>").unwrap();
-        for (row, Contender { name, .. }) in field.iter().enumerate() {
+        for (row, (name, rates)) in field.iter().enumerate() {
             let (top, baseline) = (32 + row * ROW, 44 + row * ROW);
             if panel == 0 {
                 writeln!(svg, "<text x='{}' y='{baseline}' text-anchor='end'>{name}</text>", x - 8)
                     .unwrap();
             }
-            let Some(rate) = rates.median((name, threads)) else { continue };
+            let Some(rate) = rates[panel] else { continue };
             let (length, colour) =
                 (rate * scale, if name.starts_with("nivis") { "#1f6fb5" } else { "#9aa3ab" });
             writeln!(
@@ -46,7 +42,7 @@ pub fn write(field: &[Contender], rates: &Rates, thread_counts: [usize; 2]) {
             .unwrap();
         }
     }
-    save("throughput", width, height, &svg);
+    save(file, width, height, &svg);
 }
 
 /// A line for each contender, of its nanoseconds a call at each rate. Both axes are logarithmic.

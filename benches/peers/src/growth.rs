@@ -10,7 +10,7 @@ use servers::Server;
 
 use crate::contender::{Contender, Instance};
 use crate::table::{self, figure};
-use crate::{duplicates, field, median, together, unix_millis};
+use crate::{chart, duplicates, field, median, together, unix_millis};
 
 /// An ID's time counts as true within two ticks, and one more for reading the clock.
 const TRUE_MILLIS: i64 = 3;
@@ -54,14 +54,21 @@ pub fn defaults() {
     let columns =
         ["ns for each ID", "Burst of 1,000", "1 thread", "2 threads", "Timestamps", "Duplicates"];
     table::header("Each crate's defaults", columns);
+    let mut bars = Vec::new();
     for (contender, rounds) in field.iter().zip(rounds) {
-        let times = [0, 1, 2].map(|at| figure(median(rounds.iter().map(|round| round.0[at]))));
-        let truth = if rounds.iter().all(|round| round.1) { "true" } else { "ahead" };
+        let times = [0, 1, 2].map(|at| median(rounds.iter().map(|round| round.0[at])));
+        let is_true = rounds.iter().all(|round| round.1);
+        // The chart is of defaults, and of speed that is not borrowed time.
+        if is_true && contender.name != "nivis, cached" {
+            bars.push((contender.name, [1, 2].map(|at| Some(1e3 / times[at]))));
+        }
+        let (times, truth) = (times.map(figure), if is_true { "true" } else { "ahead" });
         let repeats = crate::throughput::repeats(contender, 2).to_string();
         table::row(
             [contender.name.to_owned()].into_iter().chain(times).chain([truth.into(), repeats]),
         );
     }
+    chart::write_bars("defaults", &bars, [1, 2]);
 }
 
 /// A minute from a cold start, between two runs of the best peer whose timestamps are true.

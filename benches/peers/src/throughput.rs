@@ -120,7 +120,8 @@ pub fn wide() {
     let field = field::wide(folder.path());
     let title = format!("A sequence too wide to fill: `{}`", field::WIDE);
     let rates = measure(&title, &field, &thread_counts(), 21, Duration::from_millis(40));
-    chart::write(&field, &rates, [1, cores()]);
+    let bar = |it: &Contender| (it.name, [1, cores()].map(|n| rates.median((it.name, n))));
+    chart::write_bars("throughput", &field.iter().map(bar).collect::<Vec<_>>(), [1, cores()]);
 
     let ferroid = |threads| [("ferroid atomic, spin", threads), ("ferroid atomic, yield", threads)];
     table::header("Ratios", ["Ours (threads)", "Against", "Ratio"]);

@@ -10,7 +10,11 @@ use crate::when;
 
 pub const BACKFILL_HELP: &str = "\
 It reserves a node that was never used, in the generators' store. The same file gets the same node
-and the same IDs again, so it is safe to run again from the start. Another file gets another node.";
+and the same IDs again, so it is safe to run again from the start. Another file gets another node.
+A file is the same if its name (or --label), its content and the flags that read it are.
+
+If more rows have the same time than a tick holds, the rest go into the next ticks, and fill at most
+half of each. A time in the future, or before the layout starts, is an error that names the line.";
 
 #[derive(Args)]
 pub struct ZoneFlag {

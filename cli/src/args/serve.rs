@@ -8,13 +8,7 @@ use nivis::{Config, Error};
 
 use super::flags::{GeneratorFlags, length_of_time, with_flags};
 
-pub const SERVE_HELP: &str = "\
-GET /id          One ID.
-GET /ids?n=1000  One ID a line, up to 100,000; or a JSON array, with Accept: application/json.
-                 Both take format=hex and the other text forms.
-GET /ready       200 if IDs can be made; 503 if not, or during --drain.
-GET /live        Always 200.
-GET /metrics     Prometheus text.";
+pub const SERVE_HELP: &str = include_str!("serve.txt");
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -39,7 +33,7 @@ pub struct Serve {
     pub drain: Duration,
     #[command(flatten)]
     pub generator: GeneratorFlags,
-    /// Hold this many nodes, a power of two, to make that many times more IDs a second
+    /// Hold at least this many nodes, a power of two; under load it takes more by itself
     /// [default: 1] [env: NIVIS_NODE_COUNT]
     #[arg(long, value_name = "COUNT")]
     pub node_count: Option<String>,

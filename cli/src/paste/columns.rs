@@ -30,7 +30,7 @@ impl Columns {
         }
     }
 
-    /// The line's cells under their headings; or, if it is no row of the table, all of it.
+    /// The line's cells under their headings; or, if it is not a row of the table, all of it.
     pub fn cells<'a>(&'a self, line: &'a str) -> Vec<(Option<&'a str>, &'a str)> {
         match &self.header {
             Some((delimiter, headings)) if split(line, *delimiter).count() == headings.len() => {

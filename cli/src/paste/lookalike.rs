@@ -10,7 +10,7 @@ const DAY: Duration = Duration::from_secs(86_400);
 /// so that an ID which is found today is found on any later day.
 const UNIX_SECS: Range<u128> = 1_577_836_800..2_051_222_400;
 const YEARS: Range<u16> = 2000..2050;
-/// The last word of a name under which a number is no ID.
+/// The last word of a name under which a number is not an ID.
 const OTHER_NAMES: &str = "amount bytes count date datetime duration elapsed line micros millis ms \
                            nano nanos ns offset size sum time timestamp total ts us";
 

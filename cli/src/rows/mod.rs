@@ -62,7 +62,7 @@ pub fn read(
 ) -> Result<(), Failure> {
     let added = flags.append.then(|| {
         let field = flags.field.as_deref().and_then(json::last_key);
-        // Letters and digits only, so that it is no formula and needs no quotes.
+        // Letters and digits only, so that it is not a formula and needs no quotes.
         let stem = flags.column.as_deref().or(field).unwrap_or_default().trim();
         let stem = stem.replace(|c: char| !c.is_alphanumeric(), "_");
         command

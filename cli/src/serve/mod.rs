@@ -111,7 +111,7 @@ async fn listen(address: &str) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Ends if the first claim fails in a way that will not pass by itself, such as a wrong password.
+/// Ends if the first claim fails with a permanent error, such as a wrong password.
 async fn lasting_failure(ids: &Generator) -> nivis::Error {
     loop {
         let status = ids.status();

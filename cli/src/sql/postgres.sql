@@ -1,4 +1,4 @@
--- The time that an ID carries. NULL for a negative number, which is no ID.
+-- The time that an ID carries. NULL for a negative number, which is not a valid ID.
 CREATE OR REPLACE FUNCTION nivis_time(id bigint) RETURNS timestamptz
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
   SELECT to_timestamp(micros / 1000000) + mod(micros, 1000000) * interval '1 microsecond'

@@ -71,7 +71,7 @@ impl Search {
     /// `survey` is what this stage found, and `lane` what the claim needs.
     fn widen(&mut self, random: u64, lane: Lane, survey: &Survey) {
         let stage = match self.stage {
-            // Reserved nodes are no sign of a crowd, so after them the first free one is still wanted.
+            // Reserved nodes do not show a crowd, so after them the first free one is still wanted.
             Stage::First if survey.reserved.is_none() => Stage::Sample,
             // It was read before the lane was known, and the pool has room.
             Stage::Sample if lane != self.lane && survey.has_a_free_block => Stage::Sample,

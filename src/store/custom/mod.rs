@@ -103,7 +103,7 @@ pub trait CustomStore: Send + Sync + 'static {
         Ok(None)
     }
 
-    /// Whether an error of this store will never pass by itself, as with a wrong password.
+    /// Whether an error of this store is permanent, as with a wrong password.
     /// `build` then fails at once, without a [`retry_after`](Error::retry_after). A generator that
     /// is running goes on trying, since a person may mend the cause.
     fn is_permanent(&self, error: &(dyn StdError + 'static)) -> bool {

@@ -68,7 +68,7 @@ pub(super) struct MySql {
     hides_replication: Arc<AtomicBool>,
 }
 
-/// The server is waiting for a lock, which is no fault of the connection.
+/// The server is waiting for a lock, which is not a fault of the connection.
 #[derive(Debug, thiserror::Error)]
 #[error("an earlier write to this record has not ended; the server may be waiting for a replica")]
 struct Blocked;

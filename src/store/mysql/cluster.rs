@@ -1,4 +1,4 @@
-//! Which cluster a server is a member of now. A cluster's name is no proof: a server keeps it when
+//! Which cluster a server is a member of now. A cluster's name does not prove it: a server keeps it when
 //! it leaves, and a cluster that is bootstrapped twice becomes two of one name.
 
 use mysql_async::Conn;

@@ -80,7 +80,7 @@ impl Postgres {
     }
 
     /// `ALTER DEFAULT PRIVILEGES` can open a new object to others: on Supabase, to anyone who has
-    /// the public key. `PUBLIC` is the grantee that is no role.
+    /// the public key. `PUBLIC` is the grantee that is not a role.
     async fn revoke_default_privileges(
         &self,
         kind: &str,

@@ -53,9 +53,9 @@ fn a_drain_ends_after_its_time() {
 
 #[test]
 fn the_manifest_of_the_manual_fits_the_server() {
-    let manual = include_str!("../../../../docs/other-languages.md");
+    let manifest = include_str!("../../../../examples/deploy/kubernetes.yaml");
     let after = |key: &str, end: char| {
-        manual.split_once(key).unwrap().1.split(end).next().unwrap().replace([',', '"'], "")
+        manifest.split_once(key).unwrap().1.split(end).next().unwrap().replace([',', '"'], "")
     };
     let args = after("args: [serve,", ']');
     let user = user().with("NIVIS_STORE", "{HOME}/state").with("NIVIS_TOKEN", "s3cret");

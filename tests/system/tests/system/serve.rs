@@ -12,12 +12,10 @@ use servers::free_port;
 use crate::process::{Process, nivis};
 use crate::*;
 
-const MANUAL: &str = include_str!("../../../../docs/other-languages.md");
-
-/// The manual's first block of code in this language, after the part on starting the server.
+/// The example in this language, from the clients' page.
 fn block_of(language: &str) -> &'static str {
-    let rest = MANUAL.split_once("## Clients").unwrap().1;
-    rest.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
+    let page = include_str!("../../../../examples/clients/README.md");
+    page.split_once(&format!("```{language}\n")).unwrap().1.split_once("```").unwrap().0
 }
 
 /// The head of a request or a reply, in lower case.

@@ -1,4 +1,4 @@
-//! Rolling restarts behind real load balancers, with the settings of the manual.
+//! Rolling restarts behind real load balancers, with the settings in `examples/deploy`.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -29,10 +29,9 @@ fn load(port: u16, path: &str, ids: &Sender<Id>) {
     }
 }
 
-fn rolling_restart(language: &str, balancer: fn(u16, &str) -> Server) {
+fn rolling_restart(settings: &str, balancer: fn(u16, &str) -> Server) {
     let store = tempfile::tempdir().unwrap();
-    let drain =
-        MANUAL.split_once("Start each replica with `").unwrap().1.split('`').next().unwrap();
+    let drain = settings.split_once("`nivis serve ").unwrap().1.split('`').next().unwrap();
     // Each process has a node of its own, so an ID tells which one answered.
     let start = |port: u16, node: u64| {
         let replica =
@@ -42,7 +41,7 @@ fn rolling_restart(language: &str, balancer: fn(u16, &str) -> Server) {
     };
     let mut replicas = [0, 1, 2].map(|node| start(free_port(), node));
     let port = free_port();
-    let mut settings = block_of(language).replace("0.0.0.0:8000", &format!("127.0.0.1:{port}"));
+    let mut settings = settings.replace("0.0.0.0:8000", &format!("127.0.0.1:{port}"));
     for (host, replica) in (1..).zip(&replicas) {
         settings = settings.replace(&format!("10.0.0.{host}:8080"), &replica.address);
     }
@@ -76,10 +75,10 @@ fn rolling_restart(language: &str, balancer: fn(u16, &str) -> Server) {
 
 #[test]
 fn a_rolling_restart_behind_nginx_fails_no_request() {
-    rolling_restart("nginx", Server::nginx);
+    rolling_restart(include_str!("../../../../../examples/deploy/nginx.conf"), Server::nginx);
 }
 
 #[test]
 fn a_rolling_restart_behind_haproxy_fails_no_request() {
-    rolling_restart("haproxy", Server::haproxy);
+    rolling_restart(include_str!("../../../../../examples/deploy/haproxy.cfg"), Server::haproxy);
 }

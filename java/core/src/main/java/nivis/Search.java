@@ -46,7 +46,7 @@ record Search(Stage stage, long random, boolean atRandom, boolean lostARace, Lan
   Search widened(long newRandom, Lane needed, Survey survey) {
     boolean sampleNext =
         switch (stage) {
-          // Reserved nodes are no sign of a crowd.
+          // Reserved nodes do not show a crowd.
           case FIRST -> !survey.hasAReservedNode();
           // It was read before the lane was known, and the pool has room.
           case SAMPLE -> needed != lane && survey.hasAFreeNode();

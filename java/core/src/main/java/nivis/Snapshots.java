@@ -5,7 +5,7 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 
 /**
- * Hooks for CRaC and SnapStart, found by reflection so that they are no dependency. The protocol
+ * Hooks for CRaC and SnapStart, found by reflection so that they need no dependency. The protocol
  * notices a restore by itself only if steady time has stood still, and under CRaC it goes on.
  */
 final class Snapshots {
