@@ -190,7 +190,7 @@ impl Builder {
     /// | The store | It keeps trying for | The error's `retry_after()` |
     /// |---|---|---|
     /// | fails | 1.5 s | 1 s |
-    /// | is silent, or says that it is busy | a minute, and then to the end of the call; with a fixed `Store::timeout`, 20 s or ten times that | 1 s |
+    /// | is silent, or says that it is busy | 100 s, and then to the end of the call; with a fixed `Store::timeout`, 20 s or ten times that | 1 s |
     /// | refuses the password, the certificate or a right | no time | none |
     ///
     /// In all it waits three minutes at most, and 30 s for a directory.

@@ -21,8 +21,8 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(32);
 /// A store that fails is tried again for this long: enough for an election or a dropped packet.
 const RETRY_TIME: Duration = Duration::from_millis(1500);
 /// The same for a server that is slow or says that it is busy, as it is when a whole fleet starts.
-/// With a time limit that grows, this leaves room for one call of the longest.
-const RETRY_TIME_WHEN_BUSY: Duration = Duration::from_secs(60);
+/// The last of 400 claims needs nearly a minute of a server that answers once in 6 ms.
+const RETRY_TIME_WHEN_BUSY: Duration = Duration::from_secs(100);
 const RETRY_TIME_WHEN_BUSY_WITH_A_FIXED_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(Debug)]

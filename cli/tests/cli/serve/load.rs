@@ -46,7 +46,7 @@ fn overload(n: u32) {
         served.iter().flat_map(|reply| reply.body.lines()).collect();
     assert_eq!(ids.len(), served.len() * n as usize);
     assert!(ids.len() as u32 >= SECONDS * CAPACITY * 9 / 10, "{} IDs", ids.len());
-    assert!(refused.iter().all(|reply| reply.status == 503 && reply.body.contains("--node-count")));
+    assert!(refused.iter().all(|reply| reply.status == 503 && reply.body.contains("add replicas")));
     // A third are too many, and a second's worth of those wait. None gives up, unless the machine stalls.
     let gave_up = requests as usize - replies.len();
     assert!(

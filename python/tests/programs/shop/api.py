@@ -23,7 +23,7 @@ class CustomerSerializer(ModelSerializer):
 class GiftSerializer(StringIds, serializers.ModelSerializer):
     class Meta:
         model = Gift
-        fields = ("order_ptr", "customer")
+        fields = ("id", "order_ptr_id")
 
 
 class Orders(viewsets.ModelViewSet):

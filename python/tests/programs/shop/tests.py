@@ -67,7 +67,7 @@ class Api(TestCase):
         assert self.client.get(f"/orders/{id}/").json() == reply
         assert api.CustomerSerializer(customer).data == {"id": buyer, "order_set": [order]}
         gift = Gift.objects.create()
-        assert api.GiftSerializer(gift).data == {"order_ptr": str(gift.pk), "customer": None}
+        assert api.GiftSerializer(gift).data == {"id": str(gift.pk), "order_ptr_id": str(gift.pk)}
 
     def test_a_number_that_may_have_been_rounded_is_refused(self):
         reply = self.post(customer=Customer.objects.create(name="a").pk)

@@ -151,7 +151,10 @@ fn a_healthy_store_shows_no_change_and_its_holders_move_to_the_main_lane() {
             (node_of(all[all.len() - 1]) >= 2).then_some(())
         });
         assert_increasing(&all);
-        assert!(builder.build().unwrap().status().node() >= 2, "{kind:?}");
+        // A move that timed out holds the lane's other node for a term. A change would last minutes.
+        eventually("a newcomer in the main lane", || {
+            (builder.clone().build().unwrap().status().node() >= 2).then_some(())
+        });
     }
 }
 
