@@ -119,19 +119,21 @@ struct InvalidId {
     explain: fn(&str, u8) -> String,
 }
 
-/// Text that needs no allocation of its own. It holds the longest that is read as an ID: twice the widest form.
+/// Text that needs no allocation of its own. It holds a mistyped ID, or a UUID that was given for one.
 #[derive(Clone, Debug)]
-pub(crate) struct ShortText {
-    bytes: [u8; 128],
+struct ShortText {
+    bytes: [u8; Self::LONGEST],
     len: u8,
 }
 
 impl ShortText {
+    const LONGEST: usize = 46;
+    const EMPTY: Self = Self { bytes: [0; Self::LONGEST], len: 0 };
+
     #[inline]
-    pub(crate) fn of(text: &str) -> Option<Self> {
-        let mut bytes = [0; 128];
-        bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
-        Some(Self { bytes, len: text.len() as u8 })
+    fn set(&mut self, text: &str) {
+        self.bytes[..text.len()].copy_from_slice(text.as_bytes());
+        self.len = text.len() as u8;
     }
 
     fn as_str(&self) -> &str {
@@ -209,9 +211,16 @@ impl Error {
         Self::described(kind, message.into(), None)
     }
 
+    /// `explain` gets the text and the format.
     #[inline]
-    pub(crate) fn invalid_id(text: ShortText, format: u8, explain: fn(&str, u8) -> String) -> Self {
-        Self(Repr::InvalidId(Box::new(InvalidId { text, format, explain })))
+    pub(crate) fn invalid_id(text: &str, format: u8, explain: fn(&str, u8) -> String) -> Self {
+        if text.len() > ShortText::LONGEST {
+            return Self::new(ErrorKind::InvalidId, explain(text, format));
+        }
+        // Filled in place: a copy would have to wait for these writes.
+        let mut invalid = Box::new(InvalidId { text: ShortText::EMPTY, format, explain });
+        invalid.text.set(text);
+        Self(Repr::InvalidId(invalid))
     }
 
     #[cold]

@@ -23,6 +23,13 @@ impl Source {
         }
     }
 
+    /// The same for a generator with a cycle counter, which has a dial only in our tests. It does not
+    /// read `self`, which would cost a rare call a cache miss.
+    #[inline(always)]
+    pub(crate) fn wall_beside_a_counter(&self) -> Micros {
+        if cfg!(test) { self.wall() } else { clock::wall() }
+    }
+
     #[inline]
     pub(crate) fn steady(&self) -> Micros {
         match self {

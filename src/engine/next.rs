@@ -7,6 +7,8 @@
 //!
 //! Each of the three finds the ticks that the call may use, and passes them to its [`IdSource`].
 
+use std::ops::RangeInclusive;
+
 use super::Engine;
 use crate::clock::{Offset, Source};
 use crate::error::Error;
@@ -14,15 +16,18 @@ use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
 use crate::time::{LEAST_RESTORE, Micros, Now, Tick};
 
-/// A quiet call trusts the wall clock if the last ID is no older than this. It then needs no
+/// Calls can be quiet only with this tick, so that their code is short.
+const QUIET_TICK: u64 = 1_000;
+/// A quiet call trusts the wall clock if the last ID is fewer ticks old than this. It then needs no
 /// counter: a jump of the clock that hides in so short a time is too small for a restored snapshot.
-const LONGEST_QUIET_GAP: Micros = Micros::millis(200);
-const _: () = assert!(LONGEST_QUIET_GAP.0 < LEAST_RESTORE.0);
+const LONGEST_QUIET_GAP: u64 = 200;
+const _: () = assert!(LONGEST_QUIET_GAP * QUIET_TICK < LEAST_RESTORE.0.unsigned_abs());
 /// Calls are quiet from a tick without an ID on, unless the gap is so long that the next may be too long.
-const QUIET_GAP: Micros = Micros::millis(50);
+const QUIET_GAPS: RangeInclusive<u64> = 2..=50;
 /// One quiet ID in this many sets a deadline again, if it is not the first of its tick. So a burst
-/// soon reads the counter, which is the quicker clock once its code is in the cache.
-const WAKE_EVERY: u64 = 16;
+/// soon reads the counter, which is the quicker clock once its code is in the cache. That call
+/// runs cold code, so it must be rarer than one in a hundred.
+const WAKE_EVERY: u64 = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Caller {
@@ -56,7 +61,7 @@ impl Engine {
                     |tick| source.open_at_once(&self.word, tick),
                 )
                 .ok_or(known),
-            Known::Quiet => self.next_while_quiet(source).ok_or(known),
+            Known::Quiet(epoch) => self.next_while_quiet(source, epoch).ok_or(known),
             _ => Err(known),
         }
     }
@@ -76,9 +81,9 @@ impl Engine {
         match known {
             Known::Overdue(count) => self.by_the_wall_clock(count, next),
             Known::AtLeast(tick) => next(tick),
-            Known::Quiet => {
+            Known::Quiet(epoch) => {
                 let count = self.current_tick.count()?;
-                let (tick, rest) = self.tick_after_a_short_gap()?;
+                let (tick, rest) = self.tick_after_a_short_gap(epoch)?;
                 let ids = next(tick)?;
                 self.current_tick.set_deadline(&self.hint, count, rest);
                 Some(ids)
@@ -88,8 +93,8 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn next_while_quiet<S: IdSource>(&self, source: &mut S) -> Option<S::Ids> {
-        let (tick, _) = self.tick_after_a_short_gap()?;
+    fn next_while_quiet<S: IdSource>(&self, source: &mut S, epoch: Micros) -> Option<S::Ids> {
+        let (tick, _) = self.tick_after_a_short_gap(epoch)?;
         let (masks, last) = (self.masks(), self.word.last());
         match masks.tick_of(last) < tick {
             true => source.open_at_once(&self.word, tick),
@@ -100,15 +105,12 @@ impl Engine {
 
     /// The wall clock's tick and what is left of it, if that is the word's tick or soon after it.
     #[inline(always)]
-    fn tick_after_a_short_gap(&self) -> Option<(Tick, Micros)> {
-        let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
-        let gap = tick.0.checked_sub(self.word.tick().0)?;
-        self.is_within(gap + 1, LONGEST_QUIET_GAP).then_some((tick, rest))
-    }
-
-    #[inline(always)]
-    fn is_within(&self, ticks: u64, time: Micros) -> bool {
-        ticks.saturating_mul(self.layout.tick.0.unsigned_abs()) <= time.0.unsigned_abs()
+    fn tick_after_a_short_gap(&self, epoch: Micros) -> Option<(Tick, Micros)> {
+        // A time before the epoch, or a tick before the word's, wraps to a long gap.
+        let since = self.source.wall_beside_a_counter().0.wrapping_sub(epoch.0).cast_unsigned();
+        let (tick, rest) = (since / QUIET_TICK, QUIET_TICK - since % QUIET_TICK);
+        let gap = tick.wrapping_sub(self.word.tick().0);
+        (gap < LONGEST_QUIET_GAP).then_some((Tick(tick), Micros(rest.cast_signed())))
     }
 
     /// Gives `next` the wall clock's tick, if the counter agrees, and then sets the deadline or drops it.
@@ -125,8 +127,8 @@ impl Engine {
             return None;
         }
         let ids = next(tick)?;
-        match gap > 1 && self.is_within(gap, QUIET_GAP) {
-            true => self.hint.set_quiet(),
+        match QUIET_GAPS.contains(&gap) && self.layout.tick.0 == QUIET_TICK.cast_signed() {
+            true => self.hint.set_quiet(self.layout.start_of(Tick(0))),
             false => self.current_tick.set_deadline(&self.hint, count, rest),
         }
         Some(ids)

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use super::alphabet::{Alphabet, BASE32, BASE62, BINARY, DECIMAL, HEX};
 use super::decimal;
-use crate::error::{Error, ErrorKind, ShortText, quoted};
+use crate::error::{Error, ErrorKind, quoted};
 use crate::id::Id;
 
 /// A text form of an [`Id`]. In all but `Decimal`, texts sort bytewise as their IDs do.
@@ -196,6 +196,9 @@ impl Id {
     }
 }
 
+/// Twice the widest form. Longer text is refused unread.
+const LONGEST_TEXT: usize = 128;
+
 /// Why text is not an ID.
 enum Fault {
     Negative,
@@ -208,16 +211,16 @@ enum Fault {
 /// The other spellings that a format allows, or else the error.
 #[cold]
 fn parse_leniently(text: &str, format: Format) -> Result<Id, Error> {
-    let Some(short) = ShortText::of(text) else {
+    if text.len() > LONGEST_TEXT {
         let fault = format!("it is too long ({} bytes)", text.len());
         return Err(Error::new(ErrorKind::InvalidId, refusal(text, format, &fault)));
-    };
+    }
     // The only other spelling of a decimal is a longer one, with leading zeros.
     let may_be_valid = format != Format::Decimal || text.len() > format.spec().2;
     match may_be_valid.then(|| read_leniently(text, format)) {
         Some(Ok(id)) => Ok(id),
         // Services refuse such text all the time, and seldom read the message.
-        _ => Err(Error::invalid_id(short, format as u8, explain)),
+        _ => Err(Error::invalid_id(text, format as u8, explain)),
     }
 }
 

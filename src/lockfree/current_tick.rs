@@ -12,13 +12,18 @@ use super::counter::{Count, Counter};
 use super::sync::{AtomicU64, Ordering, cold_path};
 use crate::time::{LEAST_JUMP, Micros, Tick};
 
-/// Marks a hint that is not a tick. No counter gets this far in a century; one that starts there
-/// never agrees with its deadline, so each call reads the clocks.
+/// Marks a hint that is not a tick.
 const DEADLINE: u64 = 1 << 63;
-/// The hint while calls are rare.
-const QUIET: u64 = u64::MAX;
+/// Both bits mark the hint while calls are rare. No counter gets as far as the lower one in decades;
+/// one that starts there never agrees with its deadline, so each call reads the clocks.
+const QUIET: u64 = 3 << 62;
 /// The counter ignores jumps of the wall clock and suspends, so it is trusted for this long.
 const LONGEST_DEADLINE: Micros = Micros::millis(1);
+
+#[inline(always)]
+fn as_deadline(count: u64) -> u64 {
+    count & !QUIET | DEADLINE
+}
 
 /// What a call knows of the time.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +32,9 @@ pub(crate) enum Known {
     AtLeast(Tick),
     /// The deadline has passed, so the wall clock must be read.
     Overdue(Count),
-    /// Calls are rare, so the wall clock must be read, and the counter would not help.
-    Quiet,
+    /// Calls are rare, so the wall clock must be read, and the counter would not help. Ticks are
+    /// milliseconds from this epoch, which thus needs no further cache line.
+    Quiet(Micros),
     Nothing,
 }
 
@@ -45,9 +51,9 @@ impl TickHint {
     }
 
     /// Until the next deadline is set.
-    pub(crate) fn set_quiet(&self) {
+    pub(crate) fn set_quiet(&self, epoch: Micros) {
         // Relaxed: who sees it knows nothing of the time.
-        self.0.store(QUIET, Ordering::Relaxed);
+        self.0.store(QUIET | epoch.0.cast_unsigned(), Ordering::Relaxed);
     }
 }
 
@@ -84,7 +90,7 @@ impl CurrentTick {
 
     /// A deadline that has just passed.
     pub(crate) fn first_hint(&self) -> TickHint {
-        TickHint(AtomicU64::new(self.count().map_or(0, |count| count.0) | DEADLINE))
+        TickHint(AtomicU64::new(as_deadline(self.count().map_or(0, |count| count.0))))
     }
 
     #[inline(always)]
@@ -96,8 +102,8 @@ impl CurrentTick {
         }
         // The jump goes to this side, where it is small beside reading the counter.
         cold_path();
-        if hint == QUIET {
-            return Known::Quiet;
+        if hint >= QUIET {
+            return Known::Quiet(Micros((hint - QUIET).cast_signed()));
         }
         let Some(count) = self.count() else { return Known::Nothing };
         // One comparison finds both a counter that has passed the deadline and one that has
@@ -131,6 +137,6 @@ impl CurrentTick {
     pub(crate) fn set_deadline(&self, deadline: &TickHint, count: Count, rest: Micros) {
         let counts = self.counts_per_milli * rest.min(LONGEST_DEADLINE).0.unsigned_abs() / 1_000;
         // See the top of the file.
-        deadline.0.store(count.0.wrapping_add(counts) | DEADLINE, Ordering::Release);
+        deadline.0.store(as_deadline(count.0.wrapping_add(counts)), Ordering::Release);
     }
 }

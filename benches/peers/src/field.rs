@@ -38,7 +38,24 @@ fn or_error<T, E: std::fmt::Display>(result: Result<T, E>) -> T {
     result.unwrap_or_else(|error| panic!("returned an error: {error}"))
 }
 
+/// A `Generator` is a pointer, of which each thread has a clone, as it has a pointer to a peer.
 fn ours(name: &'static str, millis: fn(u128) -> Option<i64>, builder: Builder) -> Contender {
+    per_thread(
+        name,
+        millis,
+        move || or_error(builder.clone().build()),
+        Generator::clone,
+        #[inline(always)]
+        |_, ids| or_error(ids.next_id()).as_u64(),
+    )
+}
+
+/// As in a `static`, where a call follows one more pointer.
+fn by_reference(
+    name: &'static str,
+    millis: fn(u128) -> Option<i64>,
+    builder: Builder,
+) -> Contender {
     shared(
         name,
         millis,
@@ -168,13 +185,12 @@ pub fn paced(folder: &std::path::Path) -> Vec<Contender> {
     let cached = |number| node(number).clock(Clock::cached());
     vec![
         ours("nivis", IN_DEFAULT, node(1)),
-        ours("nivis, no store", IN_DEFAULT, default_builder()),
+        by_reference("nivis, by reference", IN_DEFAULT, node(5)),
         ours("nivis, sharded", IN_DEFAULT, node(2).sharded()),
         ours_local("nivis, local", IN_DEFAULT, node(3)),
         mutex::<_, 10, 12>("mutex", IN_DEFAULT, || SystemClock),
         uuid_v7(),
         ours("nivis cached", IN_DEFAULT, cached(4)),
-        ours("nivis cached, sharded", IN_DEFAULT, cached(5).sharded()),
         ferroid_atomic::<SnowflakeTwitterId>("ferroid, spin", IN_DEFAULT, |_| {
             std::hint::spin_loop()
         }),

@@ -64,6 +64,7 @@ pub fn report() {
             "IDs a second (threads)",
             "Default over mutex, mean",
             "p99",
+            "By reference over mutex, mean",
             "Cached over ferroid, mean",
             "p99",
             "Default over UUID v7, mean",
@@ -75,6 +76,7 @@ pub fn report() {
         let ratios = [
             load.ratio("nivis", &["mutex"], MEAN),
             load.ratio("nivis", &["mutex"], P99),
+            load.ratio("nivis, by reference", &["mutex"], MEAN),
             load.ratio("nivis cached", &ferroid, MEAN),
             load.ratio("nivis cached", &ferroid, P99),
             load.ratio("nivis", &["UUID v7"], MEAN),
@@ -111,7 +113,7 @@ fn measure(field: &[Contender], rate: f64, threads: usize) -> Load {
     // A hundred calls a round at least, for the sake of its 99th percentile.
     let span = Duration::from_secs_f64((150.0 / rate).max(0.1));
     let mut rounds: Vec<_> = field.iter().map(|contender| (contender.name, Vec::new())).collect();
-    for _ in 0..15 {
+    for _ in 0..11 {
         for (contender, (_, times)) in field.iter().zip(&mut rounds) {
             times.push(round(contender, rate, threads, span));
         }

@@ -51,7 +51,7 @@ fn quiet_engine() -> (Engine, Dial, std::sync::Arc<quanta::Mock>) {
     let (engine, dial, counter) = engine_with_counter();
     pass(&dial, &counter, 3 * MS);
     quickly(&engine).unwrap();
-    assert!(matches!(engine.current_tick.get(&engine.hint), Known::Quiet));
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::Quiet(_)));
     (engine, dial, counter)
 }
 
@@ -70,9 +70,17 @@ fn a_quiet_call_needs_no_counter_unless_the_gap_could_hide_a_restore() {
 }
 
 #[test]
+fn no_count_is_taken_for_the_mark_of_quiet_calls() {
+    let (engine, _, counter) = engine_with_counter();
+    counter.increment(1_u64 << 62);
+    engine.try_next(OneId).unwrap();
+    assert!(matches!(engine.current_tick.get(&engine.hint), Known::Overdue(_)));
+}
+
+#[test]
 fn a_burst_ends_the_quiet() {
     let (engine, ..) = quiet_engine();
-    (0..16).for_each(|_| _ = quickly(&engine).unwrap());
+    (0..128).for_each(|_| _ = quickly(&engine).unwrap());
     assert!(matches!(engine.current_tick.get(&engine.hint), Known::AtLeast(_)));
 }
 

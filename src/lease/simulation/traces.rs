@@ -225,7 +225,7 @@ fn meet_odd_stores(seed: u64, tally: &mut Tally) {
                 process.dial.set_wall((world.time + jump).system_time());
             }
             6 => world.write_odd_records(first..first + len),
-            7 if seed % 8 == 0 => {
+            7 if seed.is_multiple_of(8) => {
                 let texts =
                     ["format=1 layout=js-safe", "format=2 layout=twitter", "format=1 layout=x"];
                 let text = world.random.choice(texts).unwrap();
