@@ -56,7 +56,7 @@ def configure(**settings: Unpack[Keywords]) -> None:
     """Sets up the process-wide generator, in place of earlier calls. It contacts no store.
 
     store: Where nodes are leased: a server's URL (a str or SQLAlchemy's URL), an absolute path,
-        "local" for this user on this machine, or "none" with a node that you answer for.
+        "local" for this user on this machine, or "none" with a node that nothing else uses.
     namespace: Keeps these leases apart from others in the store. IDs are unique within one.
     layout: Which bits mean what: a preset such as "twitter" or "js-safe", or a list of fields.
     node: The one node (worker id) to use.

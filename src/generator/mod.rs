@@ -67,8 +67,8 @@ impl Generator {
     /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, for tests, benchmarks
     /// and WebAssembly.
     ///
-    /// Its IDs are unique within this process. Beyond that, you answer for the node: no other
-    /// process may use it, and the clock must have passed the previous run's last ID.
+    /// Its IDs are unique within this process. Beyond that, it is up to you: no other
+    /// process may use the node, and the clock must have passed the previous run's last ID.
     ///
     /// ```
     /// let ids = nivis::Generator::without_store(7)?;

@@ -1,37 +1,41 @@
-//! Decimal digits, eight at a time in one register. Nearly every ID is written this way.
+//! Decimal digits, two for each multiplication. Nearly every ID is written this way.
 
-const EIGHT_DIGITS: u64 = 100_000_000;
-const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+/// How many digits [`write`] writes. The first is always a zero.
+pub(super) const WIDTH: u8 = 20;
 
-/// The digits of a number below a hundred million, one in each byte, the first in the lowest.
+/// The digits of 0 to 99. Its length is a power of two, so that a mask replaces a check.
+static PAIRS: [[u8; 2]; 128] = {
+    let (mut pairs, mut number) = ([[0; 2]; 128], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
+
+/// `number` is below ten billion.
 #[inline(always)]
-fn spread(number: u64) -> u64 {
-    // Each step halves the groups. A product and a shift divide all of them at once: 10,486 / 2^20
-    // is exact for a hundredth of up to 9,999, and 103 / 2^10 for a tenth of up to 99.
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = (fours << 16) - hundreds * ((100 << 16) - 1);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    (twos << 8) - tens * ((10 << 8) - 1)
+fn write_ten(number: u64, text: &mut [u8]) {
+    // The number over 10^8, with 64 bits after the point. It is too large by less than 10^-9, which
+    // changes none of the eight digits there. Each product with 100 moves two of them before the point.
+    let mut fixed = u128::from(number) * u128::from(u64::MAX / 100_000_000 + 1);
+    for pair in text.chunks_exact_mut(2) {
+        pair.copy_from_slice(&PAIRS[(fixed >> 64) as usize % PAIRS.len()]);
+        fixed = u128::from(fixed as u64) * 100;
+    }
 }
 
-/// Writes 24 digits, and says how many of them are leading zeros; the last one never is.
+/// Writes an ID's value, and says how many of the digits are leading zeros; the last one never is.
 #[inline(always)]
 pub(super) fn write(value: u64, text: &mut [u8]) -> u8 {
-    let (top, rest) = (value / EIGHT_DIGITS.pow(2), value % EIGHT_DIGITS.pow(2));
-    // The top group has three digits at most, so it needs less work.
-    let (hundreds, tens) = ((top * 41) >> 12, (top * 205) >> 11);
-    let top = (hundreds << 40) | ((tens - 10 * hundreds) << 48) | ((top - 10 * tens) << 56);
-    let groups = [top, spread(rest / EIGHT_DIGITS), spread(rest % EIGHT_DIGITS)];
-    for (group, digits) in text.chunks_exact_mut(8).zip(groups) {
-        group.copy_from_slice(&(digits | ZEROS).to_le_bytes());
+    const TEN_DIGITS: u64 = 10_u64.pow(10);
+    write_ten(value / TEN_DIGITS, &mut text[..10]);
+    write_ten(value % TEN_DIGITS, &mut text[10..20]);
+    // Most layouts have 18 or 19 digits from their first year on.
+    match value >= 10_u64.pow(17) {
+        true => 1 + u8::from(value < 10_u64.pow(18)),
+        false => WIDTH - 1 - value.max(1).ilog10() as u8,
     }
-    let zeros = match groups {
-        [0, 0, last] => 128 + (last | (1 << 56)).trailing_zeros(),
-        [0, middle, _] => 64 + middle.trailing_zeros(),
-        [top, ..] => top.trailing_zeros(),
-    };
-    (zeros / 8) as u8
 }
 
 #[cfg(all(test, not(nivis_loom)))]
@@ -41,10 +45,12 @@ mod tests {
     #[test]
     fn every_group_of_digits_is_right_at_every_place() {
         for group in 0..10_000_u64 {
-            for value in [0, 4, 8, 12, 15].map(|place| group * 10_u64.pow(place)) {
-                let (value, mut text) = (value.min(i64::MAX as u64), [0; 24]);
+            let values = [0, 4, 6, 8, 12, 15].map(|place| group * 10_u64.pow(place));
+            // One less ends in nines, where an error of rounding would show.
+            for value in values.into_iter().flat_map(|value| [value, value.saturating_sub(1)]) {
+                let (value, mut text) = (value.min(i64::MAX as u64), [0; WIDTH as usize]);
                 let zeros = usize::from(write(value, &mut text));
-                assert_eq!(text[..], *format!("{value:024}").as_bytes());
+                assert_eq!(text[..], *format!("{value:020}").as_bytes());
                 assert_eq!(text[zeros..], *value.to_string().as_bytes());
             }
         }

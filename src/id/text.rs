@@ -169,10 +169,10 @@ impl Id {
             width as u8
         };
         let (start, end) = match format {
-            Format::Decimal => (decimal::write(value, &mut bytes), 24),
+            Format::Decimal => (decimal::write(value, &mut bytes), decimal::WIDTH),
             Format::Padded => {
                 decimal::write(value, &mut bytes);
-                (5, 24)
+                (1, decimal::WIDTH)
             }
             Format::Hex => (0, write(Format::Hex)),
             Format::Base32 => (0, write(Format::Base32)),

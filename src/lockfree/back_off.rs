@@ -10,11 +10,8 @@ use crate::time::Micros;
 
 /// All that the usual layout holds. Threads that never pause serve several times as many.
 const HIGH_DEMAND_PER_MILLI: u64 = 4096;
-/// About two microseconds, which is then the 99th percentile of a call.
+/// About two microseconds, which is then the 99th percentile of a call. A longer pause gives no more IDs.
 const SPINS: u32 = 80;
-/// At this many times high demand, fewer than one call in a hundred pauses, so a longer pause no
-/// longer shows in the 99th percentile. It gives about a tenth more IDs.
-const EXTREME_DEMAND: u64 = 8;
 
 #[derive(Debug)]
 pub(super) struct BackOff {
@@ -33,15 +30,9 @@ impl BackOff {
     }
 
     pub(super) fn after_lost_race(&self, masks: &Masks, word: u64) {
-        (0..self.spins(masks, word)).for_each(|_| std::hint::spin_loop());
-    }
-
-    fn spins(&self, masks: &Masks, word: u64) -> u32 {
-        if !self.is_demand_high(masks, word) {
-            return 0;
+        if self.is_demand_high(masks, word) {
+            (0..SPINS).for_each(|_| std::hint::spin_loop());
         }
-        let so_far = masks.distance(self.first_seen.load(Ordering::Relaxed), word);
-        if so_far / EXTREME_DEMAND > self.high { 3 * SPINS } else { SPINS }
     }
 
     fn is_demand_high(&self, masks: &Masks, word: u64) -> bool {
@@ -71,13 +62,5 @@ mod tests {
         assert_eq!(high, [false, false, true, true, true, true, false]);
         let high = [0x77_b001, 0x87_0000, 0x87_2001, 0x97_0000];
         assert!(high.into_iter().all(|word| back_off.is_demand_high(&masks, word)));
-    }
-
-    #[test]
-    fn the_pause_grows_with_the_demand() {
-        let masks = Masks::new(&"time:8,node:4,seq:16".parse().unwrap(), 1);
-        let back_off = BackOff::new(Micros::millis(1));
-        let spins = [0, 4097, 32_775, 32_776].map(|ids| back_off.spins(&masks, 0x57_0000 + ids));
-        assert_eq!(spins, [0, 80, 80, 240]);
     }
 }
