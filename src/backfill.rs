@@ -48,7 +48,7 @@ pub struct Backfill {
 }
 
 impl Backfill {
-    /// A back-fill that takes one row at a time, on a node that you answer for: no generator and no
+    /// A back-fill that takes one row at a time, on a node that you choose: no generator and no
     /// other back-fill may use it, or ever have. [`Store::reserve_unused`](crate::Store::reserve_unused) gives such a node.
     ///
     /// ```

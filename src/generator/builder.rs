@@ -78,7 +78,7 @@ impl Builder {
     }
 
     /// Uses no store, so it needs a [node](Self::node), or a [datacenter](Self::datacenter) and a
-    /// [worker](Self::worker). [`Generator::without_store`] says what you then answer for.
+    /// [worker](Self::worker). [`Generator::without_store`] says what you must then make sure of.
     ///
     /// ```
     /// use nivis::{Generator, Layout};
