@@ -14,8 +14,20 @@ mod time;
 mod lease;
 mod store;
 
+// The protocol names these two for growth, which a first claim never reaches.
+mod engine {
+    #[derive(Clone, Copy, Debug)]
+    pub struct Demand {
+        pub is_lasting: bool,
+        pub most_blocks: u64,
+    }
+}
+mod lockfree {
+    pub const MOST_NODES: usize = 2;
+}
+
 use layout::Pool;
-use lease::protocol::{Action, Holder, GeneratorSide, Request};
+use lease::protocol::{Action, GeneratorSide, Holder, Request};
 use store::record::{Contents, Key, Record};
 use time::{Micros, Now};
 
@@ -31,12 +43,25 @@ impl GeneratorSide for Claimant {
         Some(Micros::ZERO)
     }
 
-    fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, error::Error> {
+    fn claimed(
+        &mut self,
+        node: u64,
+        floor: Micros,
+        ceiling: Micros,
+    ) -> Result<Micros, error::Error> {
         self.0 = Some((node, floor, ceiling));
         Ok(floor)
     }
 
     fn extended(&mut self, _: time::Grant) {}
+
+    fn grew(&mut self, _: std::ops::Range<u64>, _: std::ops::Range<Micros>) -> bool {
+        panic!("it grew without demand");
+    }
+
+    fn shrank(&mut self, _: u64, _: bool) -> Micros {
+        panic!("it shrank without having grown");
+    }
 
     fn record_lost(&mut self) {
         panic!("a store that forgets nothing lost a record");
@@ -49,7 +74,10 @@ impl GeneratorSide for Claimant {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut store = Contents::default();
-    for (key, text) in [Key::Layout, Key::Node(0), Key::Node(1), Key::Change, Key::Start].into_iter().zip(text.lines()) {
+    for (key, text) in [Key::Layout, Key::Node(0), Key::Node(1), Key::Change, Key::Start]
+        .into_iter()
+        .zip(text.lines())
+    {
         if let Ok(record) = Record::parse(key, text) {
             assert_eq!(Record::parse(key, &record.to_string()).unwrap(), record);
         }
@@ -61,8 +89,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let now = Now { wall, steady: zero, offset_line: zero, reached: zero, jump_is_wanted: false };
     let (layout, term) = (layout::Layout::DEFAULT, Micros::secs(10));
     let random = text.len().is_multiple_of(2).then_some(text.len() as u64 / 2);
-    let mut holder =
-        Holder::new(Request { layout, pool, term, first_term: term, holder: String::new(), random }, now);
+    let mut holder = Holder::new(
+        Request { layout, pool, term, first_term: term, holder: String::new(), random },
+        now,
+    );
     let mut claimant = Claimant(None);
     for _ in 0..16 {
         match holder.keep(&store, now, &mut claimant) {

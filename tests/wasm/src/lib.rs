@@ -29,7 +29,9 @@ macro_rules! cases {
 
 /// It has 16 IDs in a tick, so that any machine fills one.
 fn small_ticks() -> Builder {
-    Generator::builder("time:41,node:18,seq:4,epoch:1700000000000".parse().unwrap()).without_store().node(7)
+    Generator::builder("time:41,node:18,seq:4,epoch:1700000000000".parse().unwrap())
+        .without_store()
+        .node(7)
 }
 
 fn millis_of(ids: &Generator, id: Id) -> f64 {
