@@ -217,6 +217,7 @@ impl Runner {
                 }
                 Action::Write(swap) => return self.refused(&swap).map(Some),
                 Action::Read => return Ok(Some(Duration::ZERO)),
+                Action::Wait(time) => return Ok(Some(time.duration())),
                 Action::Done => {
                     self.pace.reached_the_goal();
                     self.pace.fit_into(self.term);

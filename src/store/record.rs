@@ -291,6 +291,8 @@ pub(crate) struct Contents {
     /// The latest moment at which the store may have lost writes without a change of its identity,
     /// such as the server's start. By the store's clock.
     pub(crate) intact_since: Option<Micros>,
+    /// How soon after a loss its holders have written their records again, if that is within seconds.
+    pub(crate) rewritten_within: Option<Micros>,
     /// Something about the store that weakens the promises, though it works.
     pub(crate) warning: Option<Error>,
 }

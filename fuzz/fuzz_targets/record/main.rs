@@ -100,7 +100,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 holder.acknowledged(&swap, now);
                 assert_eq!(store.texts.insert(swap.key, swap.new), swap.old);
             }
-            Ok(Action::Read) => {}
+            Ok(Action::Read | Action::Wait(_)) => {}
             Ok(Action::Done) => {
                 let (node, floor, ceiling) = claimant.0.unwrap();
                 assert!(floor == before.record(node).unwrap().ceiling && floor <= ceiling);

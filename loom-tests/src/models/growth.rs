@@ -39,7 +39,7 @@ fn shrinking_against_a_caller() {
         rig.pass(1);
         rig.engine.announce_tick(Micros::MIN);
         let (ids, used_until) = race(&rig, |rig| rig.ids(1), |rig| rig.engine.remove_node(2));
-        assert_eq!(node_of(rig.ids(1)[0]), 7);
+        assert_eq!(node_of(rig.ids(1)[0]), 7, "a later ID is outside its node's window");
         if node_of(ids[0]) == 7 {
             return "own node";
         }

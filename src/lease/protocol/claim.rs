@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::Request;
 use super::lanes::Lane;
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Record, Swap, Token};
@@ -70,6 +71,15 @@ impl Claim {
         let node = |(number, before)| Node { number, before, acknowledged: None, unsure: vec![] };
         let nodes = (first..).zip(before).map(node).collect();
         Self { id, floor, phase: Phase::Claiming, lane, last_change: None, nodes, forgotten: false }
+    }
+
+    /// Whether a holder that the store has just forgotten would be in another lane. One that has not
+    /// released these nodes shows that holders are in this lane too.
+    pub(super) fn is_safe_by_its_lane(&self, request: &Request) -> bool {
+        self.lane == Lane::Spare
+            && request.pool.len() > 1
+            && self.lane.test(request)(self.nodes().start)
+            && self.nodes.iter().all(|node| node.before.token.is_none())
     }
 
     pub(super) fn nodes(&self) -> Range<u64> {

@@ -4,12 +4,15 @@
 //! may have lost writes; a namespace's first use looks the same. Until every lease from before
 //! that change is over, claims take the spare lane, where no forgotten holder is. Then they take
 //! the main lane again, and holders in the spare lane move over.
+//!
+//! Where lanes cannot help, a claim waits for holders to write their records again, if they do
+//! that within seconds.
 
 use super::Request;
 use crate::layout::Pool;
 use crate::store::SERVER_TERM;
 use crate::store::record::{self, Change, Contents, Key, LARGEST_DISAGREEMENT, Swap};
-use crate::time::Micros;
+use crate::time::{Micros, Now};
 
 /// The lanes take turns in runs of this many nodes, so that pools which overlap agree on them, and
 /// so do holders of one node and of up to this many.
@@ -51,6 +54,11 @@ fn run_of(pool: Pool) -> u64 {
     runs.find(|run| *run > 0 && is_fair(run)).unwrap_or(1)
 }
 
+/// The time by the host's clock or the store's, whichever is behind.
+pub(super) fn earlier_clock(contents: &Contents, now: Now) -> Micros {
+    contents.clock.unwrap_or(now.wall).min(now.wall)
+}
+
 /// What a holder knows of the store's latest change.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Lanes {
@@ -60,6 +68,8 @@ pub(super) struct Lanes {
     has_seen_a_loss: bool,
     /// The layout's record was written after the latest read, and the identity may depend on it.
     needs_a_read: bool,
+    /// The change that a claim has waited for, and the steady time at which that wait ends.
+    wait: Option<(Micros, Micros)>,
 }
 
 impl Lanes {
@@ -75,6 +85,16 @@ impl Lanes {
     /// When the latest change was noticed, if leases from before it may still be in use.
     pub(super) fn recent_change(&self) -> Option<Micros> {
         self.latest.filter(|(_, lane)| *lane != Lane::Main).map(|(change, _)| change.at)
+    }
+
+    /// How long forgotten holders may still need to write their records again. A wrong clock
+    /// cannot make the wait longer.
+    pub(super) fn time_for_holders(&mut self, contents: &Contents, now: Now) -> Option<Micros> {
+        let (change, longest) = (self.recent_change()?, contents.rewritten_within?);
+        let left = (change + longest - earlier_clock(contents, now)).min(longest);
+        let known = self.wait.filter(|(at, _)| *at == change);
+        let (_, end) = *self.wait.insert(known.unwrap_or((change, now.steady + left)));
+        Some(end - now.steady).filter(|&wait| wait > Micros::ZERO)
     }
 
     pub(super) fn note_a_loss(&mut self) {
@@ -102,9 +122,11 @@ impl Lanes {
         let term = term.max(SERVER_TERM.into()).up_to_millis();
         // Its clock may be ahead of the store's, and its lease with it.
         let end_of = |at: Micros, term: Micros| at + term + LARGEST_DISAGREEMENT;
-        let identity = record::hash(contents.identity.bytes());
         let intact_since = contents.intact_since.unwrap_or(Micros::MIN);
         let old = contents.texts.get(&Key::Change).and_then(|text| Change::parse(text));
+        // Some users of a store may not ask for its identity. They must not undo the others' record.
+        let known = old.filter(|_| contents.identity.is_empty()).map(|old| old.identity);
+        let identity = known.unwrap_or_else(|| record::hash(contents.identity.bytes()));
         let is_recent = old.is_some_and(|old| later < old.until);
         let still_holds = |old: &Change| {
             old.identity == identity

@@ -63,6 +63,8 @@ pub(crate) enum Action {
     Write(Swap),
     /// Read again, at once.
     Read,
+    /// Read again after this time.
+    Wait(Micros),
     Done,
 }
 
@@ -221,6 +223,12 @@ impl Holder {
         if self.claim.is_none() {
             match self.choose(contents, now, generator) {
                 Ok(None) if !self.has_searched_enough() => return Ok(Action::Read),
+                Ok(Some(claim)) if !claim.is_safe_by_its_lane(&self.request) => {
+                    match self.lanes.time_for_holders(contents, now) {
+                        Some(wait) => return Ok(Action::Wait(wait)),
+                        None => self.claim = Some(claim),
+                    }
+                }
                 Ok(None) | Err(_) if self.moving.is_some() => self.stay(),
                 chosen => self.claim = chosen?,
             }
@@ -254,7 +262,7 @@ impl Holder {
         if self.lanes.is_waiting_for_a_read() {
             return Ok(Some(Action::Read));
         }
-        let times = [contents.clock.unwrap_or(now.wall).min(now.wall), self.clocks.lease_time(now)];
+        let times = [lanes::earlier_clock(contents, now), self.clocks.lease_time(now)];
         Ok(self.lanes.update(contents, times, self.request.term).map(Action::Write))
     }
 

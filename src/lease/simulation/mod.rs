@@ -251,7 +251,9 @@ impl<'a> World<'a> {
             true => process.holder.release(&view, now, process.generator.engine.close()),
             false => process.holder.keep(&view, now, &mut process.generator),
         };
-        let after = sizes();
+        let (after, word) = (sizes(), engine.word());
+        let times = self.layout.start_of(word.tick())..self.layout.start_of(word.ceiling());
+        word.added_nodes().for_each(|bits| self.oracle.may_use(self.layout.node_of(bits), &times));
         if after.0 != before.0 {
             self.count(if after.0 > before.0 { "growths" } else { "shrinkings" }, true);
             let has_lost_one = after.1 > before.1 && !process.holder.nodes().is_empty();
@@ -347,6 +349,7 @@ impl<'a> World<'a> {
             self.store.make_durable();
             self.oracle.started(name);
             self.oracle.used(name, node, time, None);
+            self.oracle.taken_over(node, time);
         }
     }
 

@@ -1,6 +1,7 @@
 //! What must be true of the IDs that the simulated processes make.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::store::record::Contents;
 use crate::time::Micros;
@@ -16,6 +17,8 @@ pub(super) struct Oracle {
     ended: HashMap<u64, Micros>,
     /// For each node, the end of the latest window that two copies of one holder shared.
     shared_until: HashMap<u64, Micros>,
+    /// Each extra node that was taken from its holder, and the time that its taker used.
+    taken_over: Vec<(u64, Micros)>,
 }
 
 impl Oracle {
@@ -31,6 +34,17 @@ impl Oracle {
 
     pub(super) fn shared(&mut self, node: u64, until: Micros) {
         raise(&mut self.shared_until, node, until);
+    }
+
+    pub(super) fn taken_over(&mut self, node: u64, time: Micros) {
+        self.taken_over.push((node, time));
+    }
+
+    /// A process may now use an extra node at these times. Few ticks are full enough to reach that
+    /// node, so its IDs alone would seldom show a wrong grant.
+    pub(super) fn may_use(&self, node: u64, times: &Range<Micros>) {
+        let clashes = |&(taken, time): &(u64, Micros)| taken == node && times.contains(&time);
+        assert!(!self.taken_over.iter().any(clashes), "two may use node {node} in one tick");
     }
 
     /// `process` made IDs on `node` in the tick that starts at `time`. `durable` is the store, unless

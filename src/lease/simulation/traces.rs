@@ -183,6 +183,7 @@ fn outcome(action: &Result<Action, Error>) -> String {
             format!("write {key}|{}|{new}", old.as_deref().unwrap_or_default())
         }
         Ok(Action::Read) => "read".to_owned(),
+        Ok(Action::Wait(_)) => unreachable!("the traces are of stores that have no such wait"),
         Ok(Action::Done) => "done".to_owned(),
         Err(error) => format!("error {}", name_of(error)),
     }

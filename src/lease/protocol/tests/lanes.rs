@@ -209,3 +209,33 @@ fn a_move_that_the_store_does_not_take_never_holds_up_a_renewal() {
     scene.pass(TERM / 5);
     assert_eq!(scene.write_after_reads().key, Key::Node(node));
 }
+
+#[test]
+fn a_claim_waits_for_forgotten_holders_only_where_lanes_cannot_help() {
+    let three_seconds = Micros::secs(3);
+    for (nodes, is_second, waits) in [(64, false, false), (64, true, true), (1, false, true)] {
+        let mut scene = at_random("default", nodes, 1, 1);
+        if is_second {
+            scene = scene.in_lane(Lane::Spare);
+            scene.store.identity = "after a failover".into();
+        }
+        scene.store.rewritten_within = Some(three_seconds);
+        assert_eq!(scene.settle().is_empty(), waits, "{nodes} {is_second}");
+        if waits {
+            assert_eq!(scene.act().unwrap(), Action::Wait(three_seconds));
+            // The clocks stand still, and the wait ends all the same.
+            scene.now.steady = scene.now.steady + three_seconds;
+            assert!(matches!(scene.settle()[..], [Told::Claimed { .. }, ..]));
+        }
+    }
+}
+
+#[test]
+fn a_user_who_cannot_see_the_identity_notes_no_change() {
+    let mut scene = at_random("default", 64, 1, 1);
+    scene.store.identity = "a server".into();
+    scene.settle();
+    let before = change(&scene);
+    scene.store.identity.clear();
+    assert_eq!((newcomers_lane(&scene), change(&scene)), (Lane::Spare, before));
+}

@@ -213,7 +213,9 @@ impl Scene {
             match self.act()? {
                 Action::Write(swap) => self.land(swap),
                 Action::Read => {}
-                Action::Done => return Ok(std::mem::take(&mut self.generator.told)),
+                Action::Wait(_) | Action::Done => {
+                    return Ok(std::mem::take(&mut self.generator.told));
+                }
             }
         }
         panic!("no end to {:?}", self.generator.told);

@@ -53,6 +53,11 @@ fn a_server_that_is_restored_from_a_copy_of_its_files() {
         shell(&mut place, &format!("cp -a . {backup}/files"));
         place.restart();
         long_in_use(&place);
+        println!("{kind:?}");
+        if matches!(kind, Kind::MySql | Kind::Etcd) {
+            // Their start is known only to the second.
+            sleep(2 * SECOND);
+        }
         survives(&mut place, |place| {
             place.crash();
             shell(place, &format!("rm -r ./* && cp -a {backup}/files/. ."));

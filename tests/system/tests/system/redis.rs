@@ -47,6 +47,15 @@ fn an_empty_restart_repeats_no_id() {
 }
 
 #[test]
+fn a_flush_does_not_give_away_a_fixed_node() {
+    let redis = Server::redis("");
+    let holder = at(&url(&redis)).node(7).build().unwrap();
+    redis.redis_cli(&["FLUSHALL"]);
+    assert_eq!(at(&url(&redis)).node(7).build().unwrap_err().kind(), ErrorKind::PoolFull);
+    assert_eq!(node_of(holder.next_id().unwrap()), 7);
+}
+
+#[test]
 fn a_sentinel_failover_to_a_stale_replica_repeats_no_id() {
     let mut master = Server::redis("--repl-diskless-sync-delay 0");
     let replica = Server::redis(&format!(

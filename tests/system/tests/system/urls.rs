@@ -325,7 +325,7 @@ fn redis_works_where_its_identity_cannot_be_read() {
         format!("redis://127.0.0.1:{}", redis.port),
         format!("redis://app:{PASSWORD}@127.0.0.1:{}", redis.port),
     );
-    // Beside a holder that can read it, which must not keep the namespace from settling.
+    // Beside a holder that can read it. Neither may take the other's record for a change.
     let all = [&limited, &open, &limited, &open].map(|url| at(url).build().unwrap());
     share_the_records(&open, &all);
 }

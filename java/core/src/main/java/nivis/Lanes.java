@@ -34,8 +34,12 @@ final class Lanes {
    */
   Action.Swap update(Contents contents, long earlier, long later, long ownTerm) {
     long term = Micros.upToMillis(Math.max(ownTerm, Request.USUAL_TERM));
-    long identity = Records.hash(contents.identity().getBytes(StandardCharsets.UTF_8));
     Change old = Change.parse(contents.texts().get(Records.CHANGE));
+    // Some users of a store may not ask for its identity. They must not undo the others' record.
+    long identity =
+        old != null && contents.identity().isEmpty()
+            ? old.identity()
+            : Records.hash(contents.identity().getBytes(StandardCharsets.UTF_8));
     boolean isRecent = old != null && later < old.until();
     Change next;
     if (old == null
