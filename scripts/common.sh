@@ -116,6 +116,25 @@ features_of() {
   sed -n '/^\[features\]/,/^\[dep/s/^\([a-z0-9_-]*\) = .*/\1/p' "$1"
 }
 
+# Usage: together COMMAND... Runs each text as a command, all at once, and fails if one does.
+# The output of the first is shown at once, and that of the others when it has ended.
+together() {
+  local first=$1 command logs=() jobs=() index status=0
+  shift
+  for command in "$@"; do
+    logs+=("$(mktemp)")
+    bash -euo pipefail -c "$command" >"${logs[${#jobs[@]}]}" 2>&1 </dev/null &
+    jobs+=($!)
+  done
+  bash -euo pipefail -c "$first" || { echo "Failed: $first" >&2 && status=1; }
+  for index in "${!jobs[@]}"; do
+    wait "${jobs[index]}" || { echo "Failed: ${*:index+1:1}" >>"${logs[index]}" && status=1; }
+    cat "${logs[index]}"
+    rm "${logs[index]}"
+  done
+  return $status
+}
+
 # Sets SCRATCH to a folder that is removed on exit.
 make_scratch() {
   SCRATCH=$(mktemp -d)

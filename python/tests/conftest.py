@@ -65,7 +65,7 @@ def mariadb():
         os.chown(folder, NOBODY, NOBODY)
         options |= {"user": NOBODY, "group": NOBODY}
     flags = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=4M"]
-    flags += ["--innodb-flush-log-at-trx-commit=0", "--skip-name-resolve"]
+    flags += ["--skip-name-resolve"]
     subprocess.run(["mariadb-install-db", *flags, "--skip-test-db"], check=True, **options)
     Path(folder, "init.sql").write_text(f"GRANT ALL ON *.* TO app IDENTIFIED BY '{ODD_PASSWORD}';")
     flags += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"]
