@@ -28,7 +28,7 @@ pub(crate) use source::Source;
 /// # When a clock is wrong
 ///
 /// A warning here is a `ClockAhead` in `status().store_error()`. It lasts from the next contact with
-/// the store until the fault ends.
+/// the store until the fault ends. `nivis generate` prints one that it has at its start.
 ///
 /// | What happens | What nivis does | Warning |
 /// |---|---|---|
@@ -38,27 +38,6 @@ pub(crate) use source::Source;
 /// | The host's clock jumps forward with no store, and an ID is made before it is corrected | IDs stay ahead for four times the jump. A restart forgets that, and can repeat them: do not restart until `clock_offset()` is zero, or take another node. A store prevents the repeat. | no |
 /// | The server's clock is over a minute ahead of the host's | Leases go by the host's clock. A killed process's node is free within a term and a minute. | yes |
 /// | The node's last holder got more than a term ahead | On a server, it takes that node only if no other is free. A directory allows a day. | yes |
-/// | Metric | Meaning |
-/// |---|---|
-/// | `nivis_ready` | 1 if IDs can be made. |
-/// | `nivis_node`, `nivis_node_count` | The node, and how many it has. |
-/// | `nivis_lease_remaining_seconds` | How long IDs can be made without the store. Absent if there is no store. |
-/// | `nivis_store_error` | 1 if the latest contact with the store failed or gave a warning. |
-/// | `nivis_clock_offset_seconds` | How much of a clock rollback is still to be repaid. |
-/// | `nivis_skew_seconds` | The next ID's time minus the wall clock. |
-/// | `nivis_claims_total`, `nivis_lost_leases_total` | How often it got a node, and how often another process took it. |
-/// | `nivis_lost_records_total` | How often the store had [lost the record][stores#when-a-store-forgets] of its lease. |
-/// | `nivis_failed_renewals_total` | Failed tries to claim or renew. |
-/// | `nivis_clock_steps_total` | Jumps of the wall clock, of 100 ms or more. |
-/// | `nivis_full_tick_waits_total` | Calls that slept because their tick was full. If it keeps rising, the generator cannot grow any further. |
-/// | `event` | Level | Fields |
-/// |---|---|---|
-/// | `claimed`, `released` | info | `namespace`, `holder`, `node`, `node_count`, `floor`, `ceiling` |
-/// | `renewed` | debug | the same |
-/// | `lost`, `record_lost` | warn | the same |
-/// | `renewal_failed` | warn | `namespace`, `holder`, `error` |
-/// | `warning` | warn | `namespace`, `holder`, `warning` |
-/// | `clock_step` | warn | `step_ms`. Without a store, a jump is noticed when `status()` is called. |
 ///
 /// # When a snapshot is restored
 ///
