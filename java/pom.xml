@@ -28,7 +28,6 @@
     <hutool.version>5.8.46</hutool.version>
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
     <!-- What the example runs on. -->
-    <boot.major>3</boot.major>
     <boot.version>${boot3.version}</boot.version>
   </properties>
 
@@ -36,7 +35,6 @@
     <profile>
       <id>boot4</id>
       <properties>
-        <boot.major>4</boot.major>
         <boot.version>${boot4.version}</boot.version>
       </properties>
     </profile>

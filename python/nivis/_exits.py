@@ -1,4 +1,4 @@
-"""Giving nodes back, through the exit hooks that Python and `multiprocessing` offer."""
+"""Giving nodes back, through the exit hooks that Python, `multiprocessing` and mod_wsgi offer."""
 
 from __future__ import annotations
 
@@ -66,3 +66,8 @@ def _end() -> None:
         _release_all()
     finally:
         _events.end_threads()
+
+
+# Apache may kill a process before its `atexit` functions run, since ending a sub-interpreter can hang.
+if subscribe := getattr(sys.modules.get("mod_wsgi"), "subscribe_shutdown", None):
+    subscribe(lambda *_, **__: _release_all())

@@ -46,6 +46,8 @@ class Generator:
     def __setstate__(self, settings: dict[str, str]) -> None:
         self._settings = settings
         self._slot = _core.new_slot()
+        # A free-threaded Python frees the slot only in a later collection.
+        weakref.finalize(self, _core.begin_close, self._slot).atexit = False
         self._ready_id = _core.bind_next_id(self._slot, int)
         self._log: _events.Log | None = None
         self._closed = False

@@ -78,7 +78,7 @@ class StringIds(_Serializer):
         return type(cls.__name__, (StringIds, cls), {"__module__": cls.__module__}), keywords
 
 
-class ModelSerializer(StringIds, _ModelSerializer):  # type: ignore[misc]
+class ModelSerializer(StringIds, _ModelSerializer):
     pass
 
 

@@ -62,7 +62,7 @@ final class Pace {
    * For how long failures like the latest are worth another try: an election, or a fleet's start.
    */
   long retryTime() {
-    return isBusy ? 60 * Micros.SECOND : 1500 * Micros.MILLI;
+    return isBusy ? 100 * Micros.SECOND : 1500 * Micros.MILLI;
   }
 
   long pauseAfterFailure(long leaseLeft, long random) {

@@ -142,8 +142,8 @@ final class Runner {
             goal == Goal.RELEASE
                 ? Math.min(pace.retryTime(), RELEASE_RETRY_TIME)
                 : pace.retryTime();
-        boolean mayPass = e.kind == Kind.STORE_UNAVAILABLE || e.kind == Kind.STORE_BUSY;
-        if (!mayPass
+        boolean isTemporary = e.kind == Kind.STORE_UNAVAILABLE || e.kind == Kind.STORE_BUSY;
+        if (!isTemporary
             || steady() - failingSince >= limit
             || (goal == Goal.KEEP && engine.isOver())) {
           throw e;

@@ -3,6 +3,7 @@ package shop;
 import jakarta.persistence.EntityManager;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -17,7 +18,7 @@ public class Shop {
   private final Orders orders;
   private final EntityManager entities;
 
-  Shop(Orders orders, EntityManager entities) {
+  Shop(@Lazy Orders orders, EntityManager entities) {
     this.orders = orders;
     this.entities = entities;
   }

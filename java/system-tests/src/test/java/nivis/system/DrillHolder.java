@@ -18,6 +18,8 @@ final class DrillHolder {
   public static void main(String[] arguments) throws InterruptedException {
     HikariDataSource pool = Server.pool(arguments[0], 2);
     pool.setAutoCommit(false);
+    // Without one, a crash during its first connection leaves HikariCP broken for good.
+    pool.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
     pool.setConnectionTimeout(500);
     pool.setInitializationFailTimeout(-1);
     Nivis.Builder builder =
