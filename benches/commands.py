@@ -48,7 +48,7 @@ def server(*command: str) -> Iterator[tuple[int, int]]:
             process.terminate()
 
 
-def serve(flags: str = "--node-count 16") -> contextlib.AbstractContextManager[tuple[int, int]]:
+def serve(flags: str = "") -> contextlib.AbstractContextManager[tuple[int, int]]:
     store = tempfile.mkdtemp(dir=Path.cwd())
     return server(NIVIS, "serve", "--listen", "127.0.0.1:{port}", "--store", store, *flags.split())
 

@@ -9,10 +9,10 @@ use super::leasing::{FirstClaim, Leasing, Terms};
 use super::nodes::Nodes;
 use super::options::Options;
 use super::registry::{self, Found};
-use super::shared::SharedState;
+use super::shared::{SharedState, StartTicker};
 use super::wait::Patience;
 use crate::clock::Clock;
-use crate::engine::{Setup, Start};
+use crate::engine::{Setup, Start, start_ticker};
 use crate::error::Error;
 use crate::events::{Event, Listener};
 use crate::layout::{self, Layout, Pool};
@@ -52,6 +52,8 @@ pub struct Builder {
     pub(crate) holder: Option<String>,
     listener: Listener,
     clock: Clock,
+    /// The default clock needs none.
+    start_ticker: Option<StartTicker>,
     shards: Option<usize>,
     max_lead: Option<Duration>,
     max_wait: Option<Duration>,
@@ -67,6 +69,7 @@ impl Builder {
             holder: None,
             listener: Listener::default(),
             clock: Clock::default(),
+            start_ticker: None,
             shards: None,
             max_lead: None,
             max_wait: None,
@@ -136,7 +139,7 @@ impl Builder {
 
     /// Reads the time this way. The default is [`Clock::precise`].
     pub fn clock(self, clock: Clock) -> Self {
-        Self { clock, ..self }
+        Self { clock, start_ticker: Some(start_ticker), ..self }
     }
 
     /// Gives each core a [shard](Builder::shards).
@@ -274,6 +277,7 @@ impl Builder {
         let max_lead = self.max_lead.unwrap_or(default_lead).into();
         Ok(Options {
             setup: Setup { layout, node_count, clock: self.clock.clone(), max_lead },
+            start_ticker: self.start_ticker,
             shards: self.shards,
             patience: Patience {
                 limit: self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick())),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::leasing::KeptLease;
-use super::shared::{Running, SharedState};
+use super::shared::{Running, SharedState, StartTicker};
 use super::wait::Patience;
 use crate::engine::{Engine, Setup};
 use crate::error::Error;
@@ -13,6 +13,7 @@ use crate::lockfree::Shards;
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
     pub(crate) setup: Setup,
+    pub(super) start_ticker: Option<StartTicker>,
     pub(super) shards: Option<usize>,
     pub(super) patience: Patience,
     pub(crate) listener: Listener,
@@ -21,7 +22,8 @@ pub(crate) struct Options {
 impl Options {
     /// Starts what the engine's clock needs.
     pub(crate) fn run(&self, engine: Arc<Engine>, is_leased: bool) -> Result<Arc<Running>, Error> {
-        Running::start(engine, self.setup.clock.mode.needs_ticker(is_leased))
+        let needs_ticker = self.setup.clock.mode.needs_ticker(is_leased);
+        Running::start(engine, self.start_ticker.filter(|_| needs_ticker))
     }
 
     /// A generator's state, as one of the users of `running`.

@@ -9,12 +9,15 @@ use std::time::Duration;
 
 use super::leasing::KeptLease;
 use super::wait::Patience;
-use crate::engine::{Engine, start_ticker};
+use crate::engine::Engine;
 use crate::error::Error;
 use crate::events::Listener;
 use crate::lockfree::Shards;
 use crate::lockfree::sync::cold_path;
 use crate::sys::thread::Background;
+
+/// A pointer, so that a program which chooses no clock has no code for threads.
+pub(super) type StartTicker = fn(Arc<Engine>) -> Result<Background, Error>;
 
 /// An engine with its clock's thread. Generators without a store share it if they have one node.
 #[derive(Debug)]
@@ -27,8 +30,11 @@ pub(crate) struct Running {
 
 impl Running {
     /// With one user.
-    pub(super) fn start(engine: Arc<Engine>, needs_ticker: bool) -> Result<Arc<Self>, Error> {
-        let ticker = needs_ticker.then(|| start_ticker(engine.clone())).transpose()?;
+    pub(super) fn start(
+        engine: Arc<Engine>,
+        ticker: Option<StartTicker>,
+    ) -> Result<Arc<Self>, Error> {
+        let ticker = ticker.map(|start| start(engine.clone())).transpose()?;
         Ok(Arc::new(Self { engine, ticker, users: AtomicUsize::new(1) }))
     }
 
