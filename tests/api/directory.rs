@@ -64,8 +64,11 @@ fn a_small_step_is_left_out_while_the_store_fails_and_a_larger_one_stops_ids() {
     let folder = starting_at_0("default");
     let (ids, dial) = on_manual_clock(leased(&folder));
     stop_writes(&folder);
-    dial.set_wall(start() + 250 * MS);
-    for tenths in 1..60 {
+    // Until a renewal is due, the lease covers a small step with no write.
+    dial.advance(2 * SECOND);
+    eventually(|| ids.status().store_error().is_some());
+    dial.set_wall(start() + 2250 * MS);
+    for tenths in 21..60 {
         dial.advance(100 * MS);
         assert_eq!(time_of(&ids, ids.try_next_id().unwrap()), start() + tenths * 100 * MS);
     }
