@@ -3,6 +3,7 @@
 
 mod balancers;
 mod clock;
+mod empty_data;
 mod kinds;
 mod mysql;
 mod postgres;

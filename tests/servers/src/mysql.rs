@@ -8,8 +8,11 @@ use std::{env, fs};
 
 use tempfile::tempdir;
 
+use crate::empty_data::EmptyData;
 use crate::kinds::{system_program, unprivileged};
 use crate::{Certificates, PASSWORD, Server, eventually, free_port, run};
+
+static EMPTY_MARIADB: EmptyData = EmptyData::new();
 
 impl Server {
     /// With the database `shop`, and the user `nivis`, who has all rights and [`PASSWORD`].
@@ -125,14 +128,15 @@ impl Server {
             "--loose-innodb-log-file-size=4M".into(),
         ];
         let program = mysqld.clone().map_or_else(|| system_program("mariadbd"), PathBuf::from);
-        match mysqld {
-            Some(_) => run(unprivileged(program.clone(), folder.path())
-                .args(&common)
-                .arg("--initialize-insecure")),
-            None => run(unprivileged("mariadb-install-db".into(), folder.path())
-                .args(&common)
-                .args(["--skip-test-db", "--force"])),
-        };
+        if mysqld.is_some() {
+            // Its files hold the server's UUID, so they cannot be copied.
+            let mut initialize = unprivileged(program.clone(), folder.path());
+            run(initialize.args(&common).arg("--initialize-insecure"));
+        } else {
+            let mut install = unprivileged("mariadb-install-db".into(), folder.path());
+            install.args(&common).args(["--skip-test-db", "--force"]);
+            EMPTY_MARIADB.put_into(folder.path(), || run(&mut install));
+        }
         let setup = format!(
             "SET sql_log_bin = 0;\nCREATE DATABASE IF NOT EXISTS shop;\n\
              CREATE USER IF NOT EXISTS nivis IDENTIFIED BY '{PASSWORD}';\nGRANT ALL ON *.* TO nivis WITH GRANT OPTION;\n"

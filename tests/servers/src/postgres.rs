@@ -7,8 +7,11 @@ use std::process::Command;
 
 use tempfile::{TempDir, tempdir};
 
+use crate::empty_data::EmptyData;
 use crate::kinds::{system_program, unprivileged};
 use crate::{Certificates, PASSWORD, Server, free_port, run};
+
+static EMPTY: EmptyData = EmptyData::new();
 
 impl Server {
     /// PostgreSQL with the superuser `nivis`, whose password is [`PASSWORD`].
@@ -16,9 +19,10 @@ impl Server {
         let (port, folder) = (free_port(), tempdir().unwrap());
         fs::write(folder.path().join("password"), PASSWORD).unwrap();
         let mut initdb = unprivileged(postgres_program("initdb"), folder.path());
-        run(initdb.args(
+        initdb.args(
             "-D data -U nivis --pwfile password -A md5 -E UTF8 --no-locale --no-sync".split(' '),
-        ));
+        );
+        EMPTY.put_into(folder.path(), || run(&mut initdb));
         Self::postgres_in(port, folder, settings, tls)
     }
 
