@@ -3,7 +3,6 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -24,7 +23,7 @@ const FAULTS: [(&str, &str); 5] = [
 /// Works in the current folder.
 fn contenders() -> Vec<Contender> {
     let storeless = Contender { name: "nivis, no store", ..field::ours_capped().swap_remove(0) };
-    [field::leased("nivis, with a store", Path::new("store")), storeless]
+    [field::leased("nivis, with a store", &env::current_dir().unwrap().join("store")), storeless]
         .into_iter()
         .chain(field::peers())
         .collect()

@@ -116,7 +116,7 @@ fn ferroid_atomic<I: SnowflakeId<Ty = u64> + Sync + 'static>(
     )
 }
 
-/// Those that can be given a sequence too wide to fill, or have no cap.
+/// Those that can be given a sequence too wide to fill, or have no cap. A loop borrows its generator.
 pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
     let cached = || wide_builder().clock(Clock::cached());
     let basic = |(): &()| BasicSnowflakeGenerator::<WideId, _>::new(1, ferroid_clock());
@@ -142,16 +142,16 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
             .unwrap()
     };
     vec![
-        ours("nivis shared", IN_WIDE, wide_builder()),
-        ours(
+        by_reference("nivis shared", IN_WIDE, wide_builder()),
+        by_reference(
             "nivis shared, leased",
             IN_WIDE,
             wide_builder().store(Store::dir(folder)).max_lead(Duration::ZERO),
         ),
-        ours("nivis shared, cached", IN_WIDE, cached()),
-        ours("nivis shared, os clock", IN_WIDE, wide_builder().clock(Clock::os())),
-        ours("nivis sharded", IN_WIDE, wide_builder().sharded()),
-        ours("nivis sharded, cached", IN_WIDE, cached().sharded()),
+        by_reference("nivis shared, cached", IN_WIDE, cached()),
+        by_reference("nivis shared, os clock", IN_WIDE, wide_builder().clock(Clock::os())),
+        by_reference("nivis sharded", IN_WIDE, wide_builder().sharded()),
+        by_reference("nivis sharded, cached", IN_WIDE, cached().sharded()),
         ours_local("nivis local", IN_WIDE, wide_builder()),
         ours_local("nivis local, cached", IN_WIDE, cached()),
         mutex::<_, 3, 22>("mutex", IN_WIDE, || SystemClock),
