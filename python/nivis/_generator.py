@@ -48,7 +48,7 @@ class Generator:
         self._slot = _core.new_slot()
         # A free-threaded Python frees the slot only in a later collection.
         weakref.finalize(self, _core.begin_close, self._slot).atexit = False
-        self._ready_id = _core.bind_next_id(self._slot, int)
+        self._ready_id = _core.bind_next_id(self._slot, int, wants_shortcut=False)
         self._log: _events.Log | None = None
         self._closed = False
 
