@@ -66,6 +66,17 @@ impl Store {
     /// `local` has a directory for each layout. This lists that of the default layout, or of the
     /// `Config` that gave the store.
     ///
+    /// # Mending a record
+    /// If a node's record is damaged, or its ceiling is far in the future:
+    ///
+    /// 1. Stop the node's holder.
+    /// 2. Find the latest time among the node's IDs, for example
+    ///    [with SQL](crate::manual::formats#from-times-to-ids).
+    /// 3. When the clock has passed that time, delete the record. In a directory, stop every user
+    ///    of the namespace first, and delete both `node-N` and `node-N.lock`.
+    ///
+    /// Delete a damaged `layout` record in the same way. The next generator writes it again.
+    ///
     /// # Errors
     /// If the store cannot be reached or read.
     pub fn leases(&self) -> Result<Vec<Lease>, Error> {

@@ -181,7 +181,8 @@ pub fn after_idle_time() {
 }
 
 /// A thousand calls that each open a tick, for callgrind to count. The data cache is emptied
-/// before each, so that its misses are the lines that a call touches.
+/// before each, so that its misses are the lines that a call touches. Run `peers --open-ticks NAME`
+/// under callgrind, with `--toggle-collect='*one_call*'` and `--cache-sim=yes`.
 pub fn open_ticks(name: &str) {
     let folder = tempfile::tempdir().unwrap();
     let contender = field::paced(folder.path()).into_iter().find(|known| known.name == name);

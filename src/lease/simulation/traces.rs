@@ -1,5 +1,17 @@
 //! Traces of the protocol, which a port replays to show that it gives the same actions.
-//! `docs/protocol.md` has their form. They cover holders of one node on a server.
+//! They cover holders of one node on a server. Fields are separated by tabs, and `NOW` is
+//! `wall steady reached`.
+//!
+//! ```text
+//! new           NOW, layout, "first last term random", holder
+//! read          "clock intact_since", identity, keys and texts
+//! call          the next step's call of the generator=ANSWER
+//! keep          NOW, action
+//! release       NOW, time used, action
+//! acknowledged  NOW
+//! refused
+//! state         NOW, keys to read, time to contact, whether it warns
+//! ```
 
 use std::cell::RefCell;
 use std::ops::{Deref, Range};

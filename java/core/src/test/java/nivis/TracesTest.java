@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Replays what the crate's simulation has written down, in the form that docs/protocol.md gives.
+ * Replays what the crate's simulation has written down, in the form that its traces.rs gives.
  */
 class TracesTest {
   private final Map<String, Integer> tally = new TreeMap<>();
