@@ -8,7 +8,7 @@ fn nodes_keeps_its_form() {
     let run = |args: &str| {
         user()
             .command(args)
-            .env("NIVIS_STORE", concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/samples"))
+            .env("NIVIS_STORE", std::path::absolute("../tests/samples").unwrap())
             .output()
             .map(|output| String::from_utf8(output.stdout))
             .unwrap()
