@@ -41,7 +41,9 @@ fn it_grows_under_load_and_gives_the_nodes_back_afterwards() {
             .unwrap()
             .extend(node.map(|(_, node)| (event.name(), node.parse::<u64>().unwrap())));
     };
-    let ids = leasing(NARROW, &folder).on_event(listener).build().unwrap();
+    // With the default term, since a slow disk cannot renew 32 nodes in a short one.
+    let builder = Generator::builder(layout(NARROW)).store(Store::dir(folder.path()));
+    let ids = builder.on_event(listener).build().unwrap();
     let own = ids.status().node();
     let mut made = saturate(&ids, |ids| ids.status().node_count() == 32);
     let mut batch = vec![Id::MIN; 5000];
