@@ -18,9 +18,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/**
- * Replays what the crate's simulation has written down, in the form that its traces.rs gives.
- */
+/** Replays what the crate's simulation has written down, in the form that its traces.rs gives. */
 class TracesTest {
   private final Map<String, Integer> tally = new TreeMap<>();
   private final Deque<String> calls = new ArrayDeque<>();
