@@ -136,10 +136,11 @@ fn zookeeper_keeps_out_those_without_the_password() {
 #[test]
 fn a_clean_run_leaves_no_complaint_in_the_servers_log() {
     for kind in SERVERS {
-        let place = Place::new(kind);
         let mut log = String::new();
         // nivis waits only a moment for the answer to its goodbye, and a busy server can miss that.
         let is_clean = (0..5).any(|_| {
+            // A new one each time, so that every try includes the first use.
+            let place = Place::new(kind);
             let before = place.server.as_ref().unwrap().log().len();
             works(&place.url());
             sleep(SECOND / 2);
