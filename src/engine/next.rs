@@ -14,14 +14,13 @@ use crate::clock::{Offset, Source};
 use crate::error::Error;
 use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
-use crate::time::{LEAST_RESTORE, Micros, Now, Tick};
+use crate::time::{LONGEST_UNCHECKED_GAP, Micros, Now, Tick};
 
 /// Calls can be quiet only with this tick, so that their code is short.
 const QUIET_TICK: u64 = 1_000;
 /// A quiet call trusts the wall clock if the last ID is fewer ticks old than this. It then needs no
 /// counter: a jump of the clock that hides in so short a time is too small for a restored snapshot.
-const LONGEST_QUIET_GAP: u64 = 200;
-const _: () = assert!(LONGEST_QUIET_GAP * QUIET_TICK < LEAST_RESTORE.0.unsigned_abs());
+const LONGEST_QUIET_GAP: u64 = LONGEST_UNCHECKED_GAP.0.unsigned_abs() / QUIET_TICK;
 /// Calls are quiet from a tick without an ID on, unless the gap is so long that the next may be too long.
 const QUIET_GAPS: RangeInclusive<u64> = 2..=50;
 /// One quiet ID in this many sets a deadline again, if it is not the first of its tick. So a burst

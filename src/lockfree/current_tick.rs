@@ -10,7 +10,7 @@
 
 use super::counter::{Count, Counter};
 use super::sync::{AtomicU64, Ordering, cold_path};
-use crate::time::{LEAST_JUMP, Micros, Tick};
+use crate::time::{LEAST_JUMP, LONGEST_UNCHECKED_GAP, Micros, Tick};
 
 /// Marks a hint that is not a tick.
 const DEADLINE: u64 = 1 << 63;
@@ -121,14 +121,15 @@ impl CurrentTick {
     }
 
     /// Whether the counter agrees that about `ticks` have passed since the deadline was set. If
-    /// not, one of the two clocks has jumped.
+    /// not, one of the two clocks has jumped. It never agrees after a gap that could hide the restore
+    /// of a snapshot, since the counter may go on across a restore just as the wall clock does.
     #[inline(always)]
     pub(crate) fn agrees(&self, deadline: &TickHint, count: Count, ticks: u64) -> bool {
         // Relaxed: a stale deadline only sends the call the long way.
         let counted = count.0.wrapping_sub(deadline.0.load(Ordering::Relaxed) & !DEADLINE);
-        ticks
-            .checked_mul(self.counts_per_tick)
-            .is_some_and(|c| c.abs_diff(counted) <= self.tolerance)
+        let expected = ticks.checked_mul(self.counts_per_tick);
+        counted < self.counts_per_milli * LONGEST_UNCHECKED_GAP.as_millis().unsigned_abs()
+            && expected.is_some_and(|expected| expected.abs_diff(counted) <= self.tolerance)
     }
 
     /// The word is in the current tick, of which `rest` was left when the wall clock was read.

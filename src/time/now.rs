@@ -10,6 +10,10 @@ pub(crate) const LEAST_JUMP: Micros = Micros::millis(10);
 /// the longest outage that a default lease rides out.
 pub(crate) const LEAST_RESTORE: Micros = Micros::millis(250);
 
+/// A call that comes this long after the previous call reads both clocks, and so notices a restore.
+pub(crate) const LONGEST_UNCHECKED_GAP: Micros = Micros::millis(200);
+const _: () = assert!(LONGEST_UNCHECKED_GAP.0 < LEAST_RESTORE.0);
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Now {
     /// The clock that can jump, in either direction.

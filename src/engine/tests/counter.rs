@@ -37,12 +37,27 @@ fn with_a_long_tick_the_counter_is_trusted_for_a_millisecond() {
 #[test]
 fn a_tick_is_opened_by_the_wall_clock_alone_only_while_the_counter_agrees() {
     for (wall, counted, expected) in
-        [(511, 500, true), (512, 500, false), (489, 500, true), (488, 500, false)]
+        [(111, 100, true), (112, 100, false), (89, 100, true), (88, 100, false)]
     {
         let (engine, dial, counter) = engine_with_counter();
         dial.advance(wall * MS);
         counter.increment(counted * MS);
         assert_eq!(quickly(&engine).is_some(), expected, "{wall}");
+    }
+}
+
+/// Under CRIU the counter and the wall clock both go on, and only steady time stands still.
+#[test]
+fn a_restore_after_which_the_counter_agrees_with_the_wall_clock_stops_ids() {
+    for (layout, gap) in
+        [("default", 300), ("default", 5000), ("time:31,node:10,seq:12,tick:1s", 500)]
+    {
+        let (engine, dial) = engine_of(layout, Mode::Os, Start::Unleased);
+        let start = lease(&engine);
+        let (engine, counter) = with_counter(engine);
+        dial.set_wall(start.system_time() + gap * MS);
+        counter.increment(gap * MS);
+        assert_eq!(engine.try_next(OneId).unwrap_err().kind(), ErrorKind::LeaseExpired, "{gap}");
     }
 }
 
