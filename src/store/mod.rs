@@ -19,6 +19,7 @@ mod zookeeper;
 mod dial;
 mod guard;
 mod listing;
+mod namespace_layout;
 pub(crate) mod record;
 mod reply;
 #[cfg(feature = "_server")]
