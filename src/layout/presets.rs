@@ -3,8 +3,9 @@
 use super::{Layout, Span};
 use crate::time::{END_OF_TIME, Micros};
 
-const PRESETS: [(&str, Layout); 14] = [
+const PRESETS: [(&str, Layout); 15] = [
     ("default", Layout::DEFAULT),
+    ("web", Layout::WEB),
     ("js-safe", Layout::JS_SAFE),
     ("twitter", Layout::TWITTER),
     ("discord", Layout::DISCORD),
@@ -32,6 +33,18 @@ const SEATA: Layout = Layout {
 impl Layout {
     /// `time:41,datacenter:5,worker:5,seq:12,epoch:2026-01-01T00:00:00Z`, which ends in 2095.
     pub const DEFAULT: Self = Self { epoch: Micros::millis(DEFAULT_EPOCH), ..Self::TWITTER };
+
+    /// The preset `web`, for IDs that reach a browser or any other reader of JSON. They have 53 bits,
+    /// so they are exact as a JavaScript number. It has 1,024 nodes with 64 IDs in each tick of 10 ms,
+    /// and ends in 2069. For bulk work, a leased generator takes more nodes by itself.
+    ///
+    /// ```
+    /// let id = nivis::Generator::builder(nivis::Layout::WEB).without_store().node(7).build()?.next_id()?;
+    /// assert_eq!(id.as_u64() as f64 as u64, id.as_u64());
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    pub const WEB: Self =
+        Self { tick: Micros::millis(10), ..time_node_seq(37, 10, 6, DEFAULT_EPOCH) };
 
     /// The preset `js-safe`: 53 bits, so that an ID is exact as a JavaScript number. It has 32
     /// nodes, and 128 IDs a millisecond on each.

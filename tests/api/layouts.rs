@@ -41,6 +41,15 @@ fn presets_and_epochs_mean_what_they_say() {
 }
 
 #[test]
+fn the_last_id_of_the_web_preset_is_exact_in_javascript() {
+    let web = layout("web");
+    assert_eq!(web, Layout::WEB);
+    assert_eq!(web.compose(web.ends_at() - MS, 1023, 63).unwrap().as_u64(), (1 << 53) - 1);
+    // In July 2069.
+    assert_eq!(web.ends_at(), unix_ms(3_141_615_134_720));
+}
+
+#[test]
 fn any_layout_writes_back_and_round_trips_its_parts() {
     let mut random = fastrand::Rng::with_seed(4);
     for _ in 0..5000 {

@@ -7,7 +7,7 @@ use nivis::{Config, Error, Format, Layout};
 
 #[derive(Args)]
 pub struct LayoutFlag {
-    /// Which bits mean what: a preset such as twitter, or fields such as
+    /// Which bits mean what: a preset such as web or twitter, or fields such as
     /// time:41,node:10,seq:12,epoch:1543766400000 [default: default]
     #[arg(long = "layout", env = "NIVIS_LAYOUT", value_name = "LAYOUT")]
     pub given: Option<Layout>,

@@ -19,6 +19,9 @@ public final class Layout {
   /** The crate's default: the same fields, from 2026 until 2095. Its IDs sort below Hutool's. */
   public static final Layout DEFAULT = parse("default");
 
+  /** IDs of 53 bits, which are exact in JavaScript. It has 1,024 nodes, and ends in 2069. */
+  public static final Layout WEB = parse("web");
+
   /**
    * What an ID says; see {@link Layout} for an example.
    *

@@ -18,6 +18,7 @@ final class LayoutText {
   private static final Map<String, String> PRESETS =
       Map.ofEntries(
           Map.entry("default", "time:41,datacenter:5,worker:5,seq:12"),
+          Map.entry("web", "time:37,node:10,seq:6,tick:10ms"),
           Map.entry("js-safe", "time:41,node:5,seq:7"),
           Map.entry("twitter", TWITTER),
           Map.entry("hutool", TWITTER),

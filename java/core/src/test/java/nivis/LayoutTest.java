@@ -33,6 +33,7 @@ class LayoutTest {
         Layout.TWITTER.decode(1541815603606036480L));
     assertThrows(IllegalArgumentException.class, () -> Layout.TWITTER.decode(-1));
     assertThrows(IllegalArgumentException.class, () -> Layout.parse("js-safe").decode(1L << 53));
+    assertThrows(IllegalArgumentException.class, () -> Layout.WEB.decode(1L << 53));
   }
 
   @Test
