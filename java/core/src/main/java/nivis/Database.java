@@ -3,6 +3,7 @@ package nivis;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.util.List;
 import javax.sql.DataSource;
 import nivis.NivisException.Kind;
 
@@ -18,6 +19,15 @@ final class Database {
   /** A pool with a free connection answers far sooner. */
   private static final long LONG_WAIT = 500 * Micros.MILLI;
 
+  /** No other process can open a database with such a URL. */
+  private static final List<String> IN_MEMORY =
+      List.of("jdbc:h2:mem:", "jdbc:hsqldb:mem:", "jdbc:derby:memory:");
+
+  /** A new node takes up to five contacts, and some of those take longer than a renewal. */
+  private static final int CONTACTS_FOR_A_NODE = 8;
+
+  private static final long LONGEST_RECOVERY = 30 * Micros.SECOND;
+
   private static final long NOT_WAITING = Long.MAX_VALUE;
 
   /** Work on the table. */
@@ -28,11 +38,17 @@ final class Database {
   private final DataSource source;
   private final String namespace;
   private final boolean allowsAReplica;
+  private final Events events;
   private final Routing routing = new Routing();
-  private final MySqlReplicas replicas = new MySqlReplicas();
+  private final Refusals refusals = new Refusals();
+  private final MySqlReplicas replicas = new MySqlReplicas(refusals);
   private volatile long waitingSince = NOT_WAITING;
 
-  Database(DataSource source, String namespace, boolean allowsAReplica) {
+  /** How long the latest contact had its connection, or zero if it failed. */
+  private volatile long latestContact;
+
+  Database(DataSource source, String namespace, boolean allowsAReplica, Events events) {
+    this.events = events;
     this.source = source;
     this.namespace = namespace;
     this.allowsAReplica = allowsAReplica;
@@ -44,11 +60,27 @@ final class Database {
         borrowFor(timeout, table -> 0);
       }
       return borrowFor(timeout, work);
-    } catch (NivisException e) {
-      throw e;
     } catch (SQLException | RuntimeException e) {
-      throw Failures.kindOf(e).because("the database failed: " + Failures.describe(e));
+      latestContact = 0;
+      NivisException error =
+          e instanceof NivisException ours
+              ? ours
+              : Failures.kindOf(e).because("the database failed: " + Failures.describe(e));
+      if (error.kind == Kind.MISCONFIGURED) {
+        refusals.forgetAll();
+      }
+      if (error.kind != Kind.IN_MEMORY) {
+        events.failedRenewals.incrementAndGet();
+      }
+      throw error;
+    } finally {
+      refusals.endTheContact();
     }
+  }
+
+  /** How long a healthy database may need to grant a new node; zero after a failure. */
+  long recoveryTime() {
+    return Math.min(CONTACTS_FOR_A_NODE * latestContact, LONGEST_RECOVERY);
   }
 
   /** What to say if the lease thread is kept waiting for a connection; otherwise null. */
@@ -62,13 +94,31 @@ final class Database {
             + POOL_ADVICE;
   }
 
+  /** The loop ends, since each further turn has one optional statement less. */
   private long borrowFor(long timeout, Work work) throws SQLException {
+    while (true) {
+      try {
+        return borrowOnceFor(timeout, work);
+      } catch (Refusals.BorrowAgain e) {
+        continue;
+      }
+    }
+  }
+
+  private long borrowOnceFor(long timeout, Work work) throws SQLException {
     try (Connection connection = borrow()) {
+      if (IN_MEMORY.stream().anyMatch(("" + connection.getMetaData().getURL())::startsWith)) {
+        throw Kind.IN_MEMORY.because(
+            "the database is in this JVM's memory, so no node is leased, and IDs are unique only within this JVM");
+      }
+      long began = Clocks.SYSTEM.steadyMicros();
       boolean autoCommit = connection.getAutoCommit();
       int oldTimeout = replaceTimeout(connection, (int) (timeout / Micros.MILLI));
       try (Table table = open(connection, timeout)) {
         routing.saw(table.place());
-        return work.on(table);
+        long result = work.on(table);
+        latestContact = Clocks.SYSTEM.steadyMicros() - began;
+        return result;
       } finally {
         if (!connection.isClosed()) {
           connection.setAutoCommit(autoCommit);
@@ -101,14 +151,14 @@ final class Database {
     connection.setAutoCommit(true);
     return switch (product) {
       case "PostgreSQL" ->
-          new Postgres(new Transactions(connection, timeout), namespace, allowsAReplica);
+          new Postgres(new Transactions(connection, timeout, refusals), namespace, allowsAReplica);
       case "MySQL", "MariaDB" ->
-          new MySql(new Sql(connection), namespace, allowsAReplica ? null : replicas);
+          new MySql(new Sql(connection), refusals, namespace, allowsAReplica ? null : replicas);
       default ->
           throw Kind.MISCONFIGURED.because(
               "the DataSource leads to "
                   + product
-                  + ", and nivis leases from PostgreSQL, MySQL or MariaDB; in tests, use Nivis.withoutStoreForTests");
+                  + ", and nivis leases from PostgreSQL, MySQL or MariaDB; in tests, use an in-memory database, or a generator from Nivis.withoutStoreForTests");
     };
   }
 

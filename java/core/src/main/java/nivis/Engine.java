@@ -1,6 +1,7 @@
 package nivis;
 
 import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import nivis.NivisException.Kind;
 
@@ -19,6 +20,7 @@ final class Engine {
 
   final Layout layout;
   final Word word;
+  final Events events;
   private final Clocks clocks;
   private final boolean isCached;
   private final long maxLead;
@@ -37,13 +39,21 @@ final class Engine {
   /** The most that it may be before IDs stop, since this may be a restored snapshot. */
   private volatile long jumpLimit;
 
+  /** How often the store has granted something. */
+  private final AtomicLong grants = new AtomicLong();
+
+  /** That count, when a call last waited for the next grant in vain. */
+  private volatile long grantsAtOutage = -1;
+
   private volatile Thread leaseThread;
 
   /** The cached clock's thread, while it sleeps until the next call. */
   private volatile Thread idleTicker;
 
   /** It makes no ID before {@link #moveTo}, and closes itself once its owner is garbage. */
-  Engine(Layout layout, Clocks clocks, boolean isCached, long maxLead, Object owner) {
+  Engine(
+      Layout layout, Clocks clocks, boolean isCached, long maxLead, Events events, Object owner) {
+    this.events = events;
     this.layout = layout;
     this.clocks = clocks;
     this.isCached = isCached;
@@ -114,6 +124,7 @@ final class Engine {
   Now now() {
     long wordTime = layout.startOf(word.tick());
     Now now = readClocks();
+    events.observe(now);
     return new Now(now.wall(), now.steady(), Math.max(now.reached(), wordTime));
   }
 
@@ -141,6 +152,8 @@ final class Engine {
     }
     reach(layout.startOf(tick));
     checkedMillis = UNCHECKED;
+    grants.incrementAndGet();
+    events.claims.incrementAndGet();
     return usedUntil();
   }
 
@@ -154,6 +167,21 @@ final class Engine {
     word.raise(layout.tickFrom(ceiling));
     grantedJump = wallMinusSteady;
     jumpLimit = newJumpLimit;
+    grants.incrementAndGet();
+  }
+
+  long grants() {
+    return grants.get();
+  }
+
+  /** A call has waited in vain for a grant after this many. */
+  void noteAnOutage(long grantsSeen) {
+    grantsAtOutage = grantsSeen;
+  }
+
+  /** Whether a call has waited in vain, and the store has granted nothing since. */
+  boolean isInAnOutage(long grantsSeen) {
+    return grantsAtOutage == grantsSeen;
   }
 
   /** How long IDs can be made with no further answer from the store. */
@@ -173,6 +201,12 @@ final class Engine {
     long wall = layout.tickAt(now.wall());
     // The wall clock is read in whole milliseconds, so it can be up to one later.
     return next == wall + 1 ? 0 : layout.startOf(next) - layout.startOf(wall);
+  }
+
+  /** How much of a clock rollback is still to be repaid. */
+  long clockOffset(Now now) {
+    // The wall clock is read in whole milliseconds, so it can be up to one later.
+    return Math.max(0, offset.at(now.steady()) - now.wall() - Micros.MILLI);
   }
 
   /** Stops for good, and returns the end of the last tick that it used. */
@@ -224,7 +258,13 @@ final class Engine {
       return Kind.TICK_FULL.because(
           "IDs are being asked for faster than one node of this layout can make them");
     } else if (refusal == Word.EXPIRED) {
-      return Kind.LEASE_EXPIRED.because("the generator has no lease for the present time");
+      long distance = readClocks().wallMinusSteady();
+      return Kind.LEASE_EXPIRED.because(
+          distance > jumpLimit
+              ? "this host's clock has jumped forward by "
+                  + (distance - grantedJump) / Micros.MILLI
+                  + " ms, as in a restored snapshot, so IDs wait until the database has answered"
+              : "the generator has no lease for the present time");
     } else if (refusal == Word.ENDED) {
       return Kind.TIME_OUT_OF_RANGE.because(
           "the layout ends at "

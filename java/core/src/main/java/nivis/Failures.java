@@ -47,6 +47,11 @@ final class Failures {
     return Kind.STORE_UNAVAILABLE;
   }
 
+  /** Whether the error comes from Druid's wall, and not from the server. */
+  static boolean isFromTheWall(SQLException failure) {
+    return failure.getSQLState() == null && describe(failure).contains("sql injection violation");
+  }
+
   /** Its causes too. Drivers quote whole URLs, so the exception itself is never passed on. */
   static String describe(Throwable failure) {
     StringBuilder text = new StringBuilder();

@@ -11,10 +11,12 @@ final class Lease {
   private static final long RELEASE_SECONDS = 5;
 
   private final Runner runner;
+  private final Database database;
   private final Thread thread;
 
-  Lease(Runner runner, boolean isAwaited) {
+  Lease(Runner runner, Database database, boolean isAwaited) {
     this.runner = runner;
+    this.database = database;
     thread = Threads.start("nivis-lease", () -> runner.run(isAwaited));
   }
 
@@ -36,6 +38,11 @@ final class Lease {
   /** Null if all is well. */
   String problem() {
     return runner.problem();
+  }
+
+  /** How much longer than usual a call should wait, because the database is far away. */
+  long recoveryTime() {
+    return database.recoveryTime();
   }
 
   private void await(Outcome result, long seconds, String what) {

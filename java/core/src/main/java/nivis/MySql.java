@@ -9,11 +9,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import nivis.NivisException.Kind;
+import nivis.Refusals.Span;
 
 /**
  * Records in MySQL and MariaDB. Texts are sent as hexadecimal literals, which no character set or
- * SQL mode changes. A write first takes a named lock of its record, so that those who come after a
- * stuck one wait for that lock, which has a time limit.
+ * SQL mode changes. A write to a node first takes a named lock of its record, so that those who
+ * come after a stuck one wait for that lock, which has a time limit. The other records get no such
+ * lock, since a whole crowd writes to them at once.
  */
 final class MySql implements Table {
   private static final String SESSION =
@@ -48,10 +50,12 @@ final class MySql implements Table {
       "SELECT 1 FROM DUAL WHERE concat(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only";
 
   private static final int DUPLICATE_KEY = 1062;
+  private static final int NO_RIGHT_TO_THE_TABLE = 1142;
   private static final int NOT_SUPPORTED = 1235;
   private static final int UNKNOWN_ERROR = 1105;
 
   private final Sql sql;
+  private final Refusals refusals;
   private final String namespace;
   private final MySqlReplicas replicas;
   private final String oldSession;
@@ -59,14 +63,19 @@ final class MySql implements Table {
   private String identity;
 
   /** Without {@code replicas}, a writable replica counts as a primary. */
-  MySql(Sql sql, String namespace, MySqlReplicas replicas) throws SQLException {
+  MySql(Sql sql, Refusals refusals, String namespace, MySqlReplicas replicas) throws SQLException {
     this.sql = sql;
+    this.refusals = refusals;
     this.namespace = literal(namespace);
     this.replicas = replicas;
     // init_connect can begin a transaction, in which no write would count and reads would be old.
-    sql.execute("COMMIT AND NO CHAIN NO RELEASE");
+    // Turning autocommit on ends that transaction. A plain COMMIT may begin the next one, by
+    // completion_type, and OceanBase and Vitess lack the words that forbid that.
+    sql.connection().setAutoCommit(false);
+    sql.connection().setAutoCommit(true);
     oldSession = String.format(SESSION, (Object[]) sql.row(OLD_SESSION));
-    // In a zone with daylight saving, an hour's times are ambiguous.
+    // In a zone with daylight saving, an hour's times are ambiguous. OceanBase allows no larger
+    // limit of rows.
     sql.execute(
         String.format(
             SESSION,
@@ -74,7 +83,7 @@ final class MySql implements Table {
             "1",
             "1",
             "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION",
-            "18446744073709551615"));
+            Long.MAX_VALUE));
   }
 
   @Override
@@ -150,7 +159,7 @@ final class MySql implements Table {
                 + key
                 + " AND value = "
                 + literal(swap.old());
-    boolean isLocked = lock(lock);
+    boolean isLocked = swap.key().startsWith(Records.NODE) && lock(lock);
     try {
       return sql.execute(change) == 1;
     } catch (SQLException e) {
@@ -160,7 +169,8 @@ final class MySql implements Table {
       throw e;
     } finally {
       if (isLocked) {
-        undo("DO release_lock(" + lock + ")");
+        // Vitess would send DO past the session that has the lock.
+        undo("SELECT release_lock(" + lock + ")");
       }
     }
   }
@@ -189,25 +199,28 @@ final class MySql implements Table {
    * False on Galera, and on Percona XtraDB Cluster in its strict mode, which have no named locks.
    */
   private boolean lock(String name) throws SQLException {
-    try {
-      if ("1".equals(sql.row("SELECT get_lock(" + name + ", 1)")[0])) {
-        return true;
-      }
-    } catch (SQLException e) {
-      if (e.getErrorCode() == NOT_SUPPORTED
-          || (e.getErrorCode() == UNKNOWN_ERROR && Failures.describe(e).contains("GET_LOCK"))) {
-        return false;
-      }
-      throw e;
+    String[] answer =
+        refusals.attempt(
+            "named lock",
+            sql.connection(),
+            error -> lacksNamedLocks(error) ? Span.LASTING : Span.NONE,
+            () -> sql.row("SELECT get_lock(" + name + ", 1)"));
+    if (answer != null && !"1".equals(answer[0])) {
+      throw Kind.STORE_BUSY.because(
+          "an earlier write to this record has not ended; the server may be waiting for a replica");
     }
-    throw Kind.STORE_BUSY.because(
-        "an earlier write to this record has not ended; the server may be waiting for a replica");
+    return answer != null;
+  }
+
+  private static boolean lacksNamedLocks(SQLException error) {
+    return error.getErrorCode() == NOT_SUPPORTED
+        || (error.getErrorCode() == UNKNOWN_ERROR && Failures.describe(error).contains("GET_LOCK"));
   }
 
   private void findOrCreateTable(boolean mayCreate) throws SQLException {
     List<String[]> found = sql.rows(DESCRIBE);
     if (found.isEmpty() && mayCreate) {
-      sql.execute(CREATE);
+      create();
     }
     String[] table = found.isEmpty() ? sql.row(DESCRIBE) : found.get(0);
     if (!"InnoDB".equals(table[0])) {
@@ -217,6 +230,20 @@ final class MySql implements Table {
     if (!table[1].equals("0")) {
       throw Kind.MISCONFIGURED.because(
           "the table nivis_leases has columns with a collation, which can ignore letter case and trailing spaces; run ALTER TABLE nivis_leases CONVERT TO CHARACTER SET binary");
+    }
+  }
+
+  private void create() throws SQLException {
+    try {
+      sql.execute(CREATE);
+    } catch (SQLException e) {
+      if (e.getErrorCode() != NO_RIGHT_TO_THE_TABLE) {
+        throw e;
+      }
+      throw Kind.MISCONFIGURED.because(
+          Failures.describe(e)
+              + "; this user needs SELECT, INSERT and UPDATE on that table. To create it, have the database's owner run: "
+              + CREATE);
     }
   }
 

@@ -3,7 +3,12 @@ package nivis;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
 import nivis.NivisException.Kind;
+import nivis.Refusals.Span;
 
 /**
  * Refuses a MySQL replica that takes writes, with one exception. One that was promoted, and was not
@@ -17,7 +22,22 @@ final class MySqlReplicas {
       "this server is a replica; use its source, or promote it for good with `STOP REPLICA; RESET REPLICA ALL`, "
           + ALLOW;
   private static final int FUNCTION_REFUSED = 1123;
-  private static final int NO_RIGHT = 1227;
+
+  /** No right, to a statement or a table; no such syntax, table, function or feature. */
+  private static final Set<Integer> LASTING_REFUSALS =
+      Set.of(1227, 1142, 1044, 1370, 1064, 1146, 1305, 1235, 1105);
+
+  private static final Pattern MAY_READ_ALL = globalRight("SELECT");
+  private static final Pattern MAY_SEE_SOURCES =
+      globalRight("SUPER|REPLICATION CLIENT|SLAVE MONITOR|REPLICA MONITOR");
+
+  /** What SHOW REPLICA STATUS says, in a form that Druid can parse. */
+  private static final String THREADS =
+      """
+      SELECT c.service_state AS Replica_IO_Running, a.service_state AS Replica_SQL_Running
+      FROM performance_schema.replication_connection_status c
+      JOIN performance_schema.replication_applier_status a ON a.channel_name = c.channel_name
+      WHERE c.channel_name NOT IN ('group_replication_applier', 'group_replication_recovery')""";
 
   private enum Role {
     PRIMARY,
@@ -28,8 +48,14 @@ final class MySqlReplicas {
   /** The server that was last read as a primary, unless it has had a source since. */
   private String lastPrimary;
 
-  /** A server counts each refusal, so after one we do not ask again. */
-  private boolean hidesReplication;
+  private final Refusals refusals;
+
+  /** This user's grants. A refusal costs a pooled connection and a line in its log. */
+  private List<String[]> grants;
+
+  MySqlReplicas(Refusals refusals) {
+    this.refusals = refusals;
+  }
 
   /** Returns a warning for the exception, and null for a primary. */
   String admit(Sql sql, MySqlStatus status, String identity, boolean isHolder) throws SQLException {
@@ -49,42 +75,75 @@ final class MySqlReplicas {
   }
 
   /** Such a server is writable after a restart, and its records are old. */
-  private static void refuseIfOutsideItsGroup(Sql sql, MySqlStatus status) throws SQLException {
+  private void refuseIfOutsideItsGroup(Sql sql, MySqlStatus status) throws SQLException {
     if (status.get("group_replication_group_name").isEmpty()) {
       return;
     }
-    try {
-      sql.rows("SELECT group_replication_get_communication_protocol()");
-    } catch (SQLException e) {
-      if (e.getErrorCode() == FUNCTION_REFUSED && Failures.describe(e).contains("ONLINE")) {
-        throw Kind.STORE_UNAVAILABLE.because(
-            "this server is not online in its replication group; use a member, or run START GROUP_REPLICATION, "
-                + ALLOW);
-      }
-      // Before 8.0.16, MySQL lacks the function.
-      rethrowUnlessFromTheServer(e);
-    }
+    // Before 8.0.16, MySQL lacks the function.
+    String question = "SELECT group_replication_get_communication_protocol()";
+    refusals.attempt(
+        question,
+        sql.connection(),
+        error -> {
+          if (error.getErrorCode() == FUNCTION_REFUSED
+              && Failures.describe(error).contains("ONLINE")) {
+            throw Kind.STORE_UNAVAILABLE.because(
+                "this server is not online in its replication group; use a member, or run START GROUP_REPLICATION, "
+                    + ALLOW);
+          }
+          return judge(error);
+        },
+        () -> sql.rows(question));
   }
 
   private Role roleOf(Sql sql, MySqlStatus status) throws SQLException {
-    if (hidesReplication) {
-      return byStatus(status);
+    if (grants == null) {
+      grants =
+          refusals.attempt(
+              "grants", sql.connection(), MySqlReplicas::judge, () -> sql.rows("SHOW GRANTS"));
     }
+    for (String question : questions(status)) {
+      Role role =
+          refusals.attempt(
+              question, sql.connection(), MySqlReplicas::judge, () -> ask(sql, question));
+      if (role != null) {
+        return role;
+      }
+    }
+    return byStatus(status);
+  }
+
+  /** Druid can parse only THREADS and SHOW SLAVE STATUS, so the others are asked only at need. */
+  private List<String> questions(MySqlStatus status) {
     String version = status.get("version");
-    String question =
-        version.contains("MariaDB")
-            ? "SHOW ALL SLAVES STATUS"
-            : version.matches("(5\\.|8\\.0\\.(1?[0-9]|2[01])\\b).*")
-                ? "SHOW SLAVE STATUS"
-                : "SHOW REPLICA STATUS";
+    boolean isMariaDb = version.contains("MariaDB");
+    List<String> questions = new ArrayList<>();
+    if (!isMariaDb && status.get("performance_schema").equals("ON") && mayHave(MAY_READ_ALL)) {
+      questions.add(THREADS);
+    }
+    if (mayHave(MAY_SEE_SOURCES)) {
+      if (isMariaDb && byStatus(status) != Role.PRIMARY) {
+        questions.add("SHOW ALL SLAVES STATUS");
+      } else {
+        boolean hasTheOldWords = isMariaDb || version.matches("(5|8\\.[0-3])\\..*");
+        questions.add(hasTheOldWords ? "SHOW SLAVE STATUS" : "SHOW REPLICA STATUS");
+      }
+    }
+    return questions;
+  }
+
+  private boolean mayHave(Pattern right) {
+    return grants == null || grants.stream().anyMatch(row -> right.matcher(row[0]).find());
+  }
+
+  private static Pattern globalRight(String names) {
+    return Pattern.compile("\\b(ALL PRIVILEGES|" + names + ")\\b.* ON \\*\\.\\* TO ");
+  }
+
+  private static Role ask(Sql sql, String question) throws SQLException {
     try (Statement statement = sql.connection().createStatement();
         ResultSet sources = statement.executeQuery(question)) {
       return byThreads(sources);
-    } catch (SQLException e) {
-      // Another product may not know the question, and says so in a way of its own.
-      rethrowUnlessFromTheServer(e);
-      hidesReplication = e.getErrorCode() == NO_RIGHT;
-      return byStatus(status);
     }
   }
 
@@ -95,9 +154,9 @@ final class MySqlReplicas {
       for (int i = 1; i <= sources.getMetaData().getColumnCount(); i++) {
         String name = sources.getMetaData().getColumnLabel(i);
         if (name.matches("(Slave|Replica)_(IO|SQL)_Running")) {
-          String state = sources.getString(i);
-          isRunning |= !"No".equals(state);
-          isConnected |= name.contains("IO") && !"No".equals(state) && !"Connecting".equals(state);
+          String state = String.valueOf(sources.getString(i));
+          isRunning |= !state.matches("No|OFF");
+          isConnected |= name.contains("IO") && !state.matches("No|OFF|Connecting|CONNECTING");
         }
       }
     }
@@ -119,9 +178,13 @@ final class MySqlReplicas {
     return isCutOff ? Role.REPLICA_WITHOUT_A_SOURCE : Role.REPLICA;
   }
 
-  private static void rethrowUnlessFromTheServer(SQLException e) throws SQLException {
-    if (e.getErrorCode() <= 0) {
-      throw e;
+  /** Another product may not know a question, and says so in a way of its own. */
+  private static Span judge(SQLException error) {
+    if (LASTING_REFUSALS.contains(error.getErrorCode()) || Failures.isFromTheWall(error)) {
+      return Span.LASTING;
     }
+    boolean isFromTheServer =
+        error.getErrorCode() > 0 && !String.valueOf(error.getSQLState()).matches("08.*|70100");
+    return isFromTheServer ? Span.THIS_CONTACT : Span.NONE;
   }
 }

@@ -20,7 +20,7 @@ record MySqlStatus(Map<String, String> values) {
           SHOW GLOBAL VARIABLES WHERE variable_name IN (
             'version', 'server_uuid', 'server_id', 'hostname', 'port', 'datadir', 'wsrep_on',
             'group_replication_group_name', 'group_replication_single_primary_mode',
-            'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog',
+            'innodb_flush_log_at_trx_commit', 'log_bin', 'sync_binlog', 'performance_schema',
             'rpl_semi_sync_master_enabled', 'rpl_semi_sync_source_enabled')""",
           "SELECT 'asked_at', concat(unix_timestamp())",
           """

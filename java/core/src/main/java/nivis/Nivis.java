@@ -28,7 +28,11 @@ public final class Nivis implements AutoCloseable {
   /** Short enough to wake in the tick that it waits for. */
   private static final long NAP_NANOS = 200_000;
 
+  /** A nap that takes longer was frozen, and the lease thread with it. That is no waiting. */
+  private static final long LONGEST_NAP_NANOS = 50_000_000;
+
   private final Settings settings;
+  private final Events events = new Events();
 
   /** For closing and for snapshots. Making an ID never takes it. */
   private final ReentrantLock lifecycle = new ReentrantLock();
@@ -71,7 +75,9 @@ public final class Nivis implements AutoCloseable {
    * A new ID, larger than all that this generator has returned; see {@link Nivis} for an example.
    * It takes no lock, allocates nothing and makes no database call.
    *
-   * @throws NivisException if it is closed, or has waited a second for a tick or for its lease
+   * @throws NivisException if it is closed, or has waited a second for a tick or for its lease;
+   *     longer for a healthy database that is far away. After one such wait for the lease, calls
+   *     fail at once until the database is back.
    */
   public long nextId() {
     long id = engine.next();
@@ -89,7 +95,9 @@ public final class Nivis implements AutoCloseable {
         present.word.node(),
         Duration.of(remaining, ChronoUnit.MICROS),
         Duration.of(present.timestampError(now), ChronoUnit.MICROS),
-        Optional.ofNullable(problem));
+        Optional.ofNullable(problem),
+        Duration.of(present.clockOffset(now), ChronoUnit.MICROS),
+        events.counts());
   }
 
   /**
@@ -111,31 +119,60 @@ public final class Nivis implements AutoCloseable {
     }
   }
 
+  /**
+   * A call has one time limit for a tick and another for its lease. Once a call has reached the
+   * second, all calls fail at once until the database is back, so an outage ties up no threads.
+   */
   private long waitForAnId() {
-    long deadline =
-        System.nanoTime() + Math.max(Micros.SECOND, 2 * settings.request().layout().tick) * 1_000;
+    long limit = Math.max(Micros.SECOND, 2 * settings.request().layout().tick) * 1_000;
+    long forATick = 0;
+    long forTheLease = 0;
     boolean wasInterrupted = false;
     try {
       while (true) {
         // In this order, since a restore brings the new engine before it ends the snapshot.
         boolean mayReturn = isInASnapshot;
-        long id = engine.next();
+        Engine present = engine;
+        long grants = present.grants();
+        long id = present.next();
         if (id >= 0) {
           return id;
         }
-        boolean isFinal = id == Word.ENDED || (id == Word.CLOSED && !mayReturn && !isInASnapshot);
-        if (isFinal || System.nanoTime() - deadline >= 0) {
+        if (id == Word.EXPIRED && forTheLease >= limit + recoveryNanos()) {
+          present.noteAnOutage(grants);
+        }
+        if (id == Word.ENDED
+            || (id == Word.CLOSED && !mayReturn && !isInASnapshot)
+            || (id == Word.EXPIRED && present.isInAnOutage(grants))
+            || (id == Word.CLOSED && forTheLease >= limit)
+            || (id == Word.FULL && forATick >= limit)) {
           throw explain(id);
         }
         // An interrupted thread could not sleep. The wait is short, so it goes on.
         wasInterrupted |= Thread.interrupted();
-        LockSupport.parkNanos(id == Word.FULL ? NAP_NANOS : 10 * NAP_NANOS);
+        if (id == Word.FULL) {
+          events.fullTickWaits.addAndGet(forATick == 0 ? 1 : 0);
+          forATick += nap(NAP_NANOS);
+        } else {
+          forTheLease += nap(10 * NAP_NANOS);
+        }
       }
     } finally {
       if (wasInterrupted) {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  private long recoveryNanos() {
+    return lease == null ? 0 : lease.recoveryTime() * 1_000;
+  }
+
+  /** Returns how much of the time counts as waiting. */
+  private static long nap(long nanos) {
+    long began = System.nanoTime();
+    LockSupport.parkNanos(nanos);
+    return Math.max(1, Math.min(System.nanoTime() - began, LONGEST_NAP_NANOS));
   }
 
   private NivisException explain(long refusal) {
@@ -176,12 +213,18 @@ public final class Nivis implements AutoCloseable {
     boolean hasAStore = settings.dataSource() != null;
     Engine next =
         new Engine(
-            request.layout(), Clocks.SYSTEM, settings.isCached(), hasAStore ? LEAD : 0, this);
+            request.layout(),
+            Clocks.SYSTEM,
+            settings.isCached(),
+            hasAStore ? LEAD : 0,
+            events,
+            this);
     next.reach(notBefore);
     if (hasAStore) {
       Database database =
-          new Database(settings.dataSource(), settings.namespace(), settings.allowsAReplica());
-      lease = new Lease(new Runner(request, next, database), isAwaited);
+          new Database(
+              settings.dataSource(), settings.namespace(), settings.allowsAReplica(), events);
+      lease = new Lease(new Runner(request, next, database), database, isAwaited);
     } else {
       StorelessNodes.assign(next, request);
     }
@@ -331,14 +374,25 @@ public final class Nivis implements AutoCloseable {
     }
 
     /**
-     * Leases a node, and creates the table {@code nivis_leases} if it is missing.
+     * Leases a node, and creates the table {@code nivis_leases} if it is missing. On an in-memory
+     * database of H2, HSQLDB or Derby, which no other process can open, it needs no lease.
      *
      * @throws NivisException if no node could be leased
      */
     public Nivis build() {
       Request request = new Request(layout, first, last, term, Settings.processName());
-      return new Nivis(new Settings(request, dataSource, namespace, isCached, allowsAReplica))
-          .open();
+      try {
+        return open(request, dataSource);
+      } catch (NivisException e) {
+        if (e.kind != Kind.IN_MEMORY) {
+          throw e;
+        }
+        return open(request, null);
+      }
+    }
+
+    private Nivis open(Request request, DataSource store) {
+      return new Nivis(new Settings(request, store, namespace, isCached, allowsAReplica)).open();
     }
 
     private static void check(boolean isValid, String message) {

@@ -25,6 +25,8 @@ public final class NivisException extends RuntimeException {
     TICK_FULL(true),
     /** A login, a right or a setting must be corrected. */
     MISCONFIGURED(false),
+    /** The database has only this process, so the generator starts without a lease. */
+    IN_MEMORY(false),
     STORE_UNREADABLE(false),
     LAYOUT_MISMATCH(false),
     TIME_OUT_OF_RANGE(false),

@@ -16,9 +16,12 @@ final class Postgres implements Table {
 
   static final int COMMIT_LOCKS = 8;
 
-  private static final String START = micros("pg_postmaster_start_time()");
-  private static final String DATABASE =
-      "(SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())";
+  /** Druid's wall allows this only alone, or within a query that reads no table. */
+  static final String DATABASE =
+      "SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()";
+
+  private static final String PLACE =
+      "SELECT concat(" + micros("pg_postmaster_start_time()") + ", ' ', (" + DATABASE + "))";
 
   private final Transactions transactions;
   private final String namespace;
@@ -33,9 +36,8 @@ final class Postgres implements Table {
 
   @Override
   public String place() throws SQLException {
-    List<String[]> rows =
-        transactions.rowsIfSupported("SELECT concat(" + START + ", ' ', " + DATABASE + ")");
-    return rows == null ? "" : rows.get(0)[0];
+    String place = transactions.runIfSupported("place", sql -> sql.row(PLACE)[0]);
+    return place == null ? "" : place;
   }
 
   @Override
@@ -43,18 +45,18 @@ final class Postgres implements Table {
     if (tables == null) {
       tables = PostgresTables.findOrCreate(transactions, allowsAReplica);
     }
-    // This shows each way to lose writes. A logical restore writes the layout's row anew, and a
-    // database that is made from a template has another oid.
+    String names = keys == null ? null : String.join(",", keys);
+    // The identity shows each way to lose writes. A logical restore writes the layout's row anew,
+    // and a database that is made from a template has another oid. Even behind a pooler, one
+    // transaction stays on one server and database.
     String identity =
-        "concat("
-            + START
-            + ", ' ', "
-            + DATABASE
-            + ", ' ', (SELECT xmin FROM "
+        "concat(?::text, ' ', (SELECT xmin FROM "
             + tables.ours()
             + " WHERE namespace = own.name AND key = 'layout'))";
-    String names = keys == null ? null : String.join(",", keys);
-    List<String[]> rows = transactions.rowsIfSupported(select(identity), namespace, names, names);
+    List<String[]> rows =
+        transactions.runIfSupported(
+            "identity",
+            sql -> sql.rows(select(identity), sql.row(PLACE)[0], namespace, names, names));
     if (rows == null) {
       rows = onOurTable(select("''"), namespace, names, names);
     }
@@ -97,10 +99,9 @@ final class Postgres implements Table {
     long lock =
         isANode ? Long.parseLong(swap.key().substring(Records.NODE.length())) % COMMIT_LOCKS : 0;
     // After the row's own lock, so that one blocked row holds up no other.
+    String locked = " RETURNING pg_advisory_xact_lock(" + LOCK_CLASS + ", " + lock + ")::text";
     List<String[]> rows =
-        transactions.rowsIfSupported(
-            change + " RETURNING pg_advisory_xact_lock(" + LOCK_CLASS + ", " + lock + ")::text",
-            values);
+        transactions.runIfSupported("commit lock", sql -> sql.rows(change + locked, values));
     return !(rows == null ? onOurTable(change + " RETURNING 1", values) : rows).isEmpty();
   }
 

@@ -20,10 +20,15 @@ final class PostgresCreation {
   private static final String MAY_USE_OUR_SCHEMA =
       "SELECT (has_schema_privilege(oid, 'USAGE') AND has_schema_privilege(oid, 'CREATE'))::text"
           + " FROM pg_catalog.pg_namespace WHERE nspname = 'nivis'";
+  private static final String MAY_CREATE_A_SCHEMA =
+      "SELECT has_database_privilege(current_database(), 'CREATE')::text";
   private static final String TABLE_RIGHTS =
-      "SELECT relowner, relacl FROM pg_catalog.pg_class WHERE oid = ?::regclass";
+      "SELECT relowner AS owner, relacl AS acl FROM pg_catalog.pg_class WHERE oid = ?::regclass";
   private static final String SCHEMA_RIGHTS =
-      "SELECT nspowner, nspacl FROM pg_catalog.pg_namespace WHERE nspname = ?";
+      "SELECT nspowner AS owner, nspacl AS acl FROM pg_catalog.pg_namespace WHERE nspname = ?";
+
+  /** No schema of the search path exists, or this user may use none. */
+  private static final String NO_SCHEMA = "3F000";
 
   private PostgresCreation() {}
 
@@ -31,7 +36,8 @@ final class PostgresCreation {
    * Users with different search paths would each make a table, so they take turns and look again.
    */
   static PostgresTables create(Transactions transactions) throws SQLException {
-    boolean hasLocks = transactions.rowsIfSupported(LOCK) != null;
+    String user = transactions.rows("SELECT quote_ident(current_user)").get(0)[0];
+    boolean hasLocks = transactions.runIfSupported("creation lock", sql -> sql.rows(LOCK)) != null;
     try {
       return transactions.run(
           sql -> {
@@ -46,18 +52,33 @@ final class PostgresCreation {
             return PostgresTables.find(sql);
           });
     } catch (SQLException e) {
-      if (PostgresTables.NO_RIGHT.equals(e.getSQLState())) {
+      // The wall allows no REVOKE, so it cannot close a table that default privileges have opened.
+      if (PostgresTables.NO_RIGHT.equals(e.getSQLState())
+          || NO_SCHEMA.equals(e.getSQLState())
+          || Failures.isFromTheWall(e)) {
         throw Kind.MISCONFIGURED.because(
             Failures.describe(e)
-                + "; let this user create the table nivis_leases, with GRANT CREATE ON DATABASE or ON SCHEMA, or create it beforehand as the manual's page Stores says");
+                + "; nivis cannot create its table, so have the database's owner run: CREATE SCHEMA IF NOT EXISTS nivis; "
+                + String.join("; ", statementsFor("nivis.nivis_leases"))
+                + "; GRANT USAGE ON SCHEMA nivis TO "
+                + user
+                + "; GRANT SELECT, INSERT, UPDATE ON nivis.nivis_leases TO "
+                + user);
       }
       throw e;
     }
   }
 
+  private static List<String> statementsFor(String table) {
+    return List.of(
+        "CREATE TABLE " + table + " (" + COLUMNS + ")",
+        "COMMENT ON TABLE " + table + " IS '" + Table.COMMENT + "'");
+  }
+
   private static void createClosedTable(Sql sql, String table) throws SQLException {
-    sql.execute("CREATE TABLE " + table + " (" + COLUMNS + ")");
-    sql.execute("COMMENT ON TABLE " + table + " IS '" + Table.COMMENT + "'");
+    for (String statement : statementsFor(table)) {
+      sql.execute(statement);
+    }
     revokeDefaultPrivileges(sql, "TABLE", table, TABLE_RIGHTS);
   }
 
@@ -67,7 +88,7 @@ final class PostgresCreation {
     if (!schema.isEmpty()) {
       return schema.get(0)[0].equals("true");
     }
-    if (sql.rows("SELECT 1 WHERE has_database_privilege(current_database(), 'CREATE')").isEmpty()) {
+    if (!sql.row(MAY_CREATE_A_SCHEMA)[0].equals("true")) {
       return false;
     }
     sql.execute("CREATE SCHEMA nivis");
@@ -84,8 +105,8 @@ final class PostgresCreation {
     String others =
         "SELECT DISTINCT coalesce(quote_ident(rolname), 'PUBLIC') FROM ("
             + rights
-            + ") AS rights (owner, acl) CROSS JOIN LATERAL aclexplode(acl)"
-            + " LEFT JOIN pg_catalog.pg_roles r ON r.oid = grantee WHERE grantee <> owner AND rolsuper IS NOT TRUE";
+            + ") rights JOIN aclexplode(acl) granted ON grantee <> owner"
+            + " LEFT JOIN pg_catalog.pg_roles r ON r.oid = grantee WHERE rolsuper IS NOT TRUE";
     for (String[] role : sql.rows(others, name)) {
       sql.execute("REVOKE ALL ON " + kind + " " + name + " FROM " + role[0]);
     }

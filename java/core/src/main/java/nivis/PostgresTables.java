@@ -34,7 +34,7 @@ record PostgresTables(String ours, String grant, String other) {
       srsubid IN (
         SELECT subid FROM pg_catalog.pg_stat_subscription JOIN pg_catalog.pg_subscription USING (subname)
         WHERE subenabled
-          AND subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()))""";
+          AND subdbid = ?::oid)""";
 
   static PostgresTables findOrCreate(Transactions transactions, boolean allowsAReplica)
       throws SQLException {
@@ -87,12 +87,17 @@ record PostgresTables(String ours, String grant, String other) {
 
   /** A subscription counts as enabled unless this user can see that it is not. */
   private boolean isSubscribed(Transactions transactions) throws SQLException {
-    List<String[]> all = transactions.rowsIfSupported(SUBSCRIPTIONS, ours);
+    List<String[]> all =
+        transactions.runIfSupported("subscriptions", sql -> sql.rows(SUBSCRIPTIONS, ours));
     if (all == null || all.isEmpty()) {
       return false;
     }
     List<String[]> enabled =
-        transactions.rowsIfSupported(SUBSCRIPTIONS + " AND " + IS_ENABLED, ours);
+        transactions.runIfSupported(
+            "enabled subscriptions",
+            sql ->
+                sql.rows(
+                    SUBSCRIPTIONS + " AND " + IS_ENABLED, ours, sql.row(Postgres.DATABASE)[0]));
     return enabled == null || !enabled.isEmpty();
   }
 }

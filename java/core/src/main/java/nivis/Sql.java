@@ -19,6 +19,16 @@ record Sql(Connection connection) {
     }
   }
 
+  /** In one round trip. Druid's wall refuses several statements in one text. */
+  void executeAll(List<String> statements) throws SQLException {
+    try (Statement batch = connection.createStatement()) {
+      for (String statement : statements) {
+        batch.addBatch(statement);
+      }
+      batch.executeBatch();
+    }
+  }
+
   List<String[]> rows(String query, String... values) throws SQLException {
     if (values.length == 0) {
       try (Statement plain = connection.createStatement();

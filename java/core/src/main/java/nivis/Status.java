@@ -16,9 +16,38 @@ import java.util.Optional;
  * @param leaseRemaining how long it can make IDs with no further answer from the database
  * @param timestampError the time of the next ID minus the wall clock
  * @param problem why the latest renewal failed, or what it found to be wrong
+ * @param clockOffset how much of a clock rollback is still to be repaid
+ * @param counts what has happened since it was built
  */
 public record Status(
-    long node, Duration leaseRemaining, Duration timestampError, Optional<String> problem) {
+    long node,
+    Duration leaseRemaining,
+    Duration timestampError,
+    Optional<String> problem,
+    Duration clockOffset,
+    Counts counts) {
+  /**
+   * Numbers that only grow, for metrics.
+   *
+   * <pre>{@code
+   * long failures = ids.status().counts().failedRenewals();
+   * }</pre>
+   *
+   * @param claims how often it got a node
+   * @param lostLeases how often another process took its node
+   * @param lostRecords how often the database had lost its record
+   * @param failedRenewals failed tries to claim or renew
+   * @param clockSteps jumps of the wall clock, from 100 ms
+   * @param fullTickWaits calls that slept because their tick was full
+   */
+  public record Counts(
+      long claims,
+      long lostLeases,
+      long lostRecords,
+      long failedRenewals,
+      long clockSteps,
+      long fullTickWaits) {}
+
   /** Whether it can make IDs now. */
   public boolean isReady() {
     return !leaseRemaining.isZero();

@@ -5,15 +5,18 @@ import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
 import java.util.Set;
+import nivis.Refusals.Span;
 
 /**
  * Short transactions on PostgreSQL. They leave no session state, so they work through a transaction
  * pooler.
  */
 final class Transactions {
-  /** The server lacks a function or a catalogue, or keeps it from this user. */
-  private static final Set<String> UNSUPPORTED =
-      Set.of("0A000", "42883", "42P01", "42703", "42501");
+  /** The server lacks a feature, a function or a system column. */
+  private static final Set<String> UNSUPPORTED = Set.of("0A000", "42883", "42703");
+
+  /** The server lacks a catalogue or our table, or keeps something from this user. */
+  private static final Set<String> UNAVAILABLE = Set.of("42P01", "42501");
 
   /** What one transaction does. */
   interface Work<T> {
@@ -21,26 +24,29 @@ final class Transactions {
   }
 
   private final Connection connection;
-  private final String begin;
+  private final Refusals refusals;
+  private final List<String> begin;
 
-  Transactions(Connection connection, long timeout) throws SQLException {
+  Transactions(Connection connection, long timeout, Refusals refusals) throws SQLException {
+    this.refusals = refusals;
     this.connection = connection;
     connection.setAutoCommit(false);
     // With synchronous_commit off, a crash loses acknowledged writes, and with local a failover
     // does. The time limits end a backend's work before its client's own limit does.
     begin =
-        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = on;"
-            + " SET LOCAL client_min_messages = warning; SET LOCAL lock_timeout = 500;"
-            + " SET LOCAL statement_timeout = "
-            + timeout / Micros.MILLI
-            + "; SET LOCAL idle_in_transaction_session_timeout = "
-            + timeout / Micros.MILLI;
+        List.of(
+            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
+            "SET LOCAL synchronous_commit = 'on'",
+            "SET LOCAL client_min_messages = warning",
+            "SET LOCAL lock_timeout = 500",
+            "SET LOCAL statement_timeout = " + timeout / Micros.MILLI,
+            "SET LOCAL idle_in_transaction_session_timeout = " + timeout / Micros.MILLI);
   }
 
   <T> T run(Work<T> work) throws SQLException {
     try {
       Sql sql = new Sql(connection);
-      sql.execute(begin);
+      sql.executeAll(begin);
       T result = work.in(sql);
       connection.clearWarnings();
       connection.commit();
@@ -64,15 +70,16 @@ final class Transactions {
     return run(sql -> sql.rows(query, values));
   }
 
-  /** Null on a server that only speaks PostgreSQL's protocol, and lacks a part of the query. */
-  List<String[]> rowsIfSupported(String query, String... values) throws SQLException {
-    try {
-      return rows(query, values);
-    } catch (SQLException e) {
-      if (e.getSQLState() != null && UNSUPPORTED.contains(e.getSQLState())) {
-        return null;
-      }
-      throw e;
+  /** Null on a server that only speaks PostgreSQL's protocol, and lacks a part of the work. */
+  <T> T runIfSupported(String name, Work<T> work) throws SQLException {
+    return refusals.attempt(name, connection, Transactions::judge, () -> run(work));
+  }
+
+  private static Span judge(SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    if (UNSUPPORTED.contains(state)) {
+      return Span.LASTING;
     }
+    return UNAVAILABLE.contains(state) ? Span.THIS_CONTACT : Span.NONE;
   }
 }

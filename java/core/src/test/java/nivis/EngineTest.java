@@ -13,7 +13,8 @@ class EngineTest implements Clocks {
 
   private long wall = START;
   private long steady = -5_000_000;
-  private final Engine engine = new Engine(LAYOUT, this, false, 5 * Micros.MILLI, this);
+  private final Engine engine =
+      new Engine(LAYOUT, this, false, 5 * Micros.MILLI, new Events(), this);
 
   @Override
   public long wallMillis() {
@@ -60,10 +61,13 @@ class EngineTest implements Clocks {
   void aRollbackCausesNoPauseAndIsRepaidInFourTimesItsLength() {
     lease(3, 0, 100_000);
     assertEquals(0, nextTime());
+    assertEquals(0, engine.clockOffset(engine.now()));
     wall -= 2_000;
     pass(400);
     assertEquals(300, nextTime());
     assertEquals(1_900_000, engine.timestampError(engine.now()));
+    assertEquals(1_899_000, engine.clockOffset(engine.now()));
+    assertEquals(1, engine.events.counts().clockSteps());
     pass(7_600);
     assertEquals(6_000, nextTime());
     assertEquals(0, engine.timestampError(engine.now()));
@@ -97,6 +101,8 @@ class EngineTest implements Clocks {
     wall += 300;
     assertEquals(Word.EXPIRED, engine.next());
     assertEquals(0, engine.leaseRemaining(engine.now()));
+    String message = engine.explain(Word.EXPIRED).getMessage();
+    assertTrue(message.contains("jumped forward by 300 ms"), message);
     lease(1, 0, 200_000);
     grant(200_000);
     long after = engine.next();

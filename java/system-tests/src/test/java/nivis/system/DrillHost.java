@@ -5,11 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 
 /** Where one process of the drill after another runs, on a wall clock of its own. */
 final class DrillHost {
@@ -35,24 +32,9 @@ final class DrillHost {
             ? Support.java(
                 DrillHolder.class.getName(), server.jdbcUrl(), "" + termMillis, "" + nodes)
             : new ProcessBuilder(Support.rust("holder"), server.url(), "" + termMillis, "" + nodes);
-    command
-        .environment()
-        .putAll(
-            Map.of(
-                "LD_PRELOAD",
-                fakeTime(),
-                "FAKETIME_TIMESTAMP_FILE",
-                folder + "/offset",
-                "FAKETIME_NO_CACHE",
-                "1",
-                "FAKETIME_DONT_FAKE_MONOTONIC",
-                "1",
-                "FAKETIME_FORCE_MONOTONIC_FIX",
-                "0",
-                "NO_FAKE_STAT",
-                "1"));
     process =
-        command
+        new FakeClock(folder)
+            .giveTo(command)
             .redirectOutput(latestLog().toFile())
             .redirectError(folder.resolve("errors").toFile())
             .start();
@@ -64,10 +46,7 @@ final class DrillHost {
 
   void kill() throws Exception {
     if (process != null) {
-      process.destroyForcibly().waitFor();
-      for (String name : List.of("faketime_shm_", "sem.faketime_sem_")) {
-        Files.deleteIfExists(Path.of("/dev/shm", name + process.pid()));
-      }
+      FakeClock.kill(process);
       process = null;
     }
   }
@@ -77,8 +56,7 @@ final class DrillHost {
   }
 
   void setClock(long secondsAhead) throws IOException {
-    Path next = Files.writeString(folder.resolve("next"), String.format("%+d%n", secondsAhead));
-    Files.move(next, folder.resolve("offset"), StandardCopyOption.ATOMIC_MOVE);
+    new FakeClock(folder).set(secondsAhead);
   }
 
   /** It grows while the present process makes IDs. */
@@ -111,17 +89,5 @@ final class DrillHost {
         .filter(line -> line.matches("[0-9]+ [0-9]+"))
         .map(line -> Long.valueOf(line.split(" ")[0]))
         .toList();
-  }
-
-  private static String fakeTime() throws IOException {
-    try (Stream<Path> folders = Files.list(Path.of("/usr/lib"))) {
-      return folders
-          .map(it -> it.resolve("faketime/libfaketimeMT.so.1"))
-          .filter(Files::exists)
-          .findAny()
-          .orElseThrow(
-              () -> new AssertionError("libfaketime is missing; scripts/test-java installs it"))
-          .toString();
-    }
   }
 }

@@ -8,6 +8,9 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.alibaba.druid.DbType;
+import com.alibaba.druid.pool.DruidDataSource;
+import com.alibaba.druid.sql.visitor.ParameterizedOutputVisitorUtils;
 import com.zaxxer.hikari.HikariDataSource;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -29,6 +32,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -46,6 +51,9 @@ abstract class OnAServer {
 
   /** A query that shows every setting that nivis changes for a while. */
   abstract String sessionQuery();
+
+  /** Creates a user, whose password is its name, who may create tables only in its own schema. */
+  abstract void createASchemasOwner(String name) throws SQLException;
 
   @BeforeAll
   void start() throws Exception {
@@ -163,6 +171,33 @@ abstract class OnAServer {
             "the claim was rolled back");
         assertFalse(connection.getAutoCommit());
         assertEquals(before, Server.sql(connection, sessionQuery()));
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void druidWithItsWallRefusesNothingAndKeepsItsConnection(boolean hasAllRights) throws Exception {
+    if (!hasAllRights) {
+      createASchemasOwner("owner");
+    }
+    try (DruidDataSource pool =
+        hasAllRights ? server.druid("nivis", Server.PASSWORD) : server.druid("owner", "owner")) {
+      try (Nivis ids = builder(pool).term(SHORT).build()) {
+        long borrowed = pool.getConnectCount();
+        eventually("two renewals", () -> pool.getConnectCount() > borrowed + 2);
+        assertEquals(0, ids.status().counts().failedRenewals());
+      }
+      assertEquals(0, pool.getDiscardCount() + pool.getErrorCount());
+      assertEquals(0L, pool.getWallStatMap().get("violationCount"));
+      // This is what the filter `stat` does under merge-sql, and it logs each failure.
+      for (String statement : pool.getSqlStatMap().keySet()) {
+        ParameterizedOutputVisitorUtils.parameterize(statement, DbType.of(pool.getDbType()));
+      }
+      assertFalse(pool.getSqlStatMap().isEmpty());
+    } finally {
+      if (server.kind == Server.Kind.POSTGRES) {
+        server.sql("DROP SCHEMA IF EXISTS owner CASCADE");
       }
     }
   }

@@ -5,6 +5,7 @@ import static nivis.system.Support.eventually;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
@@ -31,12 +32,51 @@ class PostgresTest extends OnAServer {
     return "SELECT string_agg(setting, ' ' ORDER BY name) FROM pg_settings";
   }
 
+  @Override
+  void createASchemasOwner(String name) throws SQLException {
+    server.sql(
+        "CREATE ROLE " + name + " LOGIN PASSWORD '" + name + "'",
+        "CREATE SCHEMA AUTHORIZATION " + name);
+  }
+
+  @Test
+  void aUserWhoMayNotCreateTheTableIsGivenTheStatements() throws Exception {
+    server.sql(
+        "CREATE ROLE \"Writer\" LOGIN PASSWORD 'writer'",
+        "REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    try (var pool = server.druid("Writer", "writer")) {
+      String message = assertSays("run: CREATE SCHEMA", builder(pool)::build).getMessage();
+      server.sql(message.substring(message.indexOf("CREATE SCHEMA")));
+      builder(pool).build().close();
+    }
+  }
+
+  /** The error is that of YugabyteDB, after which HikariCP closes the connection. */
+  @Test
+  void aServerWithoutAdvisoryLocksOrAStartTimeIsAskedOnceForEachUse() throws Exception {
+    String refuses =
+        " LANGUAGE plpgsql AS $$ BEGIN PERFORM nextval('other.refusals'); RAISE feature_not_supported; END $$";
+    server.sql(
+        "CREATE SCHEMA other",
+        "CREATE SEQUENCE other.refusals",
+        "CREATE FUNCTION other.pg_advisory_xact_lock(int, int) RETURNS void" + refuses,
+        "CREATE FUNCTION other.pg_postmaster_start_time() RETURNS timestamptz" + refuses);
+    try (var pool = Server.pool(server.jdbcUrl() + "?currentSchema=other,pg_catalog", 1)) {
+      String asked;
+      try (Nivis ids = builder(pool).build()) {
+        assertEquals(0, ids.status().counts().failedRenewals());
+        asked = server.sql("SELECT last_value FROM other.refusals WHERE is_called");
+      }
+      assertEquals(asked, server.sql("SELECT last_value FROM other.refusals"));
+    } finally {
+      server.sql("DROP SCHEMA other CASCADE");
+    }
+  }
+
   @Test
   void theTableIsClosedToOtherRolesWhoAreToldWhatToGrant() throws Exception {
     server.sql("CREATE ROLE guest LOGIN PASSWORD 'guest'");
     DataSource guest = new DriverManagerDataSource(server.jdbcUrl(), "guest", "guest");
-    server.sql("REVOKE CREATE ON SCHEMA public FROM PUBLIC");
-    assertSays("GRANT CREATE ON DATABASE", builder(guest)::build);
     server.sql(
         "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO guest",
         "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC");
@@ -101,7 +141,12 @@ class PostgresTest extends OnAServer {
           "CREATE SUBSCRIPTION leases CONNECTION '"
               + server.url()
               + "' PUBLICATION leases WITH (copy_data = false)");
-      assertSays("is a replica", builder(replica.source())::build);
+      try (var pool = replica.druid("nivis", Server.PASSWORD)) {
+        assertSays("is a replica", builder(pool)::build);
+        replica.sql("ALTER SUBSCRIPTION leases DISABLE");
+        builder(pool).build().close();
+        replica.sql("ALTER SUBSCRIPTION leases ENABLE");
+      }
       builder(replica.source()).allowReplica(true).build().close();
       replica.restartAsAStandby();
       assertSays("is a standby", builder(replica.source()).allowReplica(true)::build);

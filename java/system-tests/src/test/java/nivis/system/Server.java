@@ -2,6 +2,7 @@ package nivis.system;
 
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.alibaba.druid.pool.DruidDataSource;
 import com.zaxxer.hikari.HikariDataSource;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -169,6 +170,17 @@ final class Server {
     return pool;
   }
 
+  /** With the filters that admin frameworks turn on. */
+  DruidDataSource druid(String user, String password) throws SQLException {
+    DruidDataSource pool = new DruidDataSource();
+    pool.setUrl(kind == Kind.POSTGRES ? jdbcUrl() : jdbcUrl("mysql"));
+    pool.setUsername(user);
+    pool.setPassword(password);
+    pool.setTestWhileIdle(false);
+    pool.setFilters("stat,wall");
+    return pool;
+  }
+
   String table() {
     return kind == Kind.POSTGRES ? "nivis.nivis_leases" : "nivis_leases";
   }
@@ -220,7 +232,7 @@ final class Server {
   }
 
   /** Debian keeps these off the PATH. */
-  private static String postgres(String name) throws IOException {
+  static String postgres(String name) throws IOException {
     if (System.getenv("POSTGRES_BIN") != null) {
       return System.getenv("POSTGRES_BIN") + "/" + name;
     }
