@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
 PATH=$PATH:$ROOT/target/tools/bin:$ROOT/target/tools/conda/bin
 # The latest release, beside which this code must run during an upgrade.
-RELEASE=4cc3196
+RELEASE=dcccd0b
 # The version of every package.
 VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
@@ -37,7 +37,7 @@ need_build_packages() {
 # The servers and tools that the tests start.
 need_test_packages() {
   need_build_packages
-  need_packages openssl tzdata faketime redis-server postgresql pgbouncer mariadb-server galera-4 rsync libnss-wrapper \
+  need_packages openssl tzdata faketime iproute2 redis-server postgresql pgbouncer mariadb-server galera-4 rsync libnss-wrapper \
     etcd-server etcd-client zookeeper libslf4j-java nginx-light haproxy default-jdk-headless sqlite3 curl \
     python3-jsonschema python3-psycopg2 python3-sqlalchemy python3-pip python3-venv
   command -v node >/dev/null || need_packages nodejs

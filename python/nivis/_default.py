@@ -63,7 +63,7 @@ def configure(**settings: Unpack[Keywords]) -> None:
     nodes: The nodes to lease from, such as "32-1022" or range(32, 1023).
     datacenter: Fixes this part of the node.
     worker: Fixes this part of the node.
-    node_count: How many nodes to hold, for more IDs in each tick. It is a power of two.
+    node_count: Exactly how many nodes to hold: a power of two. By default, load decides.
     term: How far ahead a lease reaches: "30s", seconds or a timedelta.
     timeout: The time limit of one call to the store, in the same forms.
     holder: This process's label in the store. The default is "host:pid".

@@ -7,6 +7,8 @@
 //! restored snapshot makes no ID of its old node and time. The limit is set last,
 //! with `Release`, and read first, with `Acquire`.
 
+use std::ops::Range;
+
 use super::Engine;
 use crate::clock::Mode;
 use crate::error::Error;
@@ -24,9 +26,15 @@ impl Engine {
         Ok(())
     }
 
-    /// Also uses this node, whose lease covers `floor` up to the present ceiling. Says whether it can.
-    pub(crate) fn add_node(&self, node: u64, floor: Micros) -> bool {
-        self.word.add_node(self.layout.place_node(node), self.layout.tick_from(floor))
+    /// Also uses this node, whose lease covers `window`. Says whether it can.
+    pub(crate) fn add_node(&self, node: u64, window: Range<Micros>) -> bool {
+        let window = self.layout.tick_from(window.start)..self.layout.tick_from(window.end);
+        self.word.add_node(self.layout.place_node(node), window)
+    }
+
+    /// The lease of each added node now reaches this far.
+    pub(crate) fn extend_added_nodes(&self, ceiling: Micros) {
+        self.word.raise_added(self.layout.tick_from(ceiling));
     }
 
     /// Stops using an added node, and returns a time that none of its IDs has reached.

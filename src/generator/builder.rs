@@ -121,8 +121,8 @@ impl Builder {
     /// the IDs of a tick without changing the layout.
     ///
     /// `count` is a power of two, the first node a multiple of it, and the layout's node field
-    /// lies directly above its sequence. A leased generator takes more nodes by itself when it needs
-    /// them, up to 32, so there this is the least that it has.
+    /// lies directly above its sequence. The generator has exactly this many nodes. Without this
+    /// call, a leased generator takes up to 32 under load, so `node_count(1)` turns that growth off.
     ///
     /// ```
     /// use nivis::{Generator, Layout};
@@ -249,7 +249,8 @@ impl Builder {
         }
         let shared = match self.store {
             Some(store) => {
-                store.start(Terms { options, pool, holder: self.holder, first_claim })?
+                let may_grow = self.nodes.count.is_none();
+                store.start(Terms { options, pool, may_grow, holder: self.holder, first_claim })?
             }
             None if self.clock.dial.is_some() => {
                 let start = Start::Fixed { node: pool.first, floor: Tick(0) };

@@ -20,6 +20,8 @@ pub(crate) trait Leasing: Debug + Send + Sync + RefUnwindSafe {
 pub(crate) struct Terms {
     pub(crate) options: Options,
     pub(crate) pool: Pool,
+    /// False if the user has said how many nodes to hold.
+    pub(crate) may_grow: bool,
     /// The label in records and events, if it is not the default.
     pub(crate) holder: Option<String>,
     pub(crate) first_claim: FirstClaim,

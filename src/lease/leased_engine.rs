@@ -16,7 +16,7 @@ pub(super) struct LeasedEngine {
     pub(super) engine: Arc<Engine>,
     /// The latest lease, as events name it.
     pub(super) lease: LeaseInfo,
-    /// The same for each block of extra nodes.
+    /// The same for each extra node.
     pub(super) extras: Vec<LeaseInfo>,
     pub(super) random: Box<dyn FnMut() -> Result<u64, Error> + Send>,
     pub(super) exclude_storeless: ExcludeStoreless,
@@ -47,10 +47,9 @@ impl GeneratorSide for LeasedEngine {
         }
     }
 
-    fn grew(&mut self, nodes: Range<u64>, window: Range<Micros>) -> bool {
-        let node = nodes.start;
-        let floor = self.exclude_storeless(nodes).map(|used_here| window.start.max(used_here));
-        let is_used = floor.is_some_and(|floor| self.engine.add_node(node, floor));
+    fn grew(&mut self, node: u64, window: Range<Micros>) -> bool {
+        let floor = self.exclude_storeless(node..node + 1).map(|used| window.start.max(used));
+        let is_used = floor.is_some_and(|floor| self.engine.add_node(node, floor..window.end));
         if is_used {
             let extra = LeaseInfo { node, window, ..self.lease.clone() };
             self.engine.events().claimed(&extra);
@@ -59,9 +58,13 @@ impl GeneratorSide for LeasedEngine {
         is_used
     }
 
+    fn extended_extras(&mut self, ceiling: Micros) {
+        self.engine.extend_added_nodes(ceiling);
+    }
+
     fn shrank(&mut self, node: u64, is_lost: bool) -> Micros {
         // The node must count as in use until the engine has really left it.
-        self.exclude_storeless(node..node + self.lease.node_count);
+        self.exclude_storeless(node..node + 1);
         let used_until = self.engine.remove_node(node);
         for mut extra in self.extras.extract_if(.., |extra| extra.node == node) {
             extra.window.end = used_until;
@@ -77,7 +80,7 @@ impl GeneratorSide for LeasedEngine {
         self.engine.events().record_lost(&self.lease);
     }
 
-    fn lost(&mut self, _node: u64) {
+    fn lost(&mut self, _node: u64, _is_taken: bool) {
         self.engine.events().lost(&self.lease);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::leased_engine::LeasedEngine;
 use super::pace::Pace;
-use super::protocol::{Action, GeneratorSide, Holder, REVIEW_EVERY, Request};
+use super::protocol::{Action, GeneratorSide, Holder, Request};
 use super::thread::Mailbox;
 use crate::error::{Error, ErrorKind};
 use crate::generator::FirstClaim;
@@ -99,13 +99,14 @@ impl Runner {
                 reviewed = Stopwatch::start();
             }
             self.generator.engine.report_jump(now, &self.generator.lease.listener);
+            let check_every = self.check_every.min(self.holder.check_every().duration());
             let pause = match &outcome {
-                Ok(None) => self.check_every,
+                Ok(None) => check_every,
                 Ok(Some(pause)) => *pause,
                 // Worked out each time, since a jump of the clock can end the lease meanwhile.
                 Err(_) => {
                     let left = self.generator.engine.lease_remaining(now).duration();
-                    self.pace.pause_after_failure(left, random).min(self.check_every)
+                    self.pace.pause_after_failure(left, random).min(check_every)
                 }
             };
             let mut pause = pause.saturating_sub(contacted.elapsed());
@@ -143,15 +144,6 @@ impl Runner {
                 Ok(Some(pause)) => {
                     failing_since = None;
                     pause
-                }
-                Err(error)
-                    if error.kind() == ErrorKind::PoolFull && self.holder.expects_a_node() =>
-                {
-                    let limit = REVIEW_EVERY.scaled(3, 2).duration();
-                    if began.elapsed() > limit || self.generator.engine.is_closed() {
-                        return Err(error);
-                    }
-                    LONGEST_NAP / 2
                 }
                 Err(error) => {
                     let limit = match goal {
@@ -198,7 +190,7 @@ impl Runner {
     }
 
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
-        let (now, keys) = (self.generator.engine.now(), self.holder.keys());
+        let (now, keys) = (self.generator.engine.now(), self.holder.begin_a_read());
         self.backend.unlock_all_but(&self.holder.all_nodes());
         let mut contents = self.for_a_call().read(keys.as_deref())?;
         loop {

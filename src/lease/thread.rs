@@ -12,6 +12,7 @@ use crate::events::LeaseInfo;
 use crate::generator::{FirstClaim, KeptLease, Terms};
 use crate::store::{RETRY_AFTER, Store, without_panic};
 use crate::sys::clock::Stopwatch;
+use crate::sys::container::Container;
 use crate::sys::host;
 use crate::sys::thread::Background;
 
@@ -92,6 +93,9 @@ impl LeaseThread {
             first_term: store.first_term_for(&layout),
             holder: holder.clone(),
             random,
+            may_grow: terms.may_grow,
+            container: if random.is_none() { Container::find() } else { None },
+            waits: terms.options.setup.clock.dial.is_none(),
         };
         let namespace = store.check()?.to_owned();
         let generator = LeasedEngine {

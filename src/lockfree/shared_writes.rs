@@ -22,7 +22,10 @@ fn next(mut source: impl IdSource<Ids = u64>, word: &Word) -> u64 {
 fn writes_for_a_thousand_ids(mode: &str, threads: usize) -> usize {
     let layout = Layout::DEFAULT;
     let (word, shards) = (Word::new(&layout, Masks::new(&layout, 1), 0, Tick(2)), Shards::new(64));
-    (1..MOST_NODES as u64).for_each(|node| _ = word.add_node(layout.place_node(node * 7), Tick(0)));
+    for node in 1..MOST_NODES as u64 {
+        word.add_node(layout.place_node(node * 7), Tick(0)..Tick(2));
+    }
+    word.raise_added(Tick(2));
     let (word, shards, (done, results)) = (&word, &shards, mpsc::channel());
     let (mut ids, mut writes) = (Vec::new(), 0);
     std::thread::scope(|scope| {

@@ -4,11 +4,14 @@
 //! gives. The orderings protect one more property: **no ID pairs the old node with the new
 //! node's ceiling.** A move changes the word and then raises the ceiling with `Release`. A
 //! caller that `Acquire`s that ceiling therefore runs its CAS after the move, and the CAS
-//! fails if it expects the old node.
+//! fails if it expects the old node. If the new ceiling is the lower one, it is published first.
 //!
 //! And this: **no ID is on a node that has been taken away.** The node leaves the set, then the word
 //! is written with `Release`, and then it changes. A caller that still expects the old word fails
-//! its CAS, and one that `Acquire`s the new word no longer finds the node.
+//! its CAS, and one that `Acquire`s the new word no longer finds the node. In the same way, a caller
+//! that finds the word on an added node also finds the mark [`GROWN`], and so heeds that node's ceiling.
+
+use std::ops::Range;
 
 use super::back_off::BackOff;
 use super::busy::Busy;
@@ -19,8 +22,7 @@ use super::sync::{AtomicU64, Ordering};
 use crate::layout::Layout;
 use crate::time::Tick;
 
-/// Set in the ceiling while there are several nodes. A call that misses it stays on the word's
-/// node, which is always allowed.
+/// Set in the ceiling while there are several nodes.
 const GROWN: u64 = 1 << 63;
 
 /// Its owner pads it. What a successful call reads is in the first 56 bytes.
@@ -28,7 +30,7 @@ const GROWN: u64 = 1 << 63;
 #[repr(C)]
 pub(crate) struct Word {
     last: AtomicU64,
-    /// The first tick that the layout, or the lease of any of its nodes, does not cover. It only rises.
+    /// The first tick that the layout, or the lease of its own node, does not cover. Only a move lowers it.
     ceiling: AtomicU64,
     masks: Masks,
     busy: Busy,
@@ -108,7 +110,11 @@ impl Word {
     #[inline(always)]
     fn rule(&self, last: u64, bounds: Bounds, want: u64) -> Result<(u64, Run), Refusal> {
         // With several nodes, the plain rule may only go on within its node and tick.
-        let ceiling = || Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned());
+        let ceiling = || {
+            // See the top of the file.
+            self.last.load(Ordering::Acquire);
+            Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned())
+        };
         let run = match self.masks.next_run(last, bounds, ceiling, want) {
             Err(Refusal::Ceiling | Refusal::Ended) => self.rule_for_any_nodes(last, bounds, want),
             other => other,
@@ -119,11 +125,11 @@ impl Word {
     #[cold]
     #[inline(never)]
     fn rule_for_any_nodes(&self, last: u64, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
-        // See the top of the file.
-        self.last.load(Ordering::Acquire);
-        let (ceiling, present) = (self.ceiling(), self.masks.node_bits(last));
+        let (ceiling, added_until) = (self.ceiling(), self.nodes.ceiling());
         let (mut nodes, mut passed) = (Neighbours { lowest: None, above: None }, 0);
+        let (mut own, present) = (None, self.masks.node_bits(last));
         for node in self.nodes.iter() {
+            own = own.or(Some(node));
             let least = |so_far: Option<u64>| Some(so_far.map_or(node, |it| it.min(node)));
             nodes.lowest = least(nodes.lowest);
             match node > present {
@@ -132,45 +138,57 @@ impl Word {
             }
         }
         let run = self.masks.next_run_among(nodes, last, bounds, ceiling, want)?;
+        if self.masks.tick_of(run.first) >= added_until {
+            let only_own = Neighbours { lowest: own, above: None };
+            return self.masks.next_run_among(only_own, last, bounds, ceiling, want);
+        }
         if self.masks.tick_of(run.first) == self.masks.tick_of(last) {
             self.nodes.note_used(passed + 1);
         }
         Ok(run)
     }
 
-    /// Uses one more node, whose lease reaches from `floor` to the present ceiling at least. It does
-    /// not if the word is still below that floor. The node's bits lie between the time and the sequence.
-    pub(crate) fn add_node(&self, node_bits: u64, floor: Tick) -> bool {
-        if self.tick() < floor {
+    /// Uses one more node, whose lease covers `window`. It does not if the word is still below that
+    /// window, or if the other added nodes may be used beyond it. The node's bits lie between the time
+    /// and the sequence.
+    pub(crate) fn add_node(&self, node_bits: u64, window: Range<Tick>) -> bool {
+        if self.tick() < window.start || window.end < self.nodes.ceiling() {
             return false;
         }
         if self.nodes.iter().next().is_none() {
             self.nodes.insert(self.masks.node_bits(self.last()));
+            self.set_ceiling(self.marked_ceiling() | GROWN);
+            self.publish();
         }
-        // Relaxed, here and below: see `GROWN`.
-        self.ceiling.fetch_or(GROWN, Ordering::Relaxed);
         self.nodes.insert(node_bits)
+    }
+
+    /// Publishes a ceiling that the store has recorded for each added node.
+    pub(crate) fn raise_added(&self, ceiling: Tick) {
+        self.nodes.raise(ceiling);
     }
 
     /// Stops using an added node, and returns a tick that none of its IDs has reached.
     pub(crate) fn remove_node(&self, node_bits: u64) -> Tick {
         let own = self.node_bits();
         self.nodes.remove(node_bits);
-        let is_last = self.nodes.iter().all(|node| node == own);
-        if is_last {
-            self.nodes.remove(own);
-        }
-        // See the top of the file.
-        self.last.fetch_or(0, Ordering::Release);
+        self.publish();
         let rule = |last| {
             self.masks.away_from(last, [node_bits, own], self.ceiling()).map(|state| (state, last))
         };
         // A word that is closed, or in the layout's last tick, opens no more ticks.
         let last = advance(&self.last, rule, || ()).unwrap_or_else(|_| self.close());
-        if is_last {
-            self.ceiling.fetch_and(!GROWN, Ordering::Relaxed);
+        if self.added_nodes().next().is_none() {
+            self.nodes.remove(own);
+            self.set_ceiling(self.ceiling().0);
         }
         self.masks.tick_of(last).next()
+    }
+
+    /// Shows what this thread has written so far to each caller that reads the word from now on.
+    fn publish(&self) {
+        // See the top of the file.
+        self.last.fetch_or(0, Ordering::Release);
     }
 
     /// The node that it has whether or not it has grown.
@@ -191,7 +209,6 @@ impl Word {
     /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
     /// No added node may be left.
     ///
-    /// `ceiling` is above both `floor` and the present ceiling, so it covers that tick.
     /// The first lease takes its sequence from `built`, the tick in which the generator was built.
     pub(crate) fn move_to(
         &self,
@@ -201,22 +218,28 @@ impl Word {
         built: Tick,
     ) -> Result<Tick, Refusal> {
         let fresh = self.masks.fresh(0, Tick(0), built)?;
+        self.set_ceiling(ceiling.min(self.ceiling()).0);
+        self.publish();
         let rule = |last| {
             let from = if last == self.masks.unleased() { fresh } else { last };
-            self.masks.moved(from, node_bits, floor).map(|moved| (moved, moved))
+            let moved = self.masks.below(ceiling, self.masks.moved(from, node_bits, floor)?);
+            Ok((moved, moved))
         };
         let moved = advance(&self.last, rule, || ())?;
         self.raise(ceiling);
         Ok(self.masks.tick_of(moved))
     }
 
-    /// Publishes a ceiling that the store has recorded for each of its nodes.
+    /// Publishes a ceiling that the store has recorded for its own node.
     pub(crate) fn raise(&self, ceiling: Tick) {
-        // Relaxed: only this thread changes the mark.
-        let mark = self.ceiling.load(Ordering::Relaxed) & GROWN;
-        let marked = ceiling.min(self.masks.last_tick.next()).0 | mark;
+        let ceiling = ceiling.min(self.masks.last_tick.next()).max(self.ceiling());
+        self.set_ceiling(ceiling.0 | (self.marked_ceiling() & GROWN));
+    }
+
+    /// Only one thread at a time calls this.
+    fn set_ceiling(&self, marked: u64) {
         // See the top of the file.
-        self.ceiling.fetch_max(marked, Ordering::Release);
+        self.ceiling.store(marked, Ordering::Release);
     }
 
     /// Stops the word for good, and returns its last value.
@@ -276,10 +299,15 @@ impl Word {
         [self.last(), self.busy.value()]
     }
 
+    pub(crate) fn ceiling_of_added_nodes(&self) -> Tick {
+        self.ceiling().min(self.nodes.ceiling())
+    }
+
     pub(crate) fn copy(&self, layout: &Layout) -> Self {
         let copy = Self::new(layout, self.masks, self.last(), Tick(0));
         copy.ceiling.store(self.marked_ceiling(), Ordering::Relaxed);
         self.nodes.iter().for_each(|node| _ = copy.nodes.insert(node));
+        copy.raise_added(self.nodes.ceiling());
         copy
     }
 }
@@ -328,8 +356,10 @@ mod tests {
     fn a_full_node_passes_to_the_next_larger_one_and_a_tick_opens_on_the_lowest() {
         let word = word();
         word.raise(Tick(7));
-        assert!(!word.add_node(0x300, Tick(6)), "the word is below the floor");
-        assert!([0xc00, 0x200, 0x900].iter().all(|&node| word.add_node(node, Tick(5))));
+        assert!(!word.add_node(0x300, Tick(6)..Tick(12)), "the word is below the floor");
+        word.raise_added(Tick(12));
+        assert!(!word.add_node(0x300, Tick(5)..Tick(11)), "the others reach further");
+        assert!([0xc00, 0x200, 0x900].iter().all(|&node| word.add_node(node, Tick(5)..Tick(12))));
         let next = |now| word.next_run(Bounds::at(Tick(now)), 256).map(|run| run.first);
         assert_eq!(
             [5; 4].map(next),
@@ -347,6 +377,29 @@ mod tests {
         assert_eq!([0x200, 0xc00].map(|node| word.remove_node(node)), [Tick(9), Tick(10)]);
         assert_eq!(word.last(), 0x973f + 1, "the second one only skips an ID");
         assert_eq!([11; 2].map(next), [Ok(0xb701), Err(Refusal::Ceiling)]);
+    }
+
+    #[test]
+    fn a_move_may_lower_the_ceiling_even_to_the_words_own_tick() {
+        for (ceiling, first) in [(7, Ok(0x6211)), (6, Err(Refusal::Ceiling))] {
+            let word = word();
+            word.raise(Tick(100));
+            word.move_to(0x200, Tick(2), Tick(ceiling), Tick(1)).unwrap();
+            let next = |now| word.next_run(Bounds::at(Tick(now)), 1).map(|run| run.first);
+            assert_eq!([6, 7].map(next), [first, Err(Refusal::Ceiling)]);
+        }
+    }
+
+    #[test]
+    fn past_the_ceiling_of_the_added_nodes_only_the_own_node_is_used() {
+        let word = word();
+        word.raise(Tick(20));
+        assert!([0x200, 0x900].iter().all(|&node| word.add_node(node, Tick(5)..Tick(7))));
+        word.raise_added(Tick(7));
+        let next = |now| word.next_run(Bounds::at(Tick(now)), 256).map(|run| run.first);
+        assert_eq!([6, 7, 7].map(next), [Ok(0x6211), Ok(0x7700), Err(Refusal::Until(Tick(8)))]);
+        word.raise_added(Tick(9));
+        assert_eq!([7, 8].map(next), [Ok(0x7900), Ok(0x8200)]);
     }
 
     #[test]

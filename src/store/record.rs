@@ -4,6 +4,7 @@
 //! layout   format=1 layout=time:41,node:10,seq:12,epoch:2026-01-01T00:00:00Z
 //! start    format=1 start=517
 //! change   format=1 at=1798100000000 until=1798100360000 term=300000 lanes=spare identity=<16 hex digits>
+//! reserved format=1 revision=<16 hex digits>
 //! node-7   format=1 ceiling=1798200000000 token=<32 hex digits, or none> version=3 holder=web-1:4242
 //! ```
 //!
@@ -32,6 +33,8 @@ pub(crate) enum Key {
     Start,
     /// The latest moment at which a server may have lost records.
     Change,
+    /// A server's record that gets a new text whenever nodes are reserved or given back.
+    Reserved,
     Node(u64),
 }
 
@@ -39,9 +42,8 @@ impl Key {
     /// `None` for a name that is not ours.
     pub(crate) fn parse(name: &str) -> Option<Self> {
         let node = name.strip_prefix("node-").and_then(|node| node.parse().ok());
-        let keys =
-            node.map(Self::Node).into_iter().chain([Self::Layout, Self::Start, Self::Change]);
-        keys.into_iter().find(|key| key.to_string() == name)
+        let others = [Self::Layout, Self::Start, Self::Change, Self::Reserved];
+        node.map(Self::Node).into_iter().chain(others).find(|key| key.to_string() == name)
     }
 }
 
@@ -51,6 +53,7 @@ impl fmt::Display for Key {
             Self::Layout => f.write_str("layout"),
             Self::Start => f.write_str("start"),
             Self::Change => f.write_str("change"),
+            Self::Reserved => f.write_str("reserved"),
             Self::Node(node) => write!(f, "node-{node}"),
         }
     }
@@ -191,6 +194,10 @@ pub(crate) fn parse_start(text: &str) -> Result<u64, Error> {
     start.parse().map_err(|_| damaged(Key::Start, text))
 }
 
+pub(crate) fn reserved_text(revision: u64) -> String {
+    format!("format={FORMAT} revision={revision:016x}")
+}
+
 /// The latest sign that the store may have lost records. Times are whole milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Change {
@@ -200,8 +207,6 @@ pub(crate) struct Change {
     pub(crate) until: Micros,
     /// The longest term of any holder since.
     pub(crate) term: Micros,
-    /// Whether it came before the `until` of the change before it.
-    pub(crate) is_second: bool,
     /// A hash of the store's [identity](Contents::identity).
     pub(crate) identity: u64,
 }
@@ -210,12 +215,11 @@ impl Change {
     /// A damaged one is as good as none: that too counts as a change.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let names = ["at", "until", "term", "lanes", "identity"];
-        let [at, until, term, lanes, identity] = values(Key::Change, text, names).ok()?;
+        let [at, until, term, _, identity] = values(Key::Change, text, names).ok()?;
         Some(Self {
             at: millis(at)?,
             until: millis(until)?,
             term: millis(term)?,
-            is_second: lanes == "both",
             identity: u64::from_str_radix(identity, 16).ok()?,
         })
     }
@@ -224,10 +228,10 @@ impl Change {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [at, until, term] = [self.at, self.until, self.term].map(Micros::as_millis);
-        let (lanes, identity) = (if self.is_second { "both" } else { "spare" }, self.identity);
+        let identity = self.identity;
         write!(
             f,
-            "format={FORMAT} at={at} until={until} term={term} lanes={lanes} identity={identity:016x}"
+            "format={FORMAT} at={at} until={until} term={term} lanes=spare identity={identity:016x}"
         )
     }
 }
@@ -291,8 +295,9 @@ pub(crate) struct Contents {
     /// The latest moment at which the store may have lost writes without a change of its identity,
     /// such as the server's start. By the store's clock.
     pub(crate) intact_since: Option<Micros>,
-    /// How soon after a loss its holders have written their records again, if that is within seconds.
-    pub(crate) rewritten_within: Option<Micros>,
+    /// Whether losing records is ordinary for this kind of store, so that holders whom no lane
+    /// protects should check theirs all the time.
+    pub(crate) forgets_easily: bool,
     /// Something about the store that weakens the promises, though it works.
     pub(crate) warning: Option<Error>,
 }

@@ -1,6 +1,8 @@
 //! All that differs from one platform to the next. To port nivis, change this folder.
 
 pub(crate) mod clock; // The wall clock, steady time, and the cycle counter.
+#[cfg(feature = "store")]
+pub(crate) mod container; // Whether the process is in a container, and that container's address.
 pub(crate) mod exit; // Learning that the process exits.
 #[cfg(feature = "store")]
 pub(crate) mod file; // A file's identity, and what a directory store needs of locks and renames.

@@ -113,6 +113,17 @@ fn a_fixed_node_a_layout_whose_ids_would_fall_and_a_quiet_service_never_grow() {
 }
 
 #[test]
+fn node_count_means_exactly_that_many() {
+    for count in [1, 2] {
+        let folder = tempfile::tempdir().unwrap();
+        let ids = leasing(NARROW, &folder).node_count(count).build().unwrap();
+        ids.fill(&mut vec![Id::MIN; 40_000]).unwrap();
+        ids.close().unwrap();
+        assert_eq!(Store::dir(folder.path()).leases().unwrap().len() as u64, count);
+    }
+}
+
+#[test]
 fn processes_that_start_get_every_node_of_a_small_pool() {
     let folder = tempfile::tempdir().unwrap();
     let builder = leasing(NARROW, &folder).nodes(0..8);

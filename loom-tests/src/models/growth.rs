@@ -4,7 +4,8 @@ use super::*;
 
 pub(super) fn grown(nodes: &[u64]) -> Arc<Rig> {
     let rig = Rig::new(Mode::Cached, 0xfff);
-    assert!(nodes.iter().all(|&node| rig.engine.add_node(node, at(5))));
+    assert!(nodes.iter().all(|&node| rig.engine.add_node(node, at(5)..at(20))));
+    rig.engine.extend_added_nodes(at(20));
     rig
 }
 
@@ -22,7 +23,7 @@ fn growing_against_a_caller() {
     // Its floor is the word's tick, or a later one.
     for (floor, cases) in [(5, &["refused", "new node"][..]), (6, &["refused"])] {
         model(cases, move || {
-            let grow = move |rig: &Rig| rig.engine.add_node(9, at(floor));
+            let grow = move |rig: &Rig| rig.engine.add_node(9, at(floor)..at(20));
             let (ids, _) = race(&grown(&[]), |rig| rig.ids(1), grow);
             let is_allowed = |&id: &u64| node_of(id) == 9 && tick_of(id) >= floor as u64;
             assert!(ids.iter().all(is_allowed), "{ids:x?} is outside its node's window");
@@ -55,9 +56,27 @@ fn losing_one_node_of_several_against_a_caller() {
         let rig = grown(&[2, 9]);
         rig.pass(16);
         rig.engine.announce_tick(Micros::MIN);
-        let lose = |rig: &Rig| (rig.engine.remove_node(2), rig.engine.extend(grant(40, 5)));
+        let lose = |rig: &Rig| {
+            rig.engine.remove_node(2);
+            rig.engine.extend_added_nodes(at(40));
+            rig.engine.extend(grant(40, 5));
+        };
         let (ids, _) = race(&rig, |rig| rig.ids(1), lose);
         assert!(ids.iter().all(|&id| node_of(id) == 7), "{ids:x?} is outside its node's window");
         if ids.is_empty() { "refused" } else { "own node" }
+    });
+}
+
+/// The generator's own lease goes on, and that of the added node has run out.
+#[test]
+fn taking_away_the_last_added_node_against_a_caller_who_is_past_its_ceiling() {
+    model(&["own node"], || {
+        let rig = grown(&[2]);
+        rig.engine.extend(grant(40, 5));
+        let open = |tick| move |rig: &Rig| rig.engine.word().next_run(Bounds::at(Tick(tick)), 1);
+        assert_eq!(node_of(open(6)(&rig).unwrap().first), 2);
+        let (run, _) = race(&rig, open(25), |rig| rig.engine.remove_node(2));
+        assert_eq!(node_of(run.unwrap().first), 7, "an ID is outside its node's window");
+        "own node"
     });
 }

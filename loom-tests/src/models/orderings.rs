@@ -36,7 +36,8 @@ fn who_sees_the_new_ceiling_sees_the_new_node() {
 fn who_sees_an_added_node_comes_after_the_check_of_its_floor() {
     model(SEEN_OR_NOT, || {
         let (rig, (mark, look)) = (growth::grown(&[]), marks());
-        let grow = move |rig: &Rig| (mark.store(true, Relaxed), rig.engine.add_node(9, at(5)));
+        let grow =
+            move |rig: &Rig| (mark.store(true, Relaxed), rig.engine.add_node(9, at(5)..at(20)));
         let call = move |rig: &Rig| {
             let seen = rig.engine.has_node(9);
             assert!(!seen || look.load(Relaxed), "not published");
@@ -54,6 +55,19 @@ fn who_sees_the_word_after_a_removal_does_not_find_the_node() {
         let (used_until, id) = race(&rig, |rig| rig.engine.remove_node(2), open);
         assert!(node_of(id) != 2 || used_until > at(8), "not published");
         case(node_of(id) == 7)
+    });
+}
+
+#[test]
+fn who_finds_the_word_on_an_added_node_heeds_the_ceiling_of_that_node() {
+    model(SEEN_OR_NOT, || {
+        let rig = growth::grown(&[]);
+        rig.engine.extend(grant(40, 5));
+        let open = |rig: &Rig, tick| rig.engine.word().next_run(Bounds::at(Tick(tick)), 1).unwrap();
+        let grow = move |rig: &Rig| (rig.engine.add_node(2, at(5)..at(20)), open(rig, 6)).1;
+        let (early, late) = race(&rig, grow, move |rig| open(rig, 25));
+        assert_eq!(node_of(late.first), 7, "not published");
+        case(node_of(early.first) == 2)
     });
 }
 

@@ -106,6 +106,18 @@ fn a_node_change_against_a_caller() {
 }
 
 #[test]
+fn a_change_to_a_shorter_lease_against_a_caller() {
+    model(&["old node", "refused"], || {
+        let rig = Rig::new(Mode::Precise, 0x810);
+        let open = |rig: &Rig| rig.engine.word().next_run(Bounds::at(Tick(15)), 1).ok();
+        let (run, ()) = race(&rig, open, |rig| rig.engine.move_to(2, at(6), at(10)).unwrap());
+        let ids: Vec<_> = [run, open(&rig)].into_iter().flatten().map(|run| run.first).collect();
+        assert!(ids.iter().all(|&id| node_of(id) == 7), "{ids:x?} is outside its node's window");
+        if ids.is_empty() { "refused" } else { "old node" }
+    });
+}
+
+#[test]
 fn a_ticker_that_goes_idle_against_a_caller() {
     // If it was idle before, the caller may be a slow waker, whom the ticker overtakes.
     for was_idle in [false, true] {

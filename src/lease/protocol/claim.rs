@@ -6,8 +6,7 @@
 
 use std::ops::Range;
 
-use super::Request;
-use super::lanes::Lane;
+use super::lanes::Limit;
 use crate::error::Error;
 use crate::store::record::{Contents, Key, Record, Swap, Token};
 use crate::time::Micros;
@@ -23,9 +22,8 @@ pub(super) struct Claim {
     /// No earlier ID of these nodes reached this time.
     pub(super) floor: Micros,
     pub(super) phase: Phase,
-    /// The lane that claims took when its nodes were chosen.
-    pub(super) lane: Lane,
-    /// The store's recent change, as it was known at the latest grant.
+    pub(super) limit: Limit,
+    /// The store's latest change, as it was known when the nodes were chosen or last granted.
     pub(super) last_change: Option<Micros>,
     /// Ascending, and at least one.
     nodes: Vec<Node>,
@@ -67,19 +65,17 @@ impl Node {
 
 impl Claim {
     /// A claim on the nodes from `first` on, whose records were `before`.
-    pub(super) fn new(id: u64, first: u64, before: Vec<Record>, floor: Micros, lane: Lane) -> Self {
+    pub(super) fn new(
+        id: u64,
+        first: u64,
+        before: Vec<Record>,
+        floor: Micros,
+        limit: Limit,
+        last_change: Option<Micros>,
+    ) -> Self {
         let node = |(number, before)| Node { number, before, acknowledged: None, unsure: vec![] };
         let nodes = (first..).zip(before).map(node).collect();
-        Self { id, floor, phase: Phase::Claiming, lane, last_change: None, nodes, forgotten: false }
-    }
-
-    /// Whether a holder that the store has just forgotten would be in another lane. One that has not
-    /// released these nodes shows that holders are in this lane too.
-    pub(super) fn is_safe_by_its_lane(&self, request: &Request) -> bool {
-        self.lane == Lane::Spare
-            && request.pool.len() > 1
-            && self.lane.test(request)(self.nodes().start)
-            && self.nodes.iter().all(|node| node.before.token.is_none())
+        Self { id, floor, phase: Phase::Claiming, limit, last_change, nodes, forgotten: false }
     }
 
     pub(super) fn nodes(&self) -> Range<u64> {

@@ -97,9 +97,20 @@ impl ClockCheck {
         self.credible_store_time(now).map_or(now.wall, |store| store.max(now.wall))
     }
 
+    /// The store's time at `now`, or the host's if the store has no clock.
+    pub(super) fn store_time(&self, now: Now) -> Micros {
+        let (then, store) = self.checked;
+        store.map_or(now.wall, |store| store + (now.steady - then.steady))
+    }
+
+    /// Steady time at the latest check.
+    pub(super) fn checked_at(&self) -> Micros {
+        self.checked.0.steady
+    }
+
     /// The store's time at `now`, unless it is far ahead of the generator and of its own past.
     fn credible_store_time(&self, now: Now) -> Option<Micros> {
-        let store = self.checked.1? + (now.steady - self.checked.0.steady);
+        let store = self.checked.1.map(|_| self.store_time(now))?;
         let expected = self.believed_store.map_or(Micros::MIN, |store| store + now.steady);
         (store <= now.wall.max(now.reached).max(expected) + LARGEST_DISAGREEMENT).then_some(store)
     }

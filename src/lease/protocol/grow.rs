@@ -1,10 +1,13 @@
 //! Extra nodes, for a generator that keeps filling its ticks. **They can be dropped at any moment.**
 //!
-//! So they need none of the care that the holder's own node gets. They are renewed to its ceiling,
-//! the generator's ceiling is the least of all, and at any doubt they go back.
+//! So they need none of the care that the holder's own node gets. On a server they come from the short
+//! lane, and have its short leases. The generator goes on with its own node alone when those run out.
 
+use super::changes::earlier_clock;
 use super::claim::{Claim, Phase};
-use super::lanes::Lane;
+use super::lanes::Limit;
+use super::ranking::SHORT_LANE_OPENS;
+use super::search::Search;
 use super::{Action, GeneratorSide, Holder};
 use crate::engine::Demand;
 use crate::error::Error;
@@ -14,32 +17,40 @@ use crate::time::{Micros, Now};
 
 /// How often a holder that has grown looks whether it needs its nodes, and whether others do. Each
 /// look reads all records.
-pub(crate) const REVIEW_EVERY: Micros = Micros::secs(10);
+const REVIEW_EVERY: Micros = Micros::secs(10);
 /// Extra nodes go back when only this much of their lease is left, in percent. The store is then too
 /// slow to renew them all.
 const LEAST_LEFT: i64 = 40;
+/// The same for a short lease, which is then two seconds from its end.
+const LEAST_LEFT_OF_A_SHORT_LEASE: i64 = 60;
 /// After this many writes in a row have failed, an extra node is left to run out.
 const MOST_TRIES: u8 = 3;
+/// Closing spends this long on giving extra nodes back. The rest run out within seconds.
+const LONGEST_RELEASE: Micros = Micros::secs(1);
+/// Growth leaves one in this many of its nodes free, and at least one, for processes that start.
+const FREE_SHARE: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Growth {
     extras: Vec<Extra>,
-    /// How many blocks to have, the holder's own included. It needs a read of all records.
+    /// How far the generator has been told that it may use them. It never falls.
+    granted: Micros,
+    /// How many nodes to have, the holder's own included. It needs a read of all records.
     plan: Option<usize>,
-    /// The most blocks that a tick has used since the latest plan, and the steady time of that plan.
+    /// The most nodes that a tick has used since the latest plan, and the steady time of that plan.
     most_used: usize,
     planned_at: Micros,
     /// The pool had no room, or the store took no claim, so growing waits until this steady time.
     rest_until: Micros,
     /// The time of the latest write. It counts only after another read has shown no change of the store.
     unchecked_write: Option<Now>,
+    /// Steady time when closing began to give them back.
+    releasing_since: Option<Micros>,
 }
 
 #[derive(Clone, Debug)]
 struct Extra {
     claim: Claim,
-    /// [`Lanes::state`](super::Lanes::state) when it was chosen.
-    chosen_in: Option<(Micros, Lane)>,
     /// How far the generator may use it; `None` if it was never given it.
     ceiling: Option<Micros>,
     /// A time that its IDs have not reached, once it is being given back.
@@ -78,7 +89,7 @@ impl Growth {
     }
 
     /// How far the generator may use all of them.
-    pub(super) fn ceiling(&self) -> Micros {
+    fn ceiling(&self) -> Micros {
         self.in_use().filter_map(|extra| extra.ceiling).fold(Micros::MAX, Ord::min)
     }
 
@@ -94,9 +105,8 @@ impl Growth {
     pub(super) fn acknowledged(&mut self, swap: &Swap, now: Now) {
         let Some(extra) = self.written_to(swap) else { return };
         extra.failed_writes = 0;
-        if extra.claim.acknowledged(swap) {
-            self.unchecked_write = Some(now);
-        }
+        extra.claim.acknowledged(swap);
+        self.unchecked_write = Some(now);
     }
 
     pub(super) fn refused(&mut self, swap: &Swap) {
@@ -110,7 +120,18 @@ impl Growth {
     }
 
     /// The next write that gives one back, when no ID will be made at or past `used_until`.
-    pub(super) fn release(&mut self, contents: &Contents, used_until: Micros) -> Option<Swap> {
+    pub(super) fn release(
+        &mut self,
+        contents: &Contents,
+        now: Now,
+        used_until: Micros,
+    ) -> Option<Swap> {
+        let latest = self.unchecked_write.map_or(now.steady, |write| write.steady.max(now.steady));
+        if contents.alive.is_none()
+            && latest - *self.releasing_since.get_or_insert(latest) > LONGEST_RELEASE
+        {
+            self.extras.clear();
+        }
         for extra in self.extras.iter_mut().filter(|extra| extra.claim.phase == Phase::Holding) {
             (extra.claim.phase, extra.used_until) = (Phase::GivingBack, used_until);
         }
@@ -125,8 +146,8 @@ impl Holder {
     /// contacts, about once a second and whenever the demand is lasting.
     pub(crate) fn review(&mut self, demand: Demand, now: Now) {
         let most = match self.request.layout.has_node_between_time_and_sequence() {
-            true => (MOST_NODES as u64 / self.request.pool.width).min(self.request.pool.len() / 2),
-            false => 1,
+            true if self.request.may_grow => (MOST_NODES as u64).min(self.request.pool.len() / 2),
+            _ => 1,
         };
         let (growth, every) = (&mut self.growth, REVIEW_EVERY.min(self.request.term));
         let held = growth.in_use().count() + 1;
@@ -151,8 +172,10 @@ impl Holder {
         now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> bool {
-        let (own_ceiling, unchecked) = (self.ceiling(), self.growth.unchecked_write);
-        let too_short = self.wanted(self.clocks.trusted(unchecked.unwrap_or(now)), LEAST_LEFT);
+        let unchecked = self.growth.unchecked_write;
+        let latest = self.clocks.trusted(unchecked.unwrap_or(now));
+        let too_short = self.wanted(latest, LEAST_LEFT);
+        let too_short = too_short.min(self.wanted_for_extras(latest, LEAST_LEFT_OF_A_SHORT_LEASE));
         let mut is_forgotten = false;
         for extra in &mut self.growth.extras {
             let is_lost = match (extra.claim.phase, extra.ceiling) {
@@ -163,15 +186,15 @@ impl Holder {
                     extra.claim.is_lost(contents, ceiling).unwrap_or(true)
                 }
             };
-            if is_lost || extra.chosen_in != self.lanes.state() {
+            if is_lost || extra.claim.last_change != self.changes.latest() {
                 extra.withdraw(is_lost, generator);
                 continue;
             }
             let unconfirmed = extra.claim.first_unconfirmed(contents, Micros::MIN);
             let ceiling = extra.claim.ceiling();
             if unchecked.is_none() && matches!(unconfirmed, Ok(None)) {
-                if extra.claim.phase == Phase::Claiming && ceiling >= own_ceiling {
-                    let is_used = generator.grew(extra.claim.nodes(), extra.claim.floor..ceiling);
+                if extra.claim.phase == Phase::Claiming && ceiling >= self.growth.granted {
+                    let is_used = generator.grew(extra.first(), extra.claim.floor..ceiling);
                     extra.claim.phase = if is_used { Phase::Holding } else { Phase::GivingBack };
                 }
                 extra.ceiling = (extra.claim.phase == Phase::Holding).then_some(ceiling);
@@ -181,7 +204,27 @@ impl Holder {
                 self.growth.rest_until = now.steady + REVIEW_EVERY.min(self.request.term);
             }
         }
+        if self.growth.in_use().next().is_some() {
+            self.growth.granted = self.growth.granted.max(self.growth.ceiling());
+            generator.extended_extras(self.growth.ceiling());
+        }
         is_forgotten
+    }
+
+    /// The ceiling that leaves `percent` of an extra node's lease. It is never past the holder's own.
+    fn wanted_for_extras(&self, now: Now, percent: i64) -> Micros {
+        match self.is_on_a_server() {
+            true => self.ceiling().min(self.end_of_a_short_lease(now, percent)),
+            false => self.ceiling(),
+        }
+    }
+
+    /// Extra nodes that reach as far as the holder's own are renewed together with that one.
+    pub(super) fn time_to_renew_extras(&self, now: Now) -> Micros {
+        match self.growth.ceiling() {
+            ceiling if ceiling < self.ceiling() => ceiling - self.wanted_for_extras(now, 80),
+            _ => Micros::MAX,
+        }
     }
 
     /// The next action that extra nodes need, if any.
@@ -198,11 +241,11 @@ impl Holder {
             let is_gone = || extra.failed_writes >= MOST_TRIES || extra.release(contents).is_none();
             extra.claim.phase != Phase::GivingBack || !is_gone()
         });
-        let ceiling = self.ceiling();
+        let [due, ceiling] = [85, 100].map(|percent| self.wanted_for_extras(now, percent));
         for extra in &mut self.growth.extras {
             let swap = if extra.claim.phase == Phase::GivingBack {
                 extra.release(contents)
-            } else if let Some(node) = extra.claim.first_unconfirmed(contents, ceiling)? {
+            } else if let Some(node) = extra.claim.first_unconfirmed(contents, due)? {
                 let nonce = generator.random()?;
                 Some(extra.claim.write(node, contents, ceiling, nonce, &self.request.holder)?)
             } else {
@@ -214,38 +257,48 @@ impl Holder {
         Ok(self.growth.unchecked_write.take().map(|_| Action::Read))
     }
 
-    /// **Growth leaves room for processes that start.** It stops when half of the lane is taken, and
-    /// is undone when three quarters are.
+    /// **Growth leaves room for processes that start,** and is undone when those have taken half of that room.
     fn follow_plan(
         &mut self,
-        blocks: usize,
+        nodes: usize,
         contents: &Contents,
         now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<(), Error> {
-        let room = self.room_to_grow(contents, now);
-        let blocks = if 4 * room.taken > 3 * room.size { 1 } else { blocks };
+        let (mut candidates, own) = (self.blocks_for_growth(), self.all_nodes());
+        let kept_free = (candidates.len() / FREE_SHARE).max(1);
+        candidates.retain(|start| !own.contains(start));
+        let survey = self.survey(candidates.into_iter(), contents, now).unwrap_or_default();
+        let (free, mut usable) = (survey.good.len() + survey.last_resorts.len(), survey.good);
+        let nodes = if 2 * free < kept_free { 1 } else { nodes };
         let kept = self.growth.extras.iter_mut().filter(|it| it.claim.phase != Phase::GivingBack);
         let mut held = 1;
         for extra in kept {
-            match held < blocks {
+            match held < nodes {
                 true => held += 1,
                 false => extra.withdraw(false, generator),
             }
         }
-        let count = (blocks - held).min((room.size / 2).saturating_sub(room.taken));
-        if count.min(room.free.len()) == 0 {
-            self.growth.rest_until = now.steady + REVIEW_EVERY.min(self.request.term);
-            // A plan to keep or to give back says nothing against growing again.
-            if blocks == held && 2 * room.taken < room.size {
-                self.growth.rest_until = now.steady;
-            }
+        let opens_in = self.changes.recent().map_or(Micros::ZERO, |change| {
+            change + SHORT_LANE_OPENS - earlier_clock(contents, now)
+        });
+        let can_lease = !self.is_on_a_server() || self.fits_a_short_lease(now);
+        usable.retain(|block| can_lease && opens_in <= Micros::ZERO && block.floor <= now.reached);
+        let count = (nodes - held).min(free.saturating_sub(kept_free)).min(usable.len());
+        // A plan to keep or to give back says nothing against growing again.
+        if count == 0 && (nodes > held || free <= kept_free) {
+            let rest = REVIEW_EVERY.min(self.request.term);
+            let rest = if opens_in > Micros::ZERO { opens_in.min(REVIEW_EVERY) } else { rest };
+            self.growth.rest_until = now.steady + rest;
         }
-        for block in room.free.into_iter().take(count) {
-            let (id, lane) = (Token::extra_claim(generator.random()?), self.lanes.lane());
+        if self.is_on_a_server() {
+            let order = Search::new(own.first().copied(), self.search.aim);
+            usable.sort_by_cached_key(|block| order.place_of(block.start));
+        }
+        for block in usable.into_iter().take(count) {
+            let (id, change) = (Token::extra_claim(generator.random()?), self.changes.latest());
             self.growth.extras.push(Extra {
-                claim: Claim::new(id, block.start, block.records, block.floor, lane),
-                chosen_in: self.lanes.state(),
+                claim: Claim::new(id, block.start, block.records, block.floor, Limit::None, change),
                 ceiling: None,
                 used_until: Micros::MIN,
                 failed_writes: 0,

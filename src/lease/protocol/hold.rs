@@ -5,13 +5,18 @@
 
 use std::mem;
 
+use super::changes::store_clock;
 use super::claim::{Claim, Phase};
-use super::lanes::Lane;
+use super::lanes::{Lane, Limit, ROUND, SHORT_TERM, TURN};
+use super::ranking::{FURTHEST_FOR_A_SHORT_LEASE, Ranking};
 use super::search::Search;
 use super::{Action, Check, GeneratorSide, Holder};
 use crate::error::Error;
 use crate::store::record::{Contents, Swap};
 use crate::time::{Micros, Now};
+
+/// However short its term is, a holder leaves a spare node this long before the node's next turn.
+const LEAST_TIME_TO_MOVE: Micros = Micros::secs(60);
 
 #[derive(Clone, Debug)]
 pub(super) struct Move {
@@ -21,8 +26,10 @@ pub(super) struct Move {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reason {
-    /// The spare lane must be empty before the next loss.
-    ToTheMainLane,
+    /// The other lanes should be empty before the next loss.
+    MainLaneIsOpen,
+    /// The lease has a [`Limit`], and needs a node where it can be as long as its term.
+    LimitIsNear,
     /// Other copies of a snapshot may be using the old nodes, so those are left to run out.
     Restored,
 }
@@ -35,15 +42,13 @@ impl Holder {
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         let Some(claim) = &self.claim else { return Ok(Action::Done) };
-        let (first, floor, lane) = (claim.nodes().start, claim.floor, self.lanes.lane());
+        let (first, floor) = (claim.nodes().start, claim.floor);
+        let wanted = self.first_ceiling(now, floor, claim.limit);
         let now = Now { reached: now.reached.max(floor), ..now };
-        let above_the_past = floor.max(self.ceiling()) + self.request.layout.tick;
-        let wanted = self.wanted(now, 100).max(above_the_past);
         let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
-        let is_outdated = claim.lane != lane && !lane.test(&self.request)(first);
-        if (is_outdated && lane == Lane::Spare) || claim.is_overtaken(contents)? {
+        if claim.last_change != self.changes.latest() || claim.is_overtaken(contents)? {
             claim.phase = Phase::GivingBack;
-            self.search = Search::after_lost_race(claim.id, lane);
+            self.search = self.search.after_lost_race(claim.id);
             return self.give_back(contents);
         }
         if let Some(node) = claim.first_unconfirmed(contents, Micros::MIN)? {
@@ -55,24 +60,36 @@ impl Holder {
         if mem::replace(&mut self.check, Check::NotNeeded) == Check::Needed {
             return Ok(Action::Read);
         }
-        let (id, ceiling) = (claim.id, claim.ceiling());
-        (claim.phase, claim.last_change) = (Phase::Holding, self.lanes.recent_change());
-        self.search = self.next_search(id);
+        let ceiling = claim.ceiling();
+        claim.phase = Phase::Holding;
         (self.granted, self.may_be_a_copy) = (Some((first, ceiling)), false);
         self.clocks.note_start(floor, now, self.request.term);
         self.growth.abandon(generator);
         let used_until = generator.claimed(first, floor, ceiling)?;
-        if let Some(Move { from, reason: Reason::ToTheMainLane }) = self.moving.take() {
-            self.left = Some((from, used_until));
+        if let Some(moving) = self.moving.take().filter(|it| it.reason != Reason::Restored) {
+            self.left = Some((moving.from, used_until));
         }
         self.has_tried_to_move = true;
         self.hold(contents, now, generator)
     }
 
+    /// The ceiling of a new lease. Only a short lease may end before the present one.
+    pub(super) fn first_ceiling(&self, now: Now, floor: Micros, limit: Limit) -> Micros {
+        let now = Now { reached: now.reached.max(floor), ..now };
+        let past = if limit == Limit::ShortTerm { floor } else { floor.max(self.ceiling()) };
+        self.wanted_within(limit, now, 100).max(past + self.request.layout.tick)
+    }
+
+    /// Whether a short lease would reach further than the generator's present lease.
+    pub(super) fn ends_before_a_short_lease(&self, store_clock: Micros) -> bool {
+        self.ceiling() + self.request.layout.tick < store_clock + SHORT_TERM
+    }
+
     /// Where the node is the top field, few may be left above it, so the next one is taken.
-    fn next_search(&self, random: u64) -> Search {
+    fn start_a_search(&mut self, random: u64, contents: &Contents, now: Now) {
         let random = self.request.random.and(Some(random)).filter(|_| !self.request.is_ranked());
-        Search::new(random, self.lanes.lane())
+        self.search = Search::new(random, Ranking::new(self, contents, now).aim);
+        self.waiting_since = None;
     }
 
     pub(super) fn hold(
@@ -81,33 +98,36 @@ impl Holder {
         now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
+        let Some(limit) = self.claim.as_ref().map(|it| it.limit) else { return Ok(Action::Done) };
         // Due a little before it is planned, so that a planned contact always renews.
-        let (granted, mut due) = (self.ceiling(), self.wanted(now, 85));
+        let (granted, mut due) = (self.ceiling(), self.wanted_within(limit, now, 85));
         if self.check == Check::UnderWay {
             // Or a slow store would be written to again and again, and nothing be granted.
             due = Micros::MIN;
         } else if self.may_be_a_copy {
             due = due.max(granted + Micros(1));
         }
-        let wanted = self.wanted(now, 100).max(due);
+        let wanted = self.wanted_within(limit, now, 100).max(due);
         let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
-        let first = claim.nodes().start;
+        let (first, id, last_change) = (claim.nodes().start, claim.id, claim.last_change);
         if claim.is_newly_forgotten(contents)? {
-            return Ok(self.note_a_loss(now, generator));
+            return Ok(self.note_a_loss(last_change, now, generator));
         }
         // Whoever took the node after our lease may be among the forgotten.
-        let change = self.lanes.recent_change();
-        let ran_out_before_a_change =
-            change != claim.last_change && change.is_some_and(|change| granted <= change);
-        if ran_out_before_a_change || claim.is_lost(contents, granted)? {
+        let change = self.changes.latest();
+        let ran_out_before_a_change = change != last_change
+            && self.changes.recent().is_some()
+            && change.is_some_and(|change| granted <= change);
+        let is_taken = claim.is_lost(contents, granted)?;
+        if ran_out_before_a_change || is_taken {
             // The generator may use all of the nodes up to `granted`, so they are left to run out.
             if let Some(swap) = claim.restore_ceiling(contents, granted)? {
                 return Ok(Action::Write(swap));
             }
             (self.claim, self.check) = (None, Check::NotNeeded);
-            self.search = self.search.in_lane(self.lanes.lane());
+            self.start_a_search(id, contents, now);
             self.growth.abandon(generator);
-            generator.lost(first);
+            generator.lost(first, is_taken);
             return Ok(Action::Read);
         }
         if let Some(node) = claim.first_unconfirmed(contents, due)? {
@@ -122,20 +142,40 @@ impl Holder {
         }
         (claim.last_change, self.check, self.may_be_a_copy) = (change, Check::NotNeeded, false);
         self.granted = Some((first, claim.ceiling()));
+        self.checks_often = self.needs_to_check_often(first, limit, contents, now);
+        generator.extended(self.clocks.grant(self.ceiling()));
         if self.check_extras(contents, now, generator) {
-            return Ok(self.note_a_loss(now, generator));
+            return Ok(self.note_a_loss(last_change, now, generator));
         }
-        generator.extended(self.clocks.grant(self.ceiling().min(self.growth.ceiling())));
         match self.tend_extras(contents, now, generator)? {
             Some(action) => Ok(action),
-            None => self.tidy(first, contents, generator),
+            None => self.tidy(first, limit, contents, now, generator),
         }
     }
 
-    fn note_a_loss(&mut self, now: Now, generator: &mut dyn GeneratorSide) -> Action {
+    /// Whether a newcomer could be given this node after a loss. Such a newcomer waits a few seconds,
+    /// so the holder keeps the node if it writes its record again in that time.
+    fn needs_to_check_often(&self, node: u64, limit: Limit, contents: &Contents, now: Now) -> bool {
+        let (lane, is_large) = (self.lanes.lane_of(node), self.lanes.is_large());
+        let is_protected = is_large && (lane == Lane::Main || limit != Limit::None);
+        let is_in_danger = match limit {
+            Limit::NextTurn(next) => store_clock(contents, now) < next - ROUND + TURN,
+            _ => !is_large && lane == Lane::Spare && self.changes.recent().is_some(),
+        };
+        // Without an identity, only a holder can notice a failover.
+        is_in_danger || (contents.forgets_easily && (!is_protected || contents.identity.is_empty()))
+    }
+
+    /// `last_change` is the store's latest change when the store still had the record.
+    fn note_a_loss(
+        &mut self,
+        last_change: Option<Micros>,
+        now: Now,
+        generator: &mut dyn GeneratorSide,
+    ) -> Action {
         self.record_lost_at = Some(now.steady);
         generator.record_lost();
-        self.lanes.note_a_loss();
+        self.changes.note_a_loss(last_change);
         Action::Read
     }
 
@@ -143,28 +183,64 @@ impl Holder {
     fn tidy(
         &mut self,
         first: u64,
+        limit: Limit,
         contents: &Contents,
+        now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         if let Some(swap) = self.release_left(contents)? {
             return Ok(Action::Write(swap));
         }
-        if mem::take(&mut self.has_tried_to_move) || !self.is_misplaced(first) {
-            return Ok(Action::Done);
+        // The read that follows a claim has only some records, and the claimant is waiting.
+        if self.reservations.is_out_of_date && self.has_read_everything {
+            if let Some(swap) = self.reservations.restore(contents, self.changes.latest()) {
+                return Ok(Action::Write(swap));
+            }
+        } else if self.is_on_a_server() {
+            self.reservations.compare(contents, self.changes.latest());
         }
-        self.search = self.next_search(generator.random()?);
-        self.moving = self.claim.take().map(|from| Move { from, reason: Reason::ToTheMainLane });
+        let has_tried = mem::take(&mut self.has_tried_to_move);
+        let Some(reason) = self.reason_to_move(first, limit, now).filter(|_| !has_tried) else {
+            return Ok(Action::Done);
+        };
+        self.start_a_search(generator.random()?, contents, now);
+        self.moving = self.claim.take().map(|from| Move { from, reason });
         Ok(Action::Read)
     }
 
-    /// Whether a node is in the spare lane, which should be empty by now.
-    pub(super) fn is_misplaced(&self, node: u64) -> bool {
-        self.lanes.lane() == Lane::Main && !Lane::Main.test(&self.request)(node)
+    fn reason_to_move(&self, node: u64, limit: Limit, now: Now) -> Option<Reason> {
+        let is_settled = self.is_on_a_server() && self.changes.recent().is_none();
+        let is_near = match limit {
+            Limit::None => false,
+            Limit::NextTurn(next) => {
+                next <= self.wanted(now, 80).max(self.clocks.lease_time(now) + LEAST_TIME_TO_MOVE)
+            }
+            Limit::ShortTerm => is_settled || !self.fits_a_short_lease(now),
+        };
+        match is_settled && self.lanes.lane_of(node) != Lane::Main {
+            _ if is_near => Some(Reason::LimitIsNear),
+            is_misplaced => is_misplaced.then_some(Reason::MainLaneIsOpen),
+        }
+    }
+
+    /// Whether the generator's time is far enough below the end of a short lease.
+    pub(super) fn fits_a_short_lease(&self, now: Now) -> bool {
+        now.wall.max(now.reached) <= self.clocks.store_time(now) + FURTHEST_FOR_A_SHORT_LEASE
+    }
+
+    pub(super) fn is_moving(&self, reason: Reason) -> bool {
+        self.moving.as_ref().is_some_and(|moving| moving.reason == reason)
+    }
+
+    pub(super) fn is_changing_lanes(&self) -> bool {
+        self.moving.is_some() && !self.is_moving(Reason::Restored)
     }
 
     /// This process may be a restored snapshot. Says whether it now looks for other nodes.
     pub(super) fn leave_as_a_copy(
         &mut self,
+        contents: &Contents,
+        now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<bool, Error> {
         (self.may_be_a_copy, self.check) = (true, Check::NotNeeded);
@@ -173,7 +249,7 @@ impl Holder {
         if !self.is_on_a_server() {
             return Ok(false);
         }
-        self.search = self.next_search(generator.random()?);
+        self.start_a_search(generator.random()?, contents, now);
         let held = self.claim.take().filter(|claim| claim.phase == Phase::Holding);
         let held = held.or(self.moving.take().map(|moving| moving.from));
         self.moving = held.map(|from| Move { from, reason: Reason::Restored });
@@ -184,6 +260,14 @@ impl Holder {
     pub(super) fn stay(&mut self) {
         self.claim = self.moving.take().map(|moving| moving.from);
         (self.has_tried_to_move, self.check) = (true, Check::NotNeeded);
+    }
+
+    /// Gives up a move for which no node was found. A lease that its limit would end goes on without one.
+    pub(super) fn stay_for_want_of_a_node(&mut self) {
+        if let Some(Move { from, reason: Reason::LimitIsNear }) = &mut self.moving {
+            from.limit = Limit::None;
+        }
+        self.stay();
     }
 
     pub(super) fn give_back(&mut self, contents: &Contents) -> Result<Action, Error> {

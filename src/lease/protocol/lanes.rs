@@ -1,153 +1,120 @@
-//! Keeping away from holders that the store has forgotten. **One loss of records costs no ID.**
+//! The three lanes of a pool. **A lane's rule bounds the leases on its nodes,** so a newcomer knows
+//! without any record when a lease that the store has forgotten must be over.
 //!
-//! A pool has two lanes, and holders are in the main one. A record notes each sign that the store
-//! may have lost writes; a namespace's first use looks the same. Until every lease from before
-//! that change is over, claims take the spare lane, where no forgotten holder is. Then they take
-//! the main lane again, and holders in the spare lane move over.
+//! | Lane | A lease there ends | So after a change of the store, a node is safe |
+//! |---|---|---|
+//! | Main | within a term | after the longest term |
+//! | Short | within [`SHORT_TERM`] | after [`SHORT_TERM`] |
+//! | Spare | before the node's next turn | during its turn, except for claims of that same turn |
 //!
-//! Where lanes cannot help, a claim waits for holders to write their records again, if they do
-//! that within seconds.
+//! A small pool has too few nodes for turns. Its spare nodes are safe after one change only.
 
 use super::Request;
 use crate::layout::Pool;
-use crate::store::SERVER_TERM;
-use crate::store::record::{self, Change, Contents, Key, LARGEST_DISAGREEMENT, Swap};
-use crate::time::{Micros, Now};
+use crate::time::Micros;
 
-/// The lanes take turns in runs of this many nodes, so that pools which overlap agree on them, and
+/// The longest lease in the short lane, by the store's clock.
+pub(super) const SHORT_TERM: Micros = Micros::secs(10);
+/// How long each spare node is open to claims, once in each [`ROUND`].
+pub(super) const TURN: Micros = Micros::secs(30);
+/// A turn, the six minutes until the main lane opens, four fifths of the default term, and some slack.
+/// So a holder with the default term gets to the main lane before its lease is shorter than usual.
+pub(super) const ROUND: Micros = Micros::secs(640);
+
+/// The lanes alternate in runs of this many nodes, so that pools which overlap agree on them, and
 /// so do holders of one node and of up to this many.
 const LONGEST_RUN: u64 = 32;
+/// From this many blocks on, a pool nearly always has a spare node whose turn it is.
+const LARGE_POOL: u64 = 128;
+/// A pool of fewer blocks has no short lane, and so no growth on a server.
+const LEAST_POOL_WITH_A_SHORT_LANE: u64 = 16;
 
-/// Which nodes a claim prefers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Lane {
     Main,
     Spare,
-    /// After two changes close together, forgotten holders may be anywhere.
-    Both,
+    Short,
 }
 
-impl Lane {
-    /// A test of whether the block that starts at a node is in this lane.
-    ///
-    /// Where the node is the top field, a holder can only move up. The lanes then take turns node
-    /// by node, so that each has one of the other lane close above it.
-    pub(super) fn test(self, request: &Request) -> impl Fn(u64) -> bool + use<> {
-        let pool = request.pool;
-        let run = if request.is_ranked() { 1 } else { run_of(pool) };
-        move |start| match self {
-            _ if pool.len() == 1 => true,
-            Self::Both => true,
-            lane => (start / pool.step / run % 2 == 1) == (lane == Self::Main),
-        }
-    }
+/// How far a lease may reach, apart from its term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Limit {
+    None,
+    /// The start of the node's next turn.
+    NextTurn(Micros),
+    /// [`SHORT_TERM`] ahead of the store's clock.
+    ShortTerm,
 }
 
-/// The longest run, in blocks, that gives each lane half of the pool.
-fn run_of(pool: Pool) -> u64 {
-    let (first, len) = (pool.first / pool.step, pool.len());
-    let is_fair = |&run: &u64| {
-        let main_below = |end: u64| end / (2 * run) * run + (end % (2 * run)).saturating_sub(run);
-        (2 * (main_below(first + len) - main_below(first))).abs_diff(len) <= 1
-    };
-    let mut runs = (0..=LONGEST_RUN.ilog2()).rev().map(|power| (1 << power) / pool.step);
-    runs.find(|run| *run > 0 && is_fair(run)).unwrap_or(1)
-}
-
-/// The time by the host's clock or the store's, whichever is behind.
-pub(super) fn earlier_clock(contents: &Contents, now: Now) -> Micros {
-    contents.clock.unwrap_or(now.wall).min(now.wall)
-}
-
-/// What a holder knows of the store's latest change.
-#[derive(Clone, Debug, Default)]
+/// How one pool is divided.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Lanes {
-    /// From the latest read that showed no newer change.
-    latest: Option<(Change, Lane)>,
-    /// The store has lost a record of ours, and may show no other sign of that.
-    has_seen_a_loss: bool,
-    /// The layout's record was written after the latest read, and the identity may depend on it.
-    needs_a_read: bool,
-    /// The change that a claim has waited for, and the steady time at which that wait ends.
-    wait: Option<(Micros, Micros)>,
+    pool: Pool,
+    /// In blocks.
+    run: u64,
+    /// Whether a generator with this layout and pool could have extra nodes.
+    is_fit_to_grow: bool,
 }
 
 impl Lanes {
-    pub(super) fn lane(&self) -> Lane {
-        self.latest.map_or(Lane::Both, |(_, lane)| lane)
+    /// Where the node is the top field, a holder can only move up. The lanes then alternate node
+    /// by node, so that each node has one of every other lane close above it.
+    pub(super) fn of(request: &Request) -> Self {
+        let run = if request.is_ranked() { 1 } else { run_of(request.pool) };
+        let is_fit_to_grow =
+            request.layout.has_node_between_time_and_sequence() && request.pool.width == 1;
+        Self { pool: request.pool, run, is_fit_to_grow }
     }
 
-    /// Differs after each change of the store, and of the lane.
-    pub(super) fn state(&self) -> Option<(Micros, Lane)> {
-        self.latest.map(|(change, lane)| (change.at, lane))
+    pub(super) fn is_large(self) -> bool {
+        self.pool.len() >= LARGE_POOL
     }
 
-    /// When the latest change was noticed, if leases from before it may still be in use.
-    pub(super) fn recent_change(&self) -> Option<Micros> {
-        self.latest.filter(|(_, lane)| *lane != Lane::Main).map(|(change, _)| change.at)
+    /// The lane of the block that starts at this node. A large pool's spare lane needs half of the
+    /// pool for its turns, and a small pool's main lane needs half for its holders.
+    pub(super) fn lane_of(self, start: u64) -> Lane {
+        let has_a_short_lane =
+            self.is_fit_to_grow && self.pool.len() >= LEAST_POOL_WITH_A_SHORT_LANE;
+        match start / self.pool.step / self.run % 4 {
+            _ if self.pool.len() == 1 => Lane::Main,
+            3 if self.is_large() => Lane::Short,
+            1 | 3 => Lane::Main,
+            _ if self.is_large() || !has_a_short_lane => Lane::Spare,
+            _ if self.place_in_even_runs(start) % 2 == 1 => Lane::Short,
+            _ => Lane::Spare,
+        }
     }
 
-    /// How long forgotten holders may still need to write their records again. A wrong clock
-    /// cannot make the wait longer.
-    pub(super) fn time_for_holders(&mut self, contents: &Contents, now: Now) -> Option<Micros> {
-        let (change, longest) = (self.recent_change()?, contents.rewritten_within?);
-        let left = (change + longest - earlier_clock(contents, now)).min(longest);
-        let known = self.wait.filter(|(at, _)| *at == change);
-        let (_, end) = *self.wait.insert(known.unwrap_or((change, now.steady + left)));
-        Some(end - now.steady).filter(|&wait| wait > Micros::ZERO)
+    /// The start of a spare node's latest turn that is not after `time`. Steps of the golden ratio
+    /// spread the turns of any part of a pool evenly over the round.
+    pub(super) fn latest_turn(self, start: u64, time: Micros) -> Micros {
+        let fraction = self.place_in_even_runs(start).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        let first = Micros::millis((fraction.cast_signed() * ROUND.as_millis()) >> 32);
+        time - Micros((time - first).0.rem_euclid(ROUND.0))
     }
 
-    pub(super) fn note_a_loss(&mut self) {
-        self.has_seen_a_loss = true;
+    /// Whether it is this block's turn.
+    pub(super) fn is_open(self, start: u64, time: Micros) -> bool {
+        self.has_turns(start) && time - self.latest_turn(start, time) < TURN
     }
 
-    pub(super) fn wait_for_a_read(&mut self) {
-        self.needs_a_read = true;
+    pub(super) fn has_turns(self, start: u64) -> bool {
+        self.is_large() && self.lane_of(start) == Lane::Spare
     }
 
-    /// Says so once.
-    pub(super) fn is_waiting_for_a_read(&mut self) -> bool {
-        std::mem::take(&mut self.needs_a_read)
+    fn place_in_even_runs(self, start: u64) -> u64 {
+        let block = start / self.pool.step;
+        block / (2 * self.run) * self.run + block % self.run
     }
+}
 
-    /// Reads the record of changes, or gives the write that it needs first. `earlier` and `later`
-    /// are the present time by the two clocks.
-    pub(super) fn update(
-        &mut self,
-        contents: &Contents,
-        [earlier, later]: [Micros; 2],
-        term: Micros,
-    ) -> Option<Swap> {
-        // A holder that the store knows nothing of most likely has the default term.
-        let term = term.max(SERVER_TERM.into()).up_to_millis();
-        // Its clock may be ahead of the store's, and its lease with it.
-        let end_of = |at: Micros, term: Micros| at + term + LARGEST_DISAGREEMENT;
-        let intact_since = contents.intact_since.unwrap_or(Micros::MIN);
-        let old = contents.texts.get(&Key::Change).and_then(|text| Change::parse(text));
-        // Some users of a store may not ask for its identity. They must not undo the others' record.
-        let known = old.filter(|_| contents.identity.is_empty()).map(|old| old.identity);
-        let identity = known.unwrap_or_else(|| record::hash(contents.identity.bytes()));
-        let is_recent = old.is_some_and(|old| later < old.until);
-        let still_holds = |old: &Change| {
-            old.identity == identity
-                && intact_since <= old.at
-                && (is_recent || !self.has_seen_a_loss)
-        };
-        let new = match old.filter(still_holds) {
-            Some(old) if old.term >= term => {
-                let after_it = if old.is_second { Lane::Both } else { Lane::Spare };
-                let lane = if earlier < old.until { after_it } else { Lane::Main };
-                (self.latest, self.has_seen_a_loss) = (Some((old, lane)), false);
-                return None;
-            }
-            Some(old) => Change { term, until: old.until.max(end_of(old.at, term)), ..old },
-            None => {
-                let at = later.max(intact_since).up_to_millis();
-                let until = end_of(at, old.map_or(term, |old| old.term.max(term)));
-                let until = old.map_or(until, |old| old.until.max(until));
-                Change { at, until, term, is_second: is_recent, identity }
-            }
-        };
-        Some(contents.set(Key::Change, new.to_string()))
-    }
+/// The longest run, in blocks, for which the odd runs are half of the pool.
+fn run_of(pool: Pool) -> u64 {
+    let (first, len) = (pool.first / pool.step, pool.len());
+    let is_fair = |&run: &u64| {
+        let odd_below = |end: u64| end / (2 * run) * run + (end % (2 * run)).saturating_sub(run);
+        (2 * (odd_below(first + len) - odd_below(first))).abs_diff(len) <= 1
+    };
+    let mut runs = (0..=LONGEST_RUN.ilog2()).rev().map(|power| (1 << power) / pool.step);
+    runs.find(|run| *run > 0 && is_fair(run)).unwrap_or(1)
 }

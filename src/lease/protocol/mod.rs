@@ -4,34 +4,52 @@
 //! **Only an acknowledged write grants a ceiling.** A record can be visible before it is durable,
 //! so a write with an unknown result is made again, even when a read shows that it landed.
 //!
-//! `search` chooses nodes within `lanes`, `claim` keeps track of the writes to them, and `hold` goes
-//! from claiming to renewing and moving. `grow` adds nodes under load. `reserve` is for writers that lease nothing.
+//! | File | Has |
+//! |---|---|
+//! | `hold` | The life of a claim: making it, renewing it, moving and giving it back. |
+//! | `claim` | What one claim has written, and whether the store still shows that. |
+//! | `changes`, `lanes` | Noticing that the store may have forgotten, and which nodes are safe then. |
+//! | `candidates`, `search`, `survey`, `ranking`, `choice` | The steps from a pool to one free node. |
+//! | `clocks` | Which clock to believe. |
+//! | `grow` | Extra nodes, under load. |
+//! | `reserve`, `reservations` | Making reservations, and writing lost ones back. |
 
+mod candidates;
+mod changes;
+mod choice;
 mod claim;
 mod clocks;
 mod grow;
 mod hold;
 mod lanes;
 mod namespace;
+mod ranking;
+mod reservations;
 mod reserve;
 mod search;
+mod survey;
 
 use std::ops::Range;
 
+use changes::Changes;
+use choice::{Choice, LOOK_EVERY};
 use claim::{Claim, Phase};
 use clocks::ClockCheck;
 use grow::Growth;
-pub(crate) use grow::REVIEW_EVERY;
-use hold::{Move, Reason};
-use lanes::{Lane, Lanes};
+use hold::Move;
+use lanes::{Lanes, Limit, SHORT_TERM};
+use reservations::Reservations;
 pub(crate) use reserve::{Reserver, Wish};
-use search::Search;
+use search::{Aim, SampledLanes, Search};
 
 use crate::error::Error;
 use crate::layout::{Layout, Pool};
 use crate::store::record::{Contents, Key, Swap};
+use crate::sys::container::Container;
 use crate::time::{Grant, Micros, Now, Tick};
 
+/// How often a holder reads its record while a newcomer could be given its node after a loss.
+const CHECK_EVERY: Micros = Micros::secs(1);
 /// What a new holder asks for beyond a time that is already ahead of the clock. A crash loses
 /// it, so it is small; the first renewal must fit in it, so it is many round trips.
 const FIRST_HEADROOM: Micros = Micros::millis(50);
@@ -47,6 +65,12 @@ pub(crate) struct Request {
     pub(crate) holder: String,
     /// A random number, on a server. In a directory, nodes are taken in order.
     pub(crate) random: Option<u64>,
+    /// Whether to take extra nodes under load.
+    pub(crate) may_grow: bool,
+    /// The container that a directory's user runs in.
+    pub(crate) container: Option<Container>,
+    /// False on a test's clock, where no wait would end.
+    pub(crate) waits: bool,
 }
 
 impl Request {
@@ -76,24 +100,28 @@ pub(crate) trait GeneratorSide {
     /// reached there. `None` if one of them is using a node.
     fn exclude_storeless(&mut self, nodes: Range<u64>) -> Option<Micros>;
 
-    /// Move to this node. The ceiling is at least a tick above the floor and any earlier ceiling.
+    /// Move to this node. The ceiling is at least a tick above the floor.
     /// It returns a time that no ID of the node before has reached.
     fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, Error>;
 
     /// The node's lease now reaches this far.
     fn extended(&mut self, grant: Grant);
 
-    /// Use these nodes too, for this window, which reaches the generator's ceiling. Says whether it does.
-    fn grew(&mut self, nodes: Range<u64>, window: Range<Micros>) -> bool;
+    /// Use this node too, within this window. Says whether it does.
+    fn grew(&mut self, node: u64, window: Range<Micros>) -> bool;
 
-    /// Stop using the extra nodes that start here. It returns a time that none of their IDs has reached.
+    /// The lease of each extra node now reaches this far.
+    fn extended_extras(&mut self, ceiling: Micros);
+
+    /// Stop using this extra node. It returns a time that none of the node's IDs has reached.
     fn shrank(&mut self, node: u64, is_lost: bool) -> Micros;
 
     /// The store has lost a write that it had acknowledged.
     fn record_lost(&mut self);
 
-    /// Another holder has the node. What was granted of it stays valid.
-    fn lost(&mut self, node: u64);
+    /// The holder has given the node up. What was granted of it stays valid. `is_taken` is false if no
+    /// other holder shows, but the lease ran out before a change of the store.
+    fn lost(&mut self, node: u64, is_taken: bool);
 }
 
 #[derive(Clone, Debug)]
@@ -102,17 +130,22 @@ pub(crate) struct Holder {
     /// Steady time at the start.
     born: Micros,
     search: Search,
+    /// Steady time when the present search first found no safe node.
+    waiting_since: Option<Micros>,
     /// Where a directory's claims start, once that has been read.
     start: Option<u64>,
     lanes: Lanes,
+    changes: Changes,
     claim: Option<Claim>,
     /// The claim that the generator uses while another is being made.
     moving: Option<Move>,
     /// The claim that it has moved away from, and the time that its IDs did not reach.
     left: Option<(Claim, Micros)>,
     growth: Growth,
-    /// Whether the pool was last found full, with extra nodes of others in it. Those will come back.
-    expects_a_node: bool,
+    reservations: Reservations,
+    /// Whether the latest read asked for all records.
+    has_read_everything: bool,
+    checks_often: bool,
     /// Whether a move has been tried since the last renewal.
     has_tried_to_move: bool,
     /// The node and ceiling that the generator was last given.
@@ -136,17 +169,26 @@ enum Check {
 
 impl Holder {
     pub(crate) fn new(request: Request, now: Now) -> Self {
+        // The first read on a server serves a claim whether or not the store has changed.
+        let aim = match request.random {
+            Some(_) => Aim { lanes: SampledLanes::Main, turns_at: Some(now.wall) },
+            None => Aim { lanes: SampledLanes::All, turns_at: None },
+        };
         Self {
             born: now.steady,
-            search: Search::new(request.random, Lane::Both),
+            search: Search::new(request.random, aim),
+            waiting_since: None,
             start: request.random.map(|_| 0),
+            lanes: Lanes::of(&request),
             request,
-            lanes: Lanes::default(),
+            changes: Changes::default(),
             claim: None,
             moving: None,
             left: None,
             growth: Growth::default(),
-            expects_a_node: false,
+            reservations: Reservations::default(),
+            has_read_everything: false,
+            checks_often: false,
             has_tried_to_move: false,
             granted: None,
             clocks: ClockCheck::new(now),
@@ -161,11 +203,17 @@ impl Holder {
     }
 
     /// The keys that the next action depends on; `None` for all.
-    pub(crate) fn keys(&self) -> Option<Vec<Key>> {
+    pub(crate) fn begin_a_read(&mut self) -> Option<Vec<Key>> {
+        let keys = self.keys();
+        self.has_read_everything = keys.is_none();
+        keys
+    }
+
+    fn keys(&self) -> Option<Vec<Key>> {
         if self.start.is_none() {
             return Some(namespace::KEYS.into());
         }
-        if self.growth.has_a_plan() {
+        if self.growth.has_a_plan() || self.reservations.is_out_of_date {
             return None;
         }
         let mut nodes: Vec<_> = self.claims().flat_map(Claim::nodes).collect();
@@ -174,8 +222,9 @@ impl Holder {
             let blocks = self.blocks_to_read()?.into_iter();
             nodes.extend(blocks.flat_map(|start| self.request.pool.block(start)));
         }
-        let change = self.is_on_a_server().then_some(Key::Change);
-        Some(nodes.into_iter().map(Key::Node).chain([Key::Layout]).chain(change).collect())
+        let of_a_server =
+            [Key::Change, Key::Reserved].into_iter().filter(|_| self.is_on_a_server());
+        Some(nodes.into_iter().map(Key::Node).chain([Key::Layout]).chain(of_a_server).collect())
     }
 
     fn claims(&self) -> impl Iterator<Item = &Claim> {
@@ -194,22 +243,24 @@ impl Holder {
         self.nodes().chain(self.growth.nodes()).collect()
     }
 
-    pub(crate) fn expects_a_node(&self) -> bool {
-        self.expects_a_node
+    /// The longest time between two reads of its records, even if the store fails.
+    pub(crate) fn check_every(&self) -> Micros {
+        if self.checks_often { CHECK_EVERY } else { Micros::MAX }
     }
 
-    /// The next action towards holding a node with time to spare. `contents` covers [`Self::keys`],
-    /// and was read after `now`.
+    /// The next action towards holding a node with time to spare. `contents` covers what
+    /// [`Self::begin_a_read`] asked for, and was read after `now`.
     pub(crate) fn keep(
         &mut self,
         contents: &Contents,
         now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
-        if self.clocks.check(now, contents.clock) && self.leave_as_a_copy(generator)? {
+        let is_restored = self.clocks.check(now, contents.clock);
+        let now = self.clocks.trusted(now);
+        if is_restored && self.leave_as_a_copy(contents, now, generator)? {
             return Ok(Action::Read);
         }
-        let now = self.clocks.trusted(now);
         if self.granted.is_none() {
             self.clocks.admit_newcomer(now)?;
         }
@@ -217,20 +268,18 @@ impl Holder {
             return Ok(action);
         }
         // Some servers take renewals and refuse claims. What the move has written runs out.
-        if self.is_changing_lanes() && self.ceiling() <= self.wanted(now, 80) {
+        if self.is_changing_lanes() && self.time_to_renewal(now) <= Micros::ZERO {
             self.stay();
         }
         if self.claim.is_none() {
             match self.choose(contents, now, generator) {
-                Ok(None) if !self.has_searched_enough() => return Ok(Action::Read),
-                Ok(Some(claim)) if !claim.is_safe_by_its_lane(&self.request) => {
-                    match self.lanes.time_for_holders(contents, now) {
-                        Some(wait) => return Ok(Action::Wait(wait)),
-                        None => self.claim = Some(claim),
-                    }
-                }
-                Ok(None) | Err(_) if self.moving.is_some() => self.stay(),
-                chosen => self.claim = chosen?,
+                Ok(Choice::Claim(claim)) => self.claim = Some(claim),
+                Ok(Choice::Later(Micros::ZERO)) => return Ok(Action::Read),
+                // Its lease must be renewed meanwhile, so it tries again at its next contact.
+                Ok(Choice::Later(_)) if self.is_changing_lanes() => self.stay(),
+                Ok(Choice::Later(wait)) => return Ok(Action::Wait(wait)),
+                Err(error) if self.moving.is_none() => return Err(error),
+                Ok(Choice::Stay) | Err(_) => self.stay_for_want_of_a_node(),
             }
         }
         match self.claim.as_ref().map(|claim| claim.phase) {
@@ -259,17 +308,17 @@ impl Holder {
         if !self.is_on_a_server() {
             return Ok(None);
         }
-        if self.lanes.is_waiting_for_a_read() {
+        if self.changes.is_waiting_for_a_read() {
             return Ok(Some(Action::Read));
         }
-        let times = [lanes::earlier_clock(contents, now), self.clocks.lease_time(now)];
-        Ok(self.lanes.update(contents, times, self.request.term).map(Action::Write))
+        let lease_time = self.clocks.lease_time(now);
+        Ok(self.changes.update(contents, now, lease_time, self.request.term).map(Action::Write))
     }
 
     /// The store has made `swap`, and durably. `now` is after its answer.
     pub(crate) fn acknowledged(&mut self, swap: &Swap, now: Now) {
         if swap.key == Key::Layout {
-            self.lanes.wait_for_a_read();
+            self.changes.wait_for_a_read();
         }
         self.growth.acknowledged(swap, now);
         let (is_over, is_on_a_server) = (now.wall >= self.ceiling(), self.is_on_a_server());
@@ -287,7 +336,7 @@ impl Holder {
         let Some(claim) = &mut self.claim else { return };
         claim.refused(swap);
         if !claim.has_written() {
-            self.search = Search::after_lost_race(claim.id, self.lanes.lane());
+            self.search = self.search.after_lost_race(claim.id);
             self.claim = None;
         }
     }
@@ -310,7 +359,7 @@ impl Holder {
                 self.stay();
             }
         }
-        let swap = swap.or_else(|| self.growth.release(contents, used_until));
+        let swap = swap.or_else(|| self.growth.release(contents, now, used_until));
         Ok(swap.map_or(Action::Done, Action::Write))
     }
 
@@ -320,8 +369,28 @@ impl Holder {
         if self.growth.has_a_plan() {
             return Micros::ZERO;
         }
-        let renewal = self.ceiling() - self.wanted(self.clocks.trusted(now), 80);
-        renewal.min(self.clocks.time_to_check(now))
+        let trusted = self.clocks.trusted(now);
+        let is_at_its_limit = self.limit() == Limit::NextTurn(self.ceiling())
+            && self.ceiling() <= self.wanted(trusted, 80);
+        let look = match is_at_its_limit || self.reservations.is_out_of_date {
+            true => self.clocks.checked_at() + LOOK_EVERY - now.steady,
+            false => Micros::MAX,
+        };
+        let renewal = self.time_to_renewal(trusted).min(self.time_to_renew_extras(trusted));
+        renewal.min(look).min(self.clocks.time_to_check(now))
+    }
+
+    fn time_to_renewal(&self, now: Now) -> Micros {
+        match self.limit() {
+            Limit::NextTurn(next) if next <= self.ceiling() => Micros::MAX,
+            limit => self.ceiling() - self.wanted_within(limit, now, 80),
+        }
+    }
+
+    /// The limit of the lease that the generator uses.
+    fn limit(&self) -> Limit {
+        let held = self.claims().find(|claim| claim.phase == Phase::Holding);
+        held.map_or(Limit::None, |claim| claim.limit)
     }
 
     /// What is wrong with the store or the clocks, if anything.
@@ -329,8 +398,7 @@ impl Holder {
         // For as long as another process could still be using a lease from that time.
         if self.record_lost_at.is_some_and(|found| now.steady - found < self.request.term) {
             let message = "the store had lost the record of this lease, and it has been written \
-                again. Look for a failover, a restore, a flush or a dropped table, and make any lost \
-                reservation again";
+                again. Look for a failover, a restore, a flush or a dropped table";
             return Some(Error::warning(message));
         }
         self.clocks.warning(now, self.request.term)
@@ -346,6 +414,21 @@ impl Holder {
         let headroom = term.min(FIRST_HEADROOM + age.scaled(1, 4));
         let by_clock = self.clocks.lease_time(now) + term.scaled(percent, 100);
         by_clock.max(now.reached + headroom.scaled(percent, 100))
+    }
+
+    /// The same for a lease with a limit.
+    fn wanted_within(&self, limit: Limit, now: Now, percent: i64) -> Micros {
+        self.wanted(now, percent).min(match limit {
+            Limit::None => Micros::MAX,
+            Limit::NextTurn(next) => next,
+            Limit::ShortTerm => self.end_of_a_short_lease(now, percent),
+        })
+    }
+
+    /// A whole fleet may have short leases, so they are renewed half as often as their term would
+    /// suggest: each percent below 100 counts twice.
+    fn end_of_a_short_lease(&self, now: Now, percent: i64) -> Micros {
+        self.clocks.store_time(now) + SHORT_TERM.scaled(2 * percent - 100, 100)
     }
 
     /// The time that the generator has not reached. Without a lease it waits in tick 0.

@@ -7,9 +7,11 @@ use crate::store::record::{self, Contents, Key, Swap};
 /// The layout comes first, so that a read which shows it also shows the start.
 pub(super) const KEYS: [Key; 2] = [Key::Layout, Key::Start];
 
-/// A new directory starts at one of the nodes from 1 to this, by chance. Two machines that should
+/// A new directory starts at one of this many nodes, by chance. Two machines that should
 /// share a store, and have a directory each, then rarely meet.
-const LAST_START: u64 = 959;
+const STARTS: u64 = 928;
+/// Other generators have the nodes below this by default.
+const FIRST_START: u64 = 32;
 
 /// The next write that gives a new namespace its layout. `start` is a random number for a
 /// directory, and `None` for a server.
@@ -23,7 +25,9 @@ pub(super) fn prepare(
     let ours = layout.geometry();
     let Some(text) = contents.texts.get(&Key::Layout) else {
         return Ok(Some(match start.filter(|_| !contents.texts.contains_key(&Key::Start)) {
-            Some(random) => contents.set(Key::Start, record::start_text(1 + random % LAST_START)),
+            Some(random) => {
+                contents.set(Key::Start, record::start_text(FIRST_START + random % STARTS))
+            }
             None => contents.set(Key::Layout, record::layout_text(&ours)),
         }));
     };

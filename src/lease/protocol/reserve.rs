@@ -5,8 +5,8 @@
 
 use std::ops::RangeInclusive;
 
+use super::candidates::TOP_SHARE;
 use super::namespace;
-use super::search::TOP_SHARE;
 use crate::error::{Error, ErrorKind, quoted};
 use crate::layout::Layout;
 use crate::store::record::{self, Contents, Key, LARGEST_DISAGREEMENT, Record, Swap};
@@ -34,6 +34,8 @@ pub(crate) struct Reserver {
     pub(crate) written: Vec<(u64, Record)>,
     /// Whether a node was not reserved before.
     pub(crate) is_new: bool,
+    /// Whether holders have been told of the acknowledged records.
+    is_announced: bool,
 }
 
 impl Reserver {
@@ -43,13 +45,13 @@ impl Reserver {
         layout: Layout,
         term: Micros,
     ) -> Self {
-        Self { wish, nodes, layout, term, written: Vec::new(), is_new: false }
+        Self { wish, nodes, layout, term, written: Vec::new(), is_new: false, is_announced: false }
     }
 
     /// The keys that the next writes depend on; `None` for all.
     pub(crate) fn keys(&self) -> Option<Vec<Key>> {
         let nodes = self.nodes.clone().map(Key::Node);
-        let keys = || namespace::KEYS.into_iter().chain(nodes).collect();
+        let keys = || namespace::KEYS.into_iter().chain(nodes).chain([Key::Reserved]).collect();
         (!matches!(self.wish, Wish::OneUnused(_))).then(keys)
     }
 
@@ -88,11 +90,16 @@ impl Reserver {
             };
             swaps.push(contents.replace(node, new).0);
         }
+        // A directory does not forget, so its holders need not remember.
+        if swaps.is_empty() && !self.written.is_empty() && !self.is_announced && start.is_none() {
+            swaps.push(contents.set(Key::Reserved, record::reserved_text(random)));
+        }
         Ok(swaps)
     }
 
     /// The store has made `swap`, and durably.
     pub(crate) fn acknowledged(&mut self, swap: &Swap) -> Result<(), Error> {
+        self.is_announced = swap.key == Key::Reserved;
         if let Key::Node(node) = swap.key {
             let old = swap.old.as_ref().map(|old| Record::parse(swap.key, old)).transpose()?;
             self.is_new |= old.is_none_or(|old| old.reservation().is_none());

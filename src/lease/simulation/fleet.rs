@@ -1,159 +1,201 @@
-//! A fleet with real terms, over many minutes, whose store loses records or whose snapshots are restored.
+//! A fleet with real terms, over many minutes. Each member calls the store when its thread would, and
+//! the fleet notes each moment at which two members may use one node.
+
+use std::collections::HashMap;
 
 use super::*;
 
-const MINUTE: Duration = Duration::from_secs(60);
-const TERM: Micros = Micros::secs(300);
+const STEP: Duration = Duration::from_millis(500);
+const SECOND: Micros = Micros::secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Loss {
-    Everything,
-    /// To a standby that lacks the last moments.
+pub(super) enum Fault {
+    /// It loses nothing, but nobody can know that.
+    Restart,
+    LossOfEverything,
+    /// To the latest backup or standby.
     Failover,
-    OldBackup,
 }
 
-impl World<'_> {
-    fn settle(&mut self, process: &mut Process) {
-        process.view = None;
-        assert!((0..60).any(|_| self.talk(process, 0)));
+pub(super) struct Member {
+    pub(super) process: Process,
+    /// Whether it asks for extra nodes.
+    pub(super) is_busy: bool,
+    /// It is cut off from the store until this time, and goes on making IDs.
+    pub(super) silent_until: Micros,
+    /// The times of its latest contact and its next.
+    contacted: Micros,
+    pause: Option<Micros>,
+    /// Each node that it may use, and since when.
+    nodes: HashMap<u64, Micros>,
+}
+
+/// Two members may use one node.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Overlap {
+    pub(super) node: u64,
+    /// When the first of them got the node, and when the second did.
+    pub(super) claims: [Micros; 2],
+    /// The end of the first one's latest silence.
+    pub(super) silent_until: Micros,
+}
+
+pub(super) struct Fleet<'a> {
+    pub(super) world: World<'a>,
+    pub(super) pool: Pool,
+    pub(super) members: Vec<Member>,
+    /// The time of each fault. The first use of the store is one too, unless that was long ago.
+    pub(super) faults: Vec<Micros>,
+    pub(super) overlaps: Vec<Overlap>,
+}
+
+impl<'a> Fleet<'a> {
+    pub(super) fn new(random: Rng, layout: &str, pool: Pool, tally: &'a mut Tally) -> Self {
+        let mut world =
+            World::new(random, layout.parse().unwrap(), Store::new(Kind::Server), tally);
+        // The turns of spare nodes depend on the time.
+        world.time = START + Micros::millis(world.random.i64(0..1_000_000));
+        let faults = vec![world.time];
+        Self { world, pool, members: Vec::new(), faults, overlaps: Vec::new() }
     }
 
-    fn holder(&mut self, nodes: u64) -> Process {
-        let mut process = self.spawn_with(0, nodes, 1, TERM);
-        self.settle(&mut process);
-        process
+    /// With a store that has been in use for long.
+    pub(super) fn settled(mut self) -> Self {
+        self.world.store = self.world.store.with_a_change(&self.world.layout, START);
+        self.faults.clear();
+        self
     }
 
-    /// Each renews once a minute.
-    fn run_for(&mut self, minutes: u32, fleet: &mut [Process]) {
-        for _ in 0..minutes {
-            self.pass(MINUTE, fleet);
-            fleet.iter_mut().for_each(|process| self.settle(process));
+    pub(super) fn start(&mut self, term: Micros, is_busy: bool) {
+        let (nodes, width) = (self.pool.last + self.pool.width, self.pool.width);
+        let process = self.world.spawn_with(0, nodes, width, term);
+        self.add(process, is_busy);
+    }
+
+    /// Starts a copy of a snapshot, whose clock is then set right.
+    pub(super) fn restore(&mut self, snapshot: &Process) {
+        let process = self.world.copy(snapshot);
+        process.dial.set_wall(self.world.time.system_time());
+        self.add(process, false);
+    }
+
+    fn add(&mut self, process: Process, is_busy: bool) {
+        self.members.push(Member {
+            process,
+            is_busy,
+            silent_until: Micros::MIN,
+            contacted: self.world.time,
+            pause: Some(Micros::ZERO),
+            nodes: HashMap::new(),
+        });
+    }
+
+    pub(super) fn suffer(&mut self, fault: Fault) {
+        match fault {
+            Fault::Restart => self.world.store.restarts += 1,
+            Fault::LossOfEverything => self.world.store.empty(),
+            Fault::Failover => self.world.store.forget(),
+        }
+        self.faults.push(self.world.time);
+    }
+
+    pub(super) fn run_for(&mut self, time: Micros) {
+        let end = self.world.time + time;
+        while self.world.time < end {
+            self.step();
         }
     }
-}
 
-/// A store that has been in use for long.
-fn world<'a>(seed: u64, layout: &str, tally: &'a mut Tally) -> World<'a> {
-    let layout = layout.parse().unwrap();
-    let store = Store::new(Kind::Server).with_a_change(&layout, START);
-    World::new(Rng::with_seed(seed), layout, store, tally)
-}
-
-/// One loss, at any moment of any call, among holders that are paused, cut off and restarted. The
-/// pool is so small that chance would not keep them apart.
-pub(super) fn survives_one_loss(seed: u64, tally: &mut Tally) {
-    // Where the node is the top field, a holder needs room to move up.
-    let (layout, nodes, width) =
-        [("default", 16, 1), ("time:41,node:10,seq:2", 128, 4), ("node:10,time:41,seq:12", 256, 1)]
-            [seed as usize % 3];
-    let mut world = world(seed, layout, tally);
-    let loss = world.random.choice([Loss::Everything, Loss::Failover, Loss::OldBackup]).unwrap();
-    let (loss_at, lag) = (world.random.u32(300..600), world.random.u32(1..40));
-    let spawn = |world: &mut World| {
-        // Python's default term, and the crate's.
-        let term = Micros::secs(world.random.choice([60, 300]).unwrap());
-        world.spawn_with(0, nodes, width, term)
-    };
-    let mut fleet: Vec<_> = (0..5).map(|_| spawn(&mut world)).collect();
-    let mut silent_until = [0; 5];
-    for step in 0..1200 {
-        match loss {
-            Loss::Failover if step + lag == loss_at => world.store.back_up(),
-            Loss::OldBackup if step == 20 => world.store.back_up(),
-            _ if step == loss_at => (_, world.has_forgotten) = (world.store.forget(), true),
-            _ => {}
+    /// Half a second. The members take turns at the store, and a few stop in the middle of a contact.
+    pub(super) fn step(&mut self) {
+        self.world.time = self.world.time + STEP.into();
+        let (time, world) = (self.world.time, &mut self.world);
+        let mut calling = Vec::new();
+        for (index, member) in self.members.iter_mut().enumerate() {
+            member.process.dial.advance(STEP);
+            if member.is_due(time) {
+                calling.push(index);
+            }
         }
-        world.pass(Duration::from_secs(1), &fleet);
-        for (process, silent_until) in fleet.iter_mut().zip(&mut silent_until) {
-            match world.random.u32(0..300) {
-                0 => *silent_until = step + world.random.u32(0..400),
-                1..4 if step >= *silent_until => process.closing = true,
-                _ => {}
-            }
-            if seed % 3 == 1 && world.random.u32(0..30) == 0 {
-                world.review(process);
-            }
-            let is_due =
-                process.holder.time_to_contact(process.generator.engine.now()) <= Micros::ZERO;
-            if step >= *silent_until && (is_due || process.closing || world.random.u32(0..20) == 0)
-            {
-                let calls = world.random.u32(1..8);
-                if (0..calls).any(|_| world.talk(process, 0)) && process.closing {
-                    world.end(process);
-                    *process = spawn(&mut world);
+        let (mut closed, mut calls_left) = (Vec::new(), 400 * calling.len());
+        while let Some(place) = world.random.choice(0..calling.len()) {
+            let member = &mut self.members[calling[place]];
+            calls_left -= 1;
+            assert!(calls_left > 0, "the calls never end: {:?}", *member.process.holder);
+            member.contacted = time;
+            member.pause = match world.call_the_store(&mut member.process, 0) {
+                Ok(Action::Done) if member.process.closing => {
+                    closed.push(calling[place]);
+                    None
+                }
+                Ok(Action::Done) => None,
+                Ok(Action::Wait(time)) => Some(time),
+                Err(_) => Some(SECOND),
+                Ok(_) if world.random.u32(0..200) == 0 => Some(Micros::ZERO),
+                Ok(_) => continue,
+            };
+            calling.swap_remove(place);
+        }
+        closed.sort_unstable();
+        closed.into_iter().rev().for_each(|index| _ = self.members.remove(index));
+        self.look_for_overlaps();
+    }
+
+    /// It compares what the engines may use, since few ticks are full enough to reach an extra node.
+    fn look_for_overlaps(&mut self) {
+        let (layout, time) = (self.world.layout, self.world.time);
+        let mut users = HashMap::new();
+        for member in &mut self.members {
+            let engine = &member.process.generator.engine;
+            let (word, is_open) = (engine.word(), engine.can_go_on(engine.now()));
+            let is_leased = |ceiling| is_open && time < layout.start_of(ceiling);
+            let first = layout.node_of(word.node_bits());
+            let own = (first..first + self.pool.width).filter(|_| is_leased(word.ceiling()));
+            let extra = word.added_nodes().filter(|_| is_leased(word.ceiling_of_added_nodes()));
+            let since = |node| (node, member.nodes.get(&node).copied().unwrap_or(time));
+            member.nodes = own.chain(extra.map(|bits| layout.node_of(bits))).map(since).collect();
+            for (&node, &since) in &member.nodes {
+                let user = (since, member.silent_until);
+                let Some(other) = users.insert(node, user) else { continue };
+                let (first, second) = (user.min(other), user.max(other));
+                if second.0 == time {
+                    let (claims, silent_until) = ([first.0, second.0], first.1);
+                    self.overlaps.push(Overlap { node, claims, silent_until });
                 }
             }
-            world.generate_once(process, 0);
         }
     }
-    let reports =
-        fleet.iter().map(|it| it.generator.engine.events().lost_records.get()).sum::<u64>();
-    world.count("reports of lost records", reports > 0);
 }
 
-#[test]
-fn one_loss_costs_no_id() {
-    let mut tally = Tally::new();
-    for seed in 0..seeds(150) {
-        println!("seed {seed}");
-        survives_one_loss(seed, &mut tally);
+impl Member {
+    pub(super) fn has_a_node(&self) -> bool {
+        !self.nodes.is_empty()
     }
-    let happened = ["reports of lost records", "moves", "growths", "shrinkings"];
-    assert!(happened.iter().all(|what| tally[what] > 20), "{tally:?}");
-}
 
-/// Whether one of ten new processes takes a node that is in use, in the default pool.
-fn overlaps(seed: u64, holders: usize, losses: &[Loss]) -> bool {
-    let tally = &mut Tally::new();
-    let mut world = world(seed, "default", tally);
-    let mut fleet: Vec<_> = (0..holders).map(|_| world.holder(1024)).collect();
-    let mut overlaps = false;
-    for &loss in losses {
-        world.run_for(2, &mut fleet);
-        fleet[0].closing = true;
-        world.settle(&mut fleet[0]);
-        if loss == Loss::Failover {
-            world.store.back_up();
+    fn is_due(&mut self, time: Micros) -> bool {
+        let Process { holder, generator, view, closing, .. } = &mut self.process;
+        let now = generator.engine.now();
+        if self.is_busy && view.is_none() {
+            let most_blocks = generator.engine.node_count();
+            holder.review(Demand { is_lasting: true, most_blocks }, now);
         }
-        fleet[0] = world.holder(1024);
-        world.store.forget();
-        for _ in 0..10 {
-            let new = world.holder(1024);
-            overlaps |= fleet.iter().any(|old| old.holder.nodes() == new.holder.nodes());
-            fleet.push(new);
-        }
-    }
-    overlaps
-}
-
-/// Prints the table of the manual, with `SIMULATION_SEEDS=2000`.
-#[test]
-fn newcomers_keep_off_forgotten_nodes() {
-    use Loss::{Everything, Failover};
-    let trials = seeds(100);
-    for (holders, losses) in [
-        (10, &[Everything][..]),
-        (10, &[Failover]),
-        (1, &[Failover]),
-        (10, &[Everything, Everything]),
-        (10, &[Failover, Failover]),
-    ] {
-        let count = (0..trials).filter(|&seed| overlaps(seed, holders, losses)).count() as u64;
-        println!("{holders} holders, {losses:?}: {count} of {trials} trials had an overlap");
-        // A random choice among all nodes would give 27 in 100 after two losses of everything.
-        let allowed = if losses.len() == 1 { 0 } else { trials * 27 / 100 };
-        assert!(count <= allowed, "a newcomer took a forgotten node");
+        let since = time - self.contacted;
+        let is_due = match self.pause {
+            Some(pause) => since >= pause,
+            None => since >= holder.check_every() || holder.time_to_contact(now) <= Micros::ZERO,
+        };
+        time >= self.silent_until && (is_due || *closing)
     }
 }
 
 #[test]
 fn copies_of_a_snapshot_that_are_restored_within_its_term_repeat_nothing() {
     for seed in 0..100 {
-        let tally = &mut Tally::new();
-        let mut world = world(seed, "default", tally);
-        let original = world.holder(16);
+        let (tally, layout) = (&mut Tally::new(), Layout::DEFAULT);
+        let store = Store::new(Kind::Server).with_a_change(&layout, START);
+        let mut world = World::new(Rng::with_seed(seed), layout, store, tally);
+        let mut original = world.spawn_with(0, 16, 1, Micros::secs(300));
+        assert!((0..60).any(|_| world.talk(&mut original, 0)));
         let snapshot = world.copy(&original);
         let mut fleet = vec![original];
         for step in 0..200 {

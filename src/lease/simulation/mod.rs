@@ -4,6 +4,7 @@
 
 mod fleet;
 mod oracle;
+mod promise;
 mod reserving;
 mod store;
 mod traces;
@@ -22,6 +23,7 @@ use super::leased_engine::LeasedEngine;
 use super::protocol::{Action, Request};
 use crate::clock::{Clock, Dial};
 use crate::engine::{Demand, Engine, Setup, Start};
+use crate::error::Error;
 use crate::layout::{Layout, Pool};
 use crate::lockfree::Batch;
 use crate::store::record::{Contents, Record, Swap};
@@ -65,6 +67,8 @@ struct World<'a> {
     random: Rng,
     layout: Layout,
     nodes: u64,
+    /// Whether claims wait, as they do on a real clock. Most runs of a few seconds must do without.
+    waits: bool,
     wrong: WrongClocks,
     time: Micros,
     store: Store,
@@ -86,6 +90,7 @@ impl<'a> World<'a> {
             random,
             layout,
             nodes: NODES,
+            waits: true,
             wrong,
             time,
             store,
@@ -119,7 +124,9 @@ impl<'a> World<'a> {
     }
 
     fn spawn(&mut self, host: usize) -> Process {
-        let width = self.random.u64(1..=self.layout.max_node_count().min(2));
+        // A block of nodes does not grow.
+        let is_block = self.random.u32(0..if self.nodes == NODES { 2 } else { 8 }) == 0;
+        let width = if is_block { self.layout.max_node_count().min(2) } else { 1 };
         let term = Micros(self.random.i64(40_000..LONGEST_TERM.0));
         self.spawn_with(host, self.nodes, width, term)
     }
@@ -131,12 +138,24 @@ impl<'a> World<'a> {
         let pool = Pool { first: 0, last: nodes - width, step: width, width };
         let generator = self.generator(Engine::new(&setup, Start::Unleased).unwrap());
         let random = (self.store.kind == Kind::Server).then(|| self.random.u64(..));
-        let request =
-            Request { layout, pool, term, first_term: term, holder: String::new(), random };
-        let holder = Holder::new(request, generator.engine.now());
+        let holder = Holder::new(self.request(pool, term, random), generator.engine.now());
         let name = self.random.u64(..);
         self.oracle.started(name);
         Process { name, setup, dial, holder, generator, view: None, closing: false, last_id: 0 }
+    }
+
+    fn request(&self, pool: Pool, term: Micros, random: Option<u64>) -> Request {
+        Request {
+            layout: self.layout,
+            pool,
+            term,
+            first_term: term,
+            holder: "web-1:42".into(),
+            random,
+            may_grow: pool.width == 1,
+            container: None,
+            waits: self.waits,
+        }
     }
 
     fn generator(&mut self, engine: Engine) -> LeasedEngine {
@@ -236,13 +255,18 @@ impl<'a> World<'a> {
         process.holder.review(Demand { is_lasting, most_blocks }, process.generator.engine.now());
     }
 
-    /// One read, or one write that has bad luck `misfortune` times in ten. Says whether it is done.
+    /// Says whether it is done.
     fn talk(&mut self, process: &mut Process, misfortune: u32) -> bool {
+        matches!(self.call_the_store(process, misfortune), Ok(Action::Done))
+    }
+
+    /// One read, or one write that has bad luck `misfortune` times in ten. Returns what is left to do.
+    fn call_the_store(&mut self, process: &mut Process, misfortune: u32) -> Result<Action, Error> {
         let Some((mut view, now)) = process.view.take() else {
             self.store.unlock_all_but(process.name, &process.holder.all_nodes());
-            let view = self.store.read(process.holder.keys(), process.name, self.time);
+            let view = self.store.read(process.holder.begin_a_read(), process.name, self.time);
             process.view = Some((view, process.generator.engine.now()));
-            return false;
+            return Ok(Action::Read);
         };
         let engine = process.generator.engine.clone();
         let sizes = || (engine.node_count(), engine.events().lost_leases.get());
@@ -252,14 +276,16 @@ impl<'a> World<'a> {
             false => process.holder.keep(&view, now, &mut process.generator),
         };
         let (after, word) = (sizes(), engine.word());
-        let times = self.layout.start_of(word.tick())..self.layout.start_of(word.ceiling());
-        word.added_nodes().for_each(|bits| self.oracle.may_use(self.layout.node_of(bits), &times));
+        let times =
+            self.layout.start_of(word.tick())..self.layout.start_of(word.ceiling_of_added_nodes());
+        let added = word.added_nodes().filter(|_| !engine.is_closed());
+        added.for_each(|bits| self.oracle.may_use(self.layout.node_of(bits), &times));
         if after.0 != before.0 {
             self.count(if after.0 > before.0 { "growths" } else { "shrinkings" }, true);
             let has_lost_one = after.1 > before.1 && !process.holder.nodes().is_empty();
             self.count("lost extra nodes", has_lost_one);
         }
-        let Ok(Action::Write(swap)) = action else { return matches!(action, Ok(Action::Done)) };
+        let Ok(Action::Write(swap)) = action else { return action };
         let unlucky = self.random.u32(0..10) < misfortune;
         if unlucky && self.store.kind != Kind::Directory && self.random.bool() {
             self.in_flight.push(swap);
@@ -271,7 +297,7 @@ impl<'a> World<'a> {
             view.texts.insert(swap.key, swap.new);
             process.view = Some((view, now));
         }
-        false
+        Ok(Action::Read)
     }
 
     fn pass(&mut self, time: Duration, processes: &[Process]) {
@@ -325,7 +351,10 @@ impl<'a> World<'a> {
                 self.pass(time, processes);
             }
             80..90 if self.nodes == NODES_TO_GROW_IN => self.review(process),
-            90..100 if kind == Kind::Directory && process.generator.engine.node_count() > 2 => {
+            90..100
+                if kind == Kind::Directory
+                    && process.generator.engine.word().added_nodes().count() > 0 =>
+            {
                 let extra = process.holder.all_nodes().pop().unwrap_or(0);
                 self.store.break_lock(extra);
                 self.take_over(extra);
@@ -401,7 +430,8 @@ fn simulate(seed: u64, tally: &mut Tally) {
         // Holders then move to the main lane during the run.
         store = store.with_a_change(&layout, START + Micros::millis(random.i64(0..3000)));
     }
-    let mut world = World { wrong, nodes, ..World::new(random, layout, store, tally) };
+    let waits = random.u32(0..8) == 0 || traces::are_wanted();
+    let mut world = World { wrong, nodes, waits, ..World::new(random, layout, store, tally) };
     let mut processes: Vec<_> = (0..PROCESSES).map(|host| world.spawn(host)).collect();
     let mut paused = 0;
     for _ in 0..4000 {

@@ -19,6 +19,8 @@ pub(super) struct Store {
     visible: Contents,
     /// What a failover goes back to.
     pub(super) durable: Contents,
+    /// The keys whose latest writes are visible and not durable.
+    unsynced: Vec<Key>,
     /// What forgetting goes back to.
     backup: Contents,
     /// The process that has each node's lock.
@@ -27,18 +29,36 @@ pub(super) struct Store {
     pub(super) clock_error: Micros,
     /// How often its identity has changed.
     pub(super) restarts: u64,
+    /// As Redis does.
+    pub(super) forgets_easily: bool,
 }
 
 impl Store {
     pub(super) fn new(kind: Kind) -> Self {
-        let (visible, durable, backup, locks) = Default::default();
-        Self { kind, visible, durable, backup, locks, clock_error: Micros::ZERO, restarts: 0 }
+        let (visible, durable, unsynced, backup, locks) = Default::default();
+        let (clock_error, restarts, forgets_easily) = Default::default();
+        Self {
+            kind,
+            visible,
+            durable,
+            unsynced,
+            backup,
+            locks,
+            clock_error,
+            restarts,
+            forgets_easily,
+        }
     }
 
     /// Only what was asked for, so that a holder that relies on more goes wrong.
     pub(super) fn read(&self, keys: Option<Vec<Key>>, reader: u64, time: Micros) -> Contents {
-        let mut contents = self.visible.clone();
-        contents.texts.retain(|key, _| keys.as_ref().is_none_or(|keys| keys.contains(key)));
+        let entry = |key| Some((key, self.visible.texts.get(&key)?.clone()));
+        let texts = match keys {
+            Some(keys) => keys.into_iter().filter_map(entry).collect(),
+            None => self.visible.texts.clone(),
+        };
+        let mut contents =
+            Contents { texts, forgets_easily: self.forgets_easily, ..Contents::default() };
         if self.kind == Kind::Directory {
             let others = self.locks.iter().filter(|&(_, &holder)| holder != reader);
             contents.alive = Some(others.map(|(&node, _)| node).collect());
@@ -63,12 +83,15 @@ impl Store {
             }
         }
         self.visible.texts.insert(swap.key, swap.new.clone());
+        self.unsynced.push(swap.key);
         true
     }
 
     /// As in a log, a write is durable only after all earlier ones.
     pub(super) fn make_durable(&mut self) {
-        self.durable = self.visible.clone();
+        for key in self.unsynced.drain(..) {
+            self.durable.texts.extend(self.visible.texts.get(&key).map(|text| (key, text.clone())));
+        }
     }
 
     /// Says whether a write vanished.
@@ -79,10 +102,10 @@ impl Store {
     /// Gives it a past: a change that sends claims to the spare lane until `until`.
     pub(super) fn with_a_change(mut self, layout: &Layout, until: Micros) -> Self {
         let (at, term, identity) = (Micros::ZERO, Micros::secs(300), record::hash(*b"0"));
-        let change = Change { at, until: until.up_to_millis(), term, is_second: false, identity };
+        let change = Change { at, until: until.up_to_millis(), term, identity };
         let texts = [(Key::Layout, record::layout_text(layout)), (Key::Change, change.to_string())];
         self.visible.texts.extend(texts);
-        self.make_durable();
+        self.durable = self.visible.clone();
         self
     }
 
@@ -94,6 +117,11 @@ impl Store {
     pub(super) fn forget(&mut self) {
         (self.visible, self.durable) = (self.backup.clone(), self.backup.clone());
         self.restarts += u64::from(!self.backup.texts.is_empty());
+    }
+
+    /// As after `TRUNCATE` or `FLUSHALL`.
+    pub(super) fn empty(&mut self) {
+        (self.visible, self.durable) = Default::default();
     }
 
     pub(super) fn unlock_all_but(&mut self, process: u64, kept: &[u64]) {

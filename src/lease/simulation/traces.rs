@@ -4,13 +4,14 @@
 //!
 //! ```text
 //! new           NOW, layout, "first last term random", holder
+//! begin         a read begins
 //! read          "clock intact_since", identity, keys and texts
 //! call          the next step's call of the generator=ANSWER
 //! keep          NOW, action
 //! release       NOW, time used, action
 //! acknowledged  NOW
 //! refused
-//! state         NOW, keys to read, time to contact, whether it warns
+//! state         NOW, keys to read, time to contact, time between checks, whether it warns
 //! ```
 
 use std::cell::RefCell;
@@ -18,14 +19,17 @@ use std::ops::{Deref, Range};
 use std::path::PathBuf;
 
 use super::*;
-use crate::error::Error;
 use crate::lease::protocol::{self, GeneratorSide};
-use crate::store::record::{Key, Record};
+use crate::store::record::{self, Key, Record};
 use crate::time::Grant;
 
 thread_local! {
     /// The traces of the holders that have ended, while this thread collects them.
     static TRACES: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+pub(super) fn are_wanted() -> bool {
+    TRACES.with_borrow(Option::is_some)
 }
 
 /// The protocol's holder, which also writes down what it is told and what it does.
@@ -38,14 +42,19 @@ pub(super) struct Holder {
 
 impl Holder {
     pub(super) fn new(request: Request, now: Now) -> Self {
-        let Request { layout, pool, term, first_term, holder, random } = &request;
+        let Request { layout, pool, term, first_term, holder, random, waits, .. } = &request;
         assert_eq!(first_term, term, "the traces have no first term");
-        let is_wanted = TRACES.with_borrow(Option::is_some) && pool.width == 1 && pool.step == 1;
+        let is_wanted = are_wanted() && *waits && pool.width == 1 && pool.step == 1;
         let trace = random.filter(|_| is_wanted).map(|random| {
             let numbers = format!("{} {} {} {}", pool.first, pool.last, term.0, random as i64);
             format!("new\t{}\t{layout}\t{numbers}\t{holder}\n", times(now))
         });
         Self { inner: protocol::Holder::new(request, now), trace }
+    }
+
+    pub(super) fn begin_a_read(&mut self) -> Option<Vec<Key>> {
+        self.note(|| "begin".to_owned());
+        self.inner.begin_a_read()
     }
 
     pub(super) fn keep(
@@ -54,6 +63,10 @@ impl Holder {
         now: Now,
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
+        // A port has no such store.
+        if contents.forgets_easily {
+            self.end_trace();
+        }
         self.note(|| read(contents));
         let action = match &mut self.trace {
             Some(trace) => self.inner.keep(contents, now, &mut Calls { generator, trace }),
@@ -108,10 +121,10 @@ impl Holder {
     fn note_state(&mut self, now: Now) {
         let Some(trace) = &mut self.trace else { return };
         let names = |keys: Vec<Key>| keys.iter().map(Key::to_string).collect::<Vec<_>>().join(" ");
-        let keys = self.inner.keys().map_or("all".into(), names);
+        let keys = self.inner.clone().begin_a_read().map_or("all".into(), names);
         let warning = self.inner.warning(now).is_some();
-        let wait = self.inner.time_to_contact(now).0;
-        *trace += &format!("state\t{}\t{keys}\t{wait}\t{warning}\n", times(now));
+        let (wait, every) = (self.inner.time_to_contact(now).0, self.inner.check_every().0);
+        *trace += &format!("state\t{}\t{keys}\t{wait}\t{every}\t{warning}\n", times(now));
     }
 }
 
@@ -158,7 +171,11 @@ impl GeneratorSide for Calls<'_> {
         self.generator.extended(grant);
     }
 
-    fn grew(&mut self, _: Range<u64>, _: Range<Micros>) -> bool {
+    fn grew(&mut self, _: u64, _: Range<Micros>) -> bool {
+        unreachable!("it has grown without a review");
+    }
+
+    fn extended_extras(&mut self, _: Micros) {
         unreachable!("it has grown without a review");
     }
 
@@ -171,9 +188,9 @@ impl GeneratorSide for Calls<'_> {
         self.generator.record_lost();
     }
 
-    fn lost(&mut self, node: u64) {
-        *self.trace += &format!("call\tlost {node}\n");
-        self.generator.lost(node);
+    fn lost(&mut self, node: u64, is_taken: bool) {
+        *self.trace += &format!("call\tlost {node} {is_taken}\n");
+        self.generator.lost(node, is_taken);
     }
 }
 
@@ -195,7 +212,7 @@ fn outcome(action: &Result<Action, Error>) -> String {
             format!("write {key}|{}|{new}", old.as_deref().unwrap_or_default())
         }
         Ok(Action::Read) => "read".to_owned(),
-        Ok(Action::Wait(_)) => unreachable!("the traces are of stores that have no such wait"),
+        Ok(Action::Wait(time)) => format!("wait {}", time.0),
         Ok(Action::Done) => "done".to_owned(),
         Err(error) => format!("error {}", name_of(error)),
     }
@@ -218,8 +235,8 @@ fn meet_odd_stores(seed: u64, tally: &mut Tally) {
         let term = Micros::secs(world.random.choice([60, 300, 900]).unwrap());
         let mut process = world.spawn_with(0, 1, 1, term);
         let pool = Pool { first, last: first + len - 1, step: 1, width: 1 };
-        let (holder, random) = ("web-1:42".to_owned(), Some(world.random.u64(..)));
-        let request = Request { layout, pool, term, first_term: term, holder, random };
+        let random = Some(world.random.u64(..));
+        let request = world.request(pool, term, random);
         process.holder = Holder::new(request, process.generator.engine.now());
         process
     };
@@ -262,7 +279,8 @@ impl World<'_> {
     }
 
     fn write_odd_records(&mut self, nodes: Range<u64>) {
-        let share = self.random.u32(1..=10);
+        let (share, revision) = (self.random.u32(1..=10), self.random.u64(..));
+        self.overwrite(Key::Reserved, record::reserved_text(revision));
         for node in nodes.take(160) {
             let ceiling = self.time + Micros::secs(self.random.i64(-100..1000));
             let free = Record { ceiling, version: self.random.u64(0..9), ..Record::UNUSED };
@@ -296,7 +314,7 @@ fn write_traces() {
         }
         assert!(lines > 10_000, "{name} has only {lines} lines");
     };
-    write("faults", simulate, seeds(150));
-    write("loss", fleet::survives_one_loss, seeds(24));
-    write("odd", meet_odd_stores, seeds(120));
+    write("faults", simulate, seeds(100));
+    write("promise", promise::keeps_the_promise_in_a_small_fleet, seeds(12));
+    write("odd", meet_odd_stores, seeds(80));
 }

@@ -160,8 +160,12 @@ impl Masks {
         if last < self.end_of_block(last) && last & CLOSED == 0 && self.node_bits(last) != left {
             return Ok(last + self.stride);
         }
-        let moved = self.moved(last, own, Tick(0))?;
-        Ok(if self.tick_of(moved) < ceiling { moved } else { self.end_of_block(moved) })
+        Ok(self.below(ceiling, self.moved(last, own, Tick(0))?))
+    }
+
+    /// The same state; but with no ID left in its tick, if that tick is not below the ceiling.
+    pub(crate) fn below(&self, ceiling: Tick, state: u64) -> u64 {
+        if self.tick_of(state) < ceiling { state } else { self.end_of_block(state) }
     }
 
     /// The state that goes on after `last` on another node, from `floor` or a later tick.

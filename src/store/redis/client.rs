@@ -75,10 +75,6 @@ impl Sentinel {
 }
 
 impl Client for Redis {
-    /// Where `INFO` is forbidden, only a holder can notice a failover. And Redis loses writes so
-    /// easily that records should be back at once, for the cases in which lanes cannot help.
-    const CHECK_EVERY: Duration = Duration::from_secs(1);
-
     fn complete(url: &mut Url) -> Result<(), Error> {
         database(url).and(protocol(url)).map(drop)
     }
@@ -131,10 +127,8 @@ impl Client for Redis {
                  repeat; use noeviction or a volatile-* policy"
             ))
         });
-        // One check of the holders, and two more tries.
-        let rewritten_within = Some(Micros::from(3 * Self::CHECK_EVERY));
         let clock = Some(Micros(now));
-        Ok(Contents { clock, identity, rewritten_within, warning, ..contents(fields) })
+        Ok(Contents { clock, identity, forgets_easily: true, warning, ..contents(fields) })
     }
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {

@@ -35,8 +35,6 @@ pub(super) const TABLE_COMMENT: &str = "Node leases of the nivis ID generator. D
 
 /// A connection to one namespace on one server. [`Backend`] says what the calls mean.
 pub(super) trait Client: Sized + 'static {
-    const CHECK_EVERY: Duration = Duration::MAX;
-
     /// Fills in what the URL leaves open, and refuses one that could never work.
     fn complete(url: &mut Url) -> Result<(), Error>;
 
@@ -104,7 +102,7 @@ impl<C: Client> Address for Server<C> {
     }
 
     fn defaults(&self) -> StoreDefaults {
-        StoreDefaults { check_every: C::CHECK_EVERY, ..StoreDefaults::SERVER }
+        StoreDefaults::SERVER
     }
 }
 

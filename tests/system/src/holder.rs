@@ -1,4 +1,4 @@
-//! One process of the fleet drill: `holder URL TERM_MS NODES`.
+//! One process of the fleet drill: `holder URL TERM_MS NODES [SEQUENCE_BITS]`.
 //!
 //! It leases a node, makes IDs, and gives the node back so that others get a turn. It prints
 //! `open` for each generator, and `ID TOTAL` for the first ID of each node and tick.
@@ -13,16 +13,19 @@ const BATCHES_PER_TURN: u32 = 2500;
 
 fn main() {
     let args: Vec<_> = std::env::args().skip(1).collect();
-    let [url, term, nodes] = &args[..] else { panic!("usage: holder URL TERM_MS NODES") };
+    let [url, term, nodes, bits @ ..] = &args[..] else {
+        panic!("usage: holder URL TERM_MS NODES [SEQUENCE_BITS]")
+    };
+    let bits = bits.first().map_or(12, |bits| bits.parse().unwrap());
+    let layout: Layout = format!("time:41,node:10,seq:{bits}").parse().unwrap();
     let store = Store::open(url).unwrap().term(Duration::from_millis(term.parse().unwrap()));
-    let builder =
-        Generator::builder(Layout::DEFAULT).store(store).nodes(..nodes.parse::<u64>().unwrap());
+    let builder = Generator::builder(layout).store(store).nodes(..nodes.parse::<u64>().unwrap());
     let builder = if std::process::id().is_multiple_of(2) { builder } else { builder.sharded() };
     let mut total = 0;
     loop {
         match builder.clone().build() {
             Ok(ids) => {
-                take_a_turn(&ids, &mut total);
+                take_a_turn(&ids, bits, &mut total);
                 drop(ids);
                 sleep(Duration::from_secs(1));
             }
@@ -38,7 +41,7 @@ fn main() {
     }
 }
 
-fn take_a_turn(ids: &Generator, total: &mut u64) {
+fn take_a_turn(ids: &Generator, sequence_bits: u32, total: &mut u64) {
     println!("open");
     let (mut last, mut batches) = (Id::MIN, 0);
     while batches < BATCHES_PER_TURN {
@@ -46,7 +49,7 @@ fn take_a_turn(ids: &Generator, total: &mut u64) {
             let id = ids.next_id()?;
             assert!(id > last, "{id} came after {last}");
             *total += 1;
-            if id.as_u64() >> 12 != last.as_u64() >> 12 {
+            if id.as_u64() >> sequence_bits != last.as_u64() >> sequence_bits {
                 println!("{id} {total}");
             }
             last = id;

@@ -1,4 +1,4 @@
-//! The two lanes, and the record of changes.
+//! The lanes, and the record of changes.
 
 use super::*;
 
@@ -6,8 +6,8 @@ const MINUTE: i64 = 60_000;
 
 fn nodes_of(lane: Lane, first: u64, last: u64, step: u64) -> Vec<u64> {
     let pool = Pool { first, last, step, width: 1 };
-    let is_in_lane = lane.test(&Request { pool, ..scene(1).holder.request });
-    pool.starts().filter(|&start| is_in_lane(start)).collect()
+    let lanes = Lanes::of(&Request { pool, ..scene(1).holder.request });
+    pool.starts().filter(|&start| lanes.lane_of(start) == lane).collect()
 }
 
 fn change(scene: &Scene) -> Change {
@@ -21,9 +21,9 @@ fn newcomers_lane(scene: &Scene) -> Lane {
         (new.store, new.now.wall) = (scene.store.clone(), scene.now.wall);
         new.holder = Holder::new(new.holder.request.clone(), new.now);
         new.settle();
-        if new.node() < 32 { Lane::Spare } else { Lane::Main }
+        new.holder.lanes.lane_of(new.node())
     });
-    lanes.reduce(|a, b| if a == b { a } else { Lane::Both }).unwrap()
+    lanes.reduce(|a, b| if a == b { a } else { panic!("{a:?} and {b:?}") }).unwrap()
 }
 
 fn holding_in(lane: Lane) -> Scene {
@@ -33,17 +33,99 @@ fn holding_in(lane: Lane) -> Scene {
 }
 
 #[test]
-fn the_lanes_halve_any_pool_and_large_pools_agree_on_them() {
-    for (first, last, step) in (0..70).flat_map(|a| (a + 1..200).map(move |b| (a, b, 1))) {
-        let [main, spare] = [Lane::Main, Lane::Spare].map(|it| nodes_of(it, first, last, step));
-        assert!(main.len().abs_diff(spare.len()) <= 1, "{first} to {last}");
-        assert_eq!((main.len() + spare.len()) as u64, last + 1 - first);
+fn the_main_lane_is_half_of_a_small_pool_and_large_pools_agree_on_the_lanes() {
+    for (first, last) in (0..70).flat_map(|a| (a + 1..a + 127).map(move |b| (a, b))) {
+        let main = nodes_of(Lane::Main, first, last, 1).len() as u64;
+        assert!((2 * main).abs_diff(last + 1 - first) <= 1, "{first} to {last}");
     }
-    for (first, last, step) in [(0, 1023, 1), (512, 1023, 1), (0, 1008, 16), (3, 995, 32)] {
-        assert!(nodes_of(Lane::Main, first, last, step).iter().all(|node| node & 32 != 0));
+    for (first, last, step) in [(0, 1023, 1), (512, 1023, 1), (0, 1020, 4)] {
+        let runs = |lane| nodes_of(lane, first, last, step).into_iter().map(|node| node / 32 % 4);
+        let runs = [Lane::Spare, Lane::Main, Lane::Short].map(runs).map(BTreeSet::from_iter);
+        assert_eq!(runs, [[0, 2].into(), [1].into(), [3].into()]);
     }
     assert_eq!(nodes_of(Lane::Main, 0, 768, 256), [256, 768]);
-    assert_eq!([Lane::Main, Lane::Spare].map(|lane| nodes_of(lane, 7, 7, 1)), [[7], [7]]);
+    assert_eq!(nodes_of(Lane::Main, 7, 7, 1), [7]);
+    let short = [14, 15].map(|last| nodes_of(Lane::Short, 0, last, 1).len());
+    assert_eq!(short, [0, 4]);
+}
+
+#[test]
+fn about_twenty_spare_nodes_are_open_at_any_time() {
+    let holder = at_random("default", 1024, 1, 0).holder;
+    for second in 0..640 {
+        let open = holder.open_blocks(Micros::millis(T + 1000 * second)).len();
+        assert!((16..=26).contains(&open), "{open}");
+    }
+}
+
+/// In the default pool, an hour after a change that still counts, with the open nodes taken or not.
+fn in_a_large_pool(are_turns_taken: bool) -> Scene {
+    let mut scene = at_random("default", 1024, 1, 1).in_lane(Lane::Spare);
+    let open = scene.holder.open_blocks(scene.now.wall);
+    open.iter().filter(|_| are_turns_taken).for_each(|&node| scene.put(node, T + HOUR, true));
+    scene.holder.request.term = Micros::millis(5 * MINUTE);
+    scene.settle();
+    scene
+}
+
+#[test]
+fn a_lease_on_a_spare_node_never_reaches_the_nodes_next_turn() {
+    let mut scene = in_a_large_pool(false);
+    let (node, lanes) = (scene.node(), scene.holder.lanes);
+    assert!(lanes.is_open(node, scene.now.wall));
+    let next_turn = lanes.latest_turn(node, scene.now.wall) + super::super::lanes::ROUND;
+    while scene.node() == node {
+        assert!(scene.get(node).0 <= next_turn.as_millis());
+        scene.pass(MINUTE);
+        scene.settle();
+    }
+    assert!(lanes.is_open(scene.node(), scene.now.wall) && scene.get(node).1 == "nobody");
+}
+
+#[test]
+fn without_an_open_node_a_claim_takes_a_short_lease_until_the_main_lane_opens() {
+    let mut scene = in_a_large_pool(true);
+    let node = scene.node();
+    assert_eq!(scene.holder.lanes.lane_of(node), Lane::Short);
+    assert_eq!((scene.get(node).0, scene.time_to_contact()), (T + 10_000, 4000));
+    scene = scene.in_lane(Lane::Main);
+    scene.pass(4000);
+    scene.settle();
+    assert_eq!(scene.holder.lanes.lane_of(scene.node()), Lane::Main);
+    assert_eq!(scene.get(scene.node()).0, T + 4000 + 5 * MINUTE);
+}
+
+#[test]
+fn a_claim_waits_for_the_short_leases_of_the_dead_and_not_for_those_of_the_living() {
+    for (is_dead, lane, waited) in [(true, Lane::Short, 10_000), (false, Lane::Spare, 5000)] {
+        let mut scene = at_random("default", 1024, 1, 1).in_lane(Lane::Spare);
+        let open = [0, 10_000].map(|later| scene.holder.open_blocks(Micros::millis(T + later)));
+        open.concat().into_iter().for_each(|node| scene.put(node, T + HOUR, true));
+        for node in nodes_of(Lane::Short, 0, 1023, 1) {
+            scene.put(node, if is_dead { T + 9999 } else { T + HOUR }, true);
+        }
+        scene.settle();
+        assert_eq!(scene.holder.lanes.lane_of(scene.node()), lane);
+        assert_eq!(scene.now.wall.as_millis() - T, waited);
+    }
+}
+
+#[test]
+fn only_a_holder_that_no_lane_protects_checks_its_record_every_second() {
+    let checks = |nodes, lane, forgets_easily, age| {
+        let mut scene = at_random("default", nodes, 1, 1).in_lane(lane);
+        let change = Change { identity: record::hash(*b"a"), ..change(&scene) };
+        scene.store.texts.insert(Key::Change, change.to_string());
+        (scene.store.forgets_easily, scene.store.identity) = (forgets_easily, "a".into());
+        scene.holder.request.term = Micros::millis(5 * MINUTE);
+        scene.settle();
+        scene.pass(age);
+        scene.settle();
+        scene.holder.check_every() == Micros::secs(1)
+    };
+    assert!(checks(1024, Lane::Spare, false, 0) && !checks(1024, Lane::Spare, true, 30_000));
+    assert!(!checks(1024, Lane::Main, true, 0) && !checks(8, Lane::Main, false, 0));
+    assert!(checks(8, Lane::Main, true, MINUTE) && checks(8, Lane::Spare, false, MINUTE));
 }
 
 #[test]
@@ -74,7 +156,7 @@ fn that_lasts_for_the_longest_term_and_a_minute_by_both_clocks() {
         scene.holder.request.term = Micros::millis(own_term * MINUTE);
         scene.settle();
         assert_eq!(change(&scene).term.as_millis(), own_term.max(5) * MINUTE);
-        scene.pass(minutes * MINUTE);
+        scene.pass(T + minutes * MINUTE - scene.now.wall.as_millis());
         assert_eq!(newcomers_lane(&scene), Lane::Main);
         for turn_back in [Scene::jump, Scene::jump_store] {
             let mut scene = scene.clone();
@@ -97,10 +179,9 @@ fn a_holder_with_a_longer_term_says_so_and_a_quiet_one_writes_nothing_else() {
 }
 
 #[test]
-fn after_a_second_change_claims_take_any_node() {
-    let mut scene = holding_in(Lane::Spare);
-    scene.store.identity = "promoted".into();
-    assert_eq!(newcomers_lane(&scene), Lane::Both);
+fn a_record_of_changes_from_the_latest_release_is_read() {
+    let text = "format=1 at=5 until=360005 term=300000 lanes=both identity=00000000000000ff";
+    assert_eq!(Change::parse(text).unwrap().to_string(), text.replace("both", "spare"));
 }
 
 #[test]
@@ -128,7 +209,7 @@ fn a_full_lane_spills_into_the_other() {
     scene.pass(TERM / 5);
     assert_eq!(scene.settle(), [extended(T + TERM / 5 + TERM, 0)]);
     assert!(
-        scene.node() == node && scene.reads.contains(&Some(19)) && !scene.reads.contains(&None)
+        scene.node() == node && scene.reads.contains(&Some(20)) && !scene.reads.contains(&None)
     );
 }
 
@@ -211,22 +292,14 @@ fn a_move_that_the_store_does_not_take_never_holds_up_a_renewal() {
 }
 
 #[test]
-fn a_claim_waits_for_forgotten_holders_only_where_lanes_cannot_help() {
-    let three_seconds = Micros::secs(3);
-    for (nodes, is_second, waits) in [(64, false, false), (64, true, true), (1, false, true)] {
+fn the_first_claim_after_a_change_waits_only_for_holders_that_may_write_their_records_again() {
+    for (nodes, forgets_easily, waits) in
+        [(1024, false, 1..3000), (64, false, 3000..3001), (1, true, 3000..3001), (1, false, 0..1)]
+    {
         let mut scene = at_random("default", nodes, 1, 1);
-        if is_second {
-            scene = scene.in_lane(Lane::Spare);
-            scene.store.identity = "after a failover".into();
-        }
-        scene.store.rewritten_within = Some(three_seconds);
-        assert_eq!(scene.settle().is_empty(), waits, "{nodes} {is_second}");
-        if waits {
-            assert_eq!(scene.act().unwrap(), Action::Wait(three_seconds));
-            // The clocks stand still, and the wait ends all the same.
-            scene.now.steady = scene.now.steady + three_seconds;
-            assert!(matches!(scene.settle()[..], [Told::Claimed { .. }, ..]));
-        }
+        scene.store.forgets_easily = forgets_easily;
+        scene.settle();
+        assert!(waits.contains(&(scene.now.wall.as_millis() - T)), "{nodes} {forgets_easily}");
     }
 }
 

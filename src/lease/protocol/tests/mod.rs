@@ -2,13 +2,16 @@
 
 mod claims;
 mod clocks;
+mod containers;
 mod lanes;
 mod random;
+mod reservations;
 mod restores;
 mod search;
 
 use std::collections::BTreeSet;
 
+use super::lanes::Lane;
 use super::*;
 use crate::error::ErrorKind;
 use crate::store::record::{self, Change, Record, Token};
@@ -56,7 +59,11 @@ impl GeneratorSide for Notebook {
         Ok(Micros::millis(MOVED_AT))
     }
 
-    fn grew(&mut self, _: Range<u64>, _: Range<Micros>) -> bool {
+    fn grew(&mut self, _: u64, _: Range<Micros>) -> bool {
+        unreachable!("these holders are told of no demand")
+    }
+
+    fn extended_extras(&mut self, _: Micros) {
         unreachable!("these holders are told of no demand")
     }
 
@@ -76,7 +83,7 @@ impl GeneratorSide for Notebook {
         }
     }
 
-    fn lost(&mut self, node: u64) {
+    fn lost(&mut self, node: u64, _: bool) {
         self.told.push(Told::Lost(node));
     }
 }
@@ -100,6 +107,9 @@ fn scene_of(layout: &str, nodes: u64, width: u64) -> Scene {
         first_term: Micros::MAX,
         holder: "me".into(),
         random: None,
+        may_grow: true,
+        container: None,
+        waits: true,
     };
     let (wall, steady) = (Micros::millis(T), Micros::secs(7));
     let now = Now {
@@ -153,7 +163,7 @@ fn extended(ceiling: i64, jump: i64) -> Told {
 impl Scene {
     /// The holder is shown only the keys that it asks for.
     fn act(&mut self) -> Result<Action, Error> {
-        let (keys, mut view) = (self.holder.keys(), self.store.clone());
+        let (keys, mut view) = (self.holder.begin_a_read(), self.store.clone());
         self.reads.push(keys.as_ref().map(Vec::len));
         view.texts.retain(|key, _| keys.as_ref().is_none_or(|keys| keys.contains(key)));
         self.holder.keep(&view, self.now, &mut self.generator)
@@ -179,7 +189,6 @@ impl Scene {
             at: Micros::millis(T - HOUR),
             until: Micros::millis(if lane == Lane::Main { T } else { T + HOUR }),
             term: Micros::secs(300),
-            is_second: lane == Lane::Both,
             identity: record::hash([]),
         };
         let layout = record::layout_text(&self.holder.request.layout);
@@ -207,15 +216,14 @@ impl Scene {
         }
     }
 
-    /// What the generator is told until there is nothing to do.
+    /// What the generator is told until there is nothing to do. Time passes while the holder waits.
     fn try_settle(&mut self) -> Result<Vec<Told>, Error> {
         for _ in 0..50 {
             match self.act()? {
                 Action::Write(swap) => self.land(swap),
                 Action::Read => {}
-                Action::Wait(_) | Action::Done => {
-                    return Ok(std::mem::take(&mut self.generator.told));
-                }
+                Action::Wait(time) => self.pass(time.up_to_millis().as_millis()),
+                Action::Done => return Ok(std::mem::take(&mut self.generator.told)),
             }
         }
         panic!("no end to {:?}", self.generator.told);

@@ -5,7 +5,7 @@ use super::*;
 /// The nodes that many claimants get, each from a store that `prepare` has filled.
 fn chosen(nodes: u64, width: u64, prepare: impl Fn(&mut Scene)) -> BTreeSet<u64> {
     let claim = |seed| {
-        let mut scene = at_random("default", nodes, width, seed).in_lane(Lane::Both);
+        let mut scene = at_random("default", nodes, width, seed).in_lane(Lane::Main);
         prepare(&mut scene);
         scene.settle();
         scene.holder.nodes().start
@@ -14,10 +14,17 @@ fn chosen(nodes: u64, width: u64, prepare: impl Fn(&mut Scene)) -> BTreeSet<u64>
 }
 
 #[test]
-fn any_block_but_those_of_the_top_sixteenth_can_be_chosen() {
-    assert_eq!(chosen(15, 1, |_| ()), (0..15).collect());
-    assert_eq!(chosen(32, 1, |_| ()), (0..30).collect());
-    assert_eq!(chosen(128, 4, |scene| scene.put(1, T + 1, true)), (4..120).step_by(4).collect());
+fn any_block_of_the_main_lane_but_those_of_the_top_sixteenth_can_be_chosen() {
+    assert_eq!(chosen(16, 1, |_| ()), (8..15).collect());
+    assert_eq!(chosen(32, 1, |_| ()), (16..30).collect());
+    let blocks = chosen(64, 4, |scene| scene.put(33, T + 1, true));
+    assert_eq!(blocks, (36..60).step_by(4).collect());
+}
+
+#[test]
+fn a_large_pool_uses_its_lowest_nodes_last() {
+    let fill = |scene: &mut Scene| (32..959).for_each(|node| scene.put(node, T + 1, true));
+    assert_eq!(chosen(1024, 1, fill), [959].into());
 }
 
 #[test]
@@ -38,36 +45,37 @@ fn a_claim_reads_one_sample_and_takes_any_node_whether_it_is_alone_or_in_a_crowd
         let mut scene = at_random("default", 1024, 1, 0).in_lane(Lane::Main);
         (0..others).step_by(3).for_each(|node| scene.put(node, T + 1, true));
         scene.settle();
-        assert_eq!(scene.reads, [Some(18), Some(3), Some(3)]);
+        assert_eq!(scene.reads, [Some(41), Some(4), Some(4)]);
     }
-    assert!(chosen(1024, 1, |scene| scene.put(700, T - 5, false)).len() > 250);
+    assert!(chosen(1024, 1, |scene| scene.put(700, T - 5, false)).len() > 180);
 }
 
 #[test]
 fn a_lost_node_is_replaced_at_random_or_by_the_next_where_it_is_the_top_field() {
     for (layout, goes_to_the_next) in [("default", false), ("seata", true)] {
         let moves = (0..20).map(|seed| {
-            let mut scene = at_random(layout, 1024, 1, seed).in_lane(Lane::Both);
+            let mut scene = at_random(layout, 1024, 1, seed).in_lane(Lane::Main);
             scene.act().unwrap();
             // The notebook counts up, which would make the second choice follow the first.
             scene.generator.drawn = fastrand::Rng::with_seed(!seed).u64(..1 << 60);
             scene.settle();
             let old = scene.holder.nodes().start;
-            scene.put(old, T + 2 * TERM, true);
+            let theirs = Record { token: Some(Token(1)), ..scene.store.record(old).unwrap() };
+            scene.land_unheard(scene.store.replace(old, theirs).0);
             scene.settle();
             (old, scene.holder.nodes().start)
         });
         let (old, new): (Vec<_>, BTreeSet<_>) = moves.unzip();
         assert!(new.len() > 15);
-        assert_eq!(old.iter().all(|old| new.contains(&(old + 1))), goes_to_the_next);
+        assert_eq!(old.iter().all(|old| new.contains(&(old + 4))), goes_to_the_next);
     }
 }
 
 #[test]
 fn a_damaged_record_is_an_error_only_if_no_other_node_is_free() {
     let damage = |scene: &mut Scene| _ = scene.store.texts.insert(Key::Node(1), "?".into());
-    assert_eq!(chosen(3, 1, damage), [0, 2].into());
-    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Both);
+    assert_eq!(chosen(2, 1, damage), [0].into());
+    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Main);
     damage(&mut scene);
     scene.put(0, T + 1, true);
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::StoreUnreadable);
@@ -81,14 +89,14 @@ fn a_reserved_node_is_passed_over_and_so_is_one_that_was_just_given_back() {
     let put = |scene: &mut Scene, node, record: &Record| {
         _ = scene.store.texts.insert(Key::Node(node), record.to_string())
     };
-    let never_used = chosen(4, 1, |scene| {
-        put(scene, 0, &reserved);
-        put(scene, 1, &given_back(T));
-        put(scene, 2, &given_back(T + 1));
+    let never_used = chosen(8, 1, |scene| {
+        put(scene, 4, &reserved);
+        put(scene, 5, &given_back(T));
+        put(scene, 6, &given_back(T + 1));
     });
-    assert_eq!(never_used, [1, 3].into());
+    assert_eq!(never_used, [5, 7].into());
 
-    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Both);
+    let mut scene = at_random("default", 2, 1, 0).in_lane(Lane::Main);
     put(&mut scene, 1, &reserved);
     scene.generator.storeless = Some((0, None));
     assert_eq!(scene.try_settle().unwrap_err().kind(), ErrorKind::NodeInUse);

@@ -188,7 +188,7 @@ fn a_new_directory_starts_at_a_random_node_and_every_later_claim_there_too() {
     let (node, used) = first_node(&Contents::default(), 500);
     assert_eq!(
         [node, first_node(&used, 7).0, first_node(&Contents::default(), 7).0],
-        [502, 502, 9]
+        [533, 533, 40]
     );
     // One that has a layout and no start is of the first kind.
     assert_eq!(first_node(&holding(1).store, 500).0, 1);

@@ -1,4 +1,4 @@
-//! A fleet of eight processes on four nodes, under every fault at once.
+//! A fleet of eight processes under every fault at once: on four nodes, or growing in a larger pool.
 //!
 //! `DRILL_SEED` picks the faults. `DRILL_IDS` makes each store's drill go on until it has made
 //! that many IDs.
@@ -33,9 +33,29 @@ fn with_zookeeper_losing_its_leader() {
     drill("ZooKeeper with three members", Replicated::new(Kind::ZooKeeper));
 }
 
+#[test]
+fn growing_in_a_directory() {
+    drill_of(GROWING, "Directory, growing", Place::new(Kind::Directory));
+}
+
+#[test]
+fn growing_with_postgres_failovers() {
+    drill_of(GROWING, "PostgreSQL with a standby, growing", Replicated::new(Kind::Postgres));
+}
+
 fn no_two_processes_use_one_node_in_one_tick(place: Place) {
     drill(&format!("{:?}", place.kind), place);
 }
+
+#[derive(Clone, Copy, PartialEq)]
+struct Shape {
+    nodes: u64,
+    sequence_bits: u32,
+}
+
+const CROWDED: Shape = Shape { nodes: 4, sequence_bits: 12 };
+/// Each process needs several nodes, and the pool has too few for all of them.
+const GROWING: Shape = Shape { nodes: 32, sequence_bits: 6 };
 
 /// A store that the drill can break.
 trait Target {
@@ -88,6 +108,7 @@ struct Host {
     proxies: Vec<Proxy>,
     url: String,
     clock: FakeClock,
+    shape: Shape,
     /// One for each process so far.
     logs: Vec<PathBuf>,
 }
@@ -99,7 +120,8 @@ impl Host {
         self.logs.push(folder.join(format!("host-{number}-{}", self.logs.len())));
         let mut command = Command::new(env!("CARGO_BIN_EXE_holder"));
         command
-            .args([&self.url, &TERM.as_millis().to_string(), "4"])
+            .args([&self.url, &TERM.as_millis().to_string()])
+            .args([self.shape.nodes.to_string(), self.shape.sequence_bits.to_string()])
             .stdout(File::create(self.logs.last().unwrap()).unwrap());
         self.process = Some(Process(self.clock.apply(&mut command).spawn().unwrap()));
     }
@@ -130,7 +152,11 @@ fn setting(name: &str) -> u64 {
     std::env::var(name).map_or(0, |value| value.parse().unwrap())
 }
 
-fn drill(name: &str, mut store: impl Target) {
+fn drill(name: &str, store: impl Target) {
+    drill_of(CROWDED, name, store);
+}
+
+fn drill_of(shape: Shape, name: &str, mut store: impl Target) {
     let mut random = fastrand::Rng::with_seed(setting("DRILL_SEED"));
     let folder = tempfile::tempdir().unwrap();
     let mut hosts = [(); 8].map(|()| {
@@ -140,6 +166,7 @@ fn drill(name: &str, mut store: impl Target) {
             proxies,
             url,
             clock: FakeClock::ahead_by(if store.is_durable() { random.i64(-1..=1) } else { 0 }),
+            shape,
             logs: Vec::new(),
         }
     });
@@ -150,6 +177,11 @@ fn drill(name: &str, mut store: impl Target) {
     let made = |hosts: &[Host]| hosts.iter().flat_map(Host::made).sum::<u64>();
     let mut rounds = 0;
     while rounds < 2 || made(&hosts) < setting("DRILL_IDS") {
+        if shape == GROWING {
+            // A failure of the store stops growth for some seconds, so each round waits for it.
+            let before = check(&hosts).2;
+            eventually("growth", || (sleep(SECOND), (check(&hosts).2 > before).then_some(())).1);
+        }
         round_of_faults(&mut hosts, &mut store, folder.path(), &mut random);
         rounds += 1;
     }
@@ -163,10 +195,11 @@ fn drill(name: &str, mut store: impl Target) {
         eventually("every process to make IDs again", || (host.made() > before).then_some(()));
     }
     hosts.iter_mut().for_each(Host::stop);
-    let (ticks, moves) = check(&hosts);
+    let (ticks, moves, extra) = check(&hosts);
     let processes: usize = hosts.iter().map(|host| host.logs.len()).sum();
     println!(
-        "{name}: {} IDs, {ticks} node-ticks, {processes} processes, {rounds} rounds, {moves} node changes",
+        "{name}: {} IDs, {ticks} node-ticks, {processes} processes, {rounds} rounds, {moves} node changes, \
+         {extra} node-ticks of extra nodes",
         made(&hosts)
     );
 }
@@ -223,22 +256,28 @@ fn round_of_faults(
     }
 }
 
-/// Returns how many pairs of node and tick were used, and how often a generator changed node.
-fn check(hosts: &[Host]) -> (usize, usize) {
-    let (mut users, mut moves) = (HashMap::new(), 0);
+/// Returns how many pairs of node and tick were used, how often a generator changed node from one tick
+/// to the next, and how often it went on to another node within a tick.
+fn check(hosts: &[Host]) -> (usize, usize, usize) {
+    let (mut users, mut moves, mut extra) = (HashMap::new(), 0, 0);
+    let slot_of = |line: &str| {
+        Some(line.split_once(' ')?.0.parse::<u64>().unwrap() >> hosts[0].shape.sequence_bits)
+    };
     for log in hosts.iter().flat_map(|host| &host.logs) {
         for turn in fs::read_to_string(log).unwrap().split("open\n") {
-            let firsts: Vec<Id> =
-                turn.lines().map(|line| line.split_once(' ').unwrap().0.parse().unwrap()).collect();
-            moves += firsts.windows(2).filter(|pair| node_of(pair[0]) != node_of(pair[1])).count();
-            for id in firsts {
-                let other = users.insert(id.as_u64() >> 12, log);
+            let slots: Vec<_> = turn.lines().filter_map(slot_of).collect();
+            let firsts: Vec<_> =
+                slots.chunk_by(|a, b| a >> 10 == b >> 10).map(|it| it[0]).collect();
+            moves += firsts.windows(2).filter(|pair| pair[0] % 1024 != pair[1] % 1024).count();
+            extra += slots.len() - firsts.len();
+            for slot in slots {
+                let other = users.insert(slot, log);
                 assert!(
                     other.is_none(),
-                    "{log:?} and {other:?} both used the node and tick of {id}"
+                    "{log:?} and {other:?} both used the node and tick {slot}"
                 );
             }
         }
     }
-    (users.len(), moves)
+    (users.len(), moves, extra)
 }

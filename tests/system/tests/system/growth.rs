@@ -33,6 +33,24 @@ fn a_generator_grows_and_frees_every_node_at_the_end(place: Place) {
 }
 
 #[test]
+fn one_datacenter_grows_on_a_store_that_has_long_been_in_use_and_closes_over_a_slow_network() {
+    let place = Place::new(Kind::Postgres);
+    drop(narrow(place.store()).build().unwrap());
+    place.settle();
+    let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
+    let all = [96..128, 0..1024].map(|pool| narrow(Store::open(&url).unwrap()).nodes(pool));
+    let all = all.map(|builder| builder.build().unwrap());
+    for (ids, count) in all.iter().zip([2, 32]) {
+        eventually("growth", || {
+            drain(ids, &mut Vec::new());
+            (ids.status().node_count() >= count).then_some(())
+        });
+    }
+    proxy.set(Fault::Slow(SECOND / 5));
+    all[1].close().unwrap();
+}
+
+#[test]
 fn a_hundred_saturated_generators_leave_room_for_a_hundred_that_start() {
     let place = Place::new(Kind::Redis);
     let start = || (0..100).map(|_| narrow(place.store()).build().unwrap()).collect::<Vec<_>>();
@@ -45,6 +63,6 @@ fn a_hundred_saturated_generators_leave_room_for_a_hundred_that_start() {
     (0..5).for_each(|_| saturate());
     let started = start();
     made.extend(started.iter().map(|ids| ids.next_id().unwrap()));
-    assert!(held(&place.store()) <= 600);
+    assert!(held(&place.store()) <= 200 + 224);
     assert_unique(made);
 }

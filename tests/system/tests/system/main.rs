@@ -3,6 +3,7 @@
 
 mod clocks;
 mod conformance;
+mod containers;
 mod databases;
 mod drill;
 mod forgetting;
@@ -21,8 +22,10 @@ mod sql;
 mod sql_dialects;
 mod stores;
 mod terminal;
+mod together;
 mod upgrade;
 mod urls;
+mod writer;
 
 use std::collections::HashMap;
 use std::thread::sleep;

@@ -5,12 +5,26 @@ use std::collections::BTreeSet;
 use std::thread;
 
 use crate::process::{Build, Generating};
+use crate::writer::{Writer, assert_apart};
 use crate::*;
 
-for_every_store!(a_mixed_fleet_has_no_overlap);
+for_every_store!(a_mixed_fleet_has_no_overlap, both_builds_grow_side_by_side);
 
 fn builds() -> [Build; 2] {
     [Build::release(), Build::PRESENT]
+}
+
+fn both_builds_grow_side_by_side(mut place: Place) {
+    let start = |url: &str| builds().map(|build| Writer::start(build, url, "--term 20s"));
+    let mut all = Vec::from(start(&place.url()));
+    all.iter().for_each(Writer::wait_for_growth);
+    place.crash();
+    place.restart();
+    let late = start(&place.url());
+    late.iter().for_each(Writer::wait_for_more);
+    late[1].wait_for_growth();
+    all.extend(late);
+    assert_apart(all);
 }
 
 /// Six hosts start one build after the other. Each process renews its lease, and then ends by

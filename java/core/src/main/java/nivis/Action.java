@@ -8,6 +8,9 @@ sealed interface Action {
     DONE
   }
 
+  /** Read again after this time. */
+  record Wait(long time) implements Action {}
+
   /**
    * A compare-and-swap of one key's whole text.
    *

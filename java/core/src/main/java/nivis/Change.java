@@ -6,10 +6,9 @@ package nivis;
  * @param at when it was noticed
  * @param until when every lease from before it is over
  * @param term the longest term of any holder since
- * @param isSecond whether it came before the end of the change before it
  * @param identity a hash of the store's identity
  */
-record Change(long at, long until, long term, boolean isSecond, long identity) {
+record Change(long at, long until, long term, long identity) {
   /** Null for a missing or damaged record. */
   static Change parse(String text) {
     if (text == null) {
@@ -22,7 +21,6 @@ record Change(long at, long until, long term, boolean isSecond, long identity) {
           Records.time(values[0]),
           Records.time(values[1]),
           Records.time(values[2]),
-          values[3].equals("both"),
           Long.parseUnsignedLong(values[4], 16));
     } catch (NivisException | NumberFormatException e) {
       return null;
@@ -36,9 +34,7 @@ record Change(long at, long until, long term, boolean isSecond, long identity) {
         + until / Micros.MILLI
         + " term="
         + term / Micros.MILLI
-        + " lanes="
-        + (isSecond ? "both" : "spare")
-        + " identity="
+        + " lanes=spare identity="
         + Records.hex(identity);
   }
 }

@@ -24,13 +24,12 @@ final class Claim {
 
   final long node;
 
-  /** The lane that claims took when the node was chosen. */
-  final Lane lane;
+  Limit limit;
 
   Phase phase = Phase.CLAIMING;
 
-  /** The store's recent change, as it was known at the latest grant. */
-  long lastChange = Lanes.NO_CHANGE;
+  /** The store's latest change, as it was known when the node was chosen or last granted. */
+  long lastChange;
 
   /** The record that showed the node to be free. */
   private final NodeRecord before;
@@ -42,11 +41,12 @@ final class Claim {
 
   private boolean isForgotten;
 
-  Claim(long id, long node, NodeRecord before, Lane lane) {
+  Claim(long id, long node, NodeRecord before, Limit limit, long lastChange) {
     this.id = id;
     this.node = node;
     this.before = before;
-    this.lane = lane;
+    this.limit = limit;
+    this.lastChange = lastChange;
   }
 
   /** No earlier ID of the node reached this time. */

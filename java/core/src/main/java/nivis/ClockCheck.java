@@ -82,6 +82,16 @@ final class ClockCheck {
     return Math.max(credibleStoreTime(now), now.wall());
   }
 
+  /** The store's time at that moment. */
+  long storeTime(Now now) {
+    return checkedStore == NONE ? now.wall() : checkedStore + (now.steady() - checked.steady());
+  }
+
+  /** Steady time at the latest check. */
+  long checkedAt() {
+    return checked.steady();
+  }
+
   /** A newcomer has no past to show which clock is wrong. */
   void admitNewcomer(Now now) {
     if (now.wall() - checkedStore > LARGEST_DISAGREEMENT) {
@@ -126,7 +136,7 @@ final class ClockCheck {
     if (checkedStore == NONE) {
       return NONE;
     }
-    long store = checkedStore + (now.steady() - checked.steady());
+    long store = storeTime(now);
     long expected = believedStore == NONE ? NONE : believedStore + now.steady();
     long latest = Math.max(Math.max(now.wall(), now.reached()), expected);
     return store <= Micros.add(latest, LARGEST_DISAGREEMENT) ? store : NONE;

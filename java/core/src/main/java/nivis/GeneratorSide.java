@@ -18,6 +18,11 @@ interface GeneratorSide {
   /** The store has lost a write that it had acknowledged. */
   void recordLost();
 
-  /** Another holder has the node. What was granted of it stays valid. */
-  void lost(long node);
+  /**
+   * The holder has given the node up. What was granted of it stays valid.
+   *
+   * @param isTaken false if no other holder shows, but the lease ran out before a change of the
+   *     store
+   */
+  void lost(long node, boolean isTaken);
 }

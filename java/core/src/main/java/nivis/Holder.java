@@ -3,12 +3,10 @@ package nivis;
 import static nivis.Action.NoWrite.DONE;
 import static nivis.Action.NoWrite.READ;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.LongPredicate;
 import java.util.stream.Stream;
+import nivis.Chooser.Reason;
 import nivis.Claim.Phase;
 import nivis.NivisException.Kind;
 
@@ -20,6 +18,12 @@ import nivis.NivisException.Kind;
  * a write with an unknown result is made again, even when a read shows that it landed.
  */
 final class Holder {
+  /** How often a holder reads its record while a newcomer could get its node after a loss. */
+  static final long CHECK_EVERY = Micros.SECOND;
+
+  /** However short its term is, a holder leaves a spare node this long before its next turn. */
+  private static final long LEAST_TIME_TO_MOVE = 60 * Micros.SECOND;
+
   /** What a new holder asks for beyond a time that is already ahead of the clock. */
   private static final long FIRST_HEADROOM = 50 * Micros.MILLI;
 
@@ -33,7 +37,7 @@ final class Holder {
   }
 
   /** The claim that the generator uses while another is being made. */
-  private record Move(Claim from, boolean isToTheMainLane) {}
+  private record Move(Claim from, Reason reason) {}
 
   /** The claim that it has moved away from, and the time that its IDs did not reach. */
   private record Left(Claim claim, long usedUntil) {}
@@ -42,8 +46,10 @@ final class Holder {
   private final GeneratorSide generator;
   private final long born;
   private final ClockCheck clocks;
-  private final Lanes lanes = new Lanes();
-  private Search search;
+  private final Lanes lanes;
+  private final Changes changes = new Changes();
+  private final Reservations reservations = new Reservations();
+  private Chooser chooser;
   private Claim claim;
   private Move moving;
   private Left left;
@@ -55,6 +61,10 @@ final class Holder {
 
   private long recordLostAt = NONE;
   private boolean hasTriedToMove;
+  private boolean checksOften;
+
+  /** Whether the latest read asked for all records. */
+  private boolean hasReadEverything;
 
   /** Whether a copy of this process may have the node too, until a new write shows otherwise. */
   private boolean mayBeACopy;
@@ -67,19 +77,34 @@ final class Holder {
     this.generator = generator;
     born = now.steady();
     clocks = new ClockCheck(now);
-    search = Search.atRandom(random, Lane.BOTH);
+    lanes = new Lanes(request);
+    // The first read serves a claim whether or not the store has changed.
+    chooser = new Chooser(request, Search.atRandom(random, new Search.Aim(true, now.wall())));
     granted = request.layout().startOf(1);
   }
 
   /** The keys that the next action depends on; null for all. */
+  List<String> beginARead() {
+    List<String> keys = keys();
+    hasReadEverything = keys == null;
+    return keys;
+  }
+
+  /** What the next read would ask for. */
   List<String> keys() {
-    List<Long> others = claim == null ? search.nodesToRead(candidates()) : List.of();
-    if (others == null) {
+    List<Long> others = claim == null ? chooser.nodesToRead(candidates()) : List.of();
+    if (others == null || reservations.isOutOfDate()) {
       return null;
     }
     Stream<Long> nodes = Stream.concat(claims().map(it -> it.node), others.stream());
-    return Stream.concat(nodes.map(Records::keyOf), Stream.of(Records.LAYOUT, Records.CHANGE))
+    return Stream.concat(
+            nodes.map(Records::keyOf), Stream.of(Records.LAYOUT, Records.CHANGE, Records.RESERVED))
         .toList();
+  }
+
+  /** The longest time between two reads of its records, even if the store fails. */
+  long checkEvery() {
+    return checksOften ? CHECK_EVERY : Long.MAX_VALUE;
   }
 
   /** Whether a node is being claimed, held or given back. */
@@ -98,7 +123,7 @@ final class Holder {
    */
   Action keep(Contents contents, Now seen) {
     if (clocks.check(seen, contents.clock())) {
-      leaveAsACopy();
+      leaveAsACopy(contents, clocks.trusted(seen));
       return READ;
     }
     Now now = clocks.trusted(seen);
@@ -110,14 +135,12 @@ final class Holder {
       return first;
     }
     // Some servers take renewals and refuse claims. What the move has written runs out.
-    if (isChangingLanes() && granted <= wanted(now, 80)) {
+    if (isChangingLanes() && timeToRenewal(now) <= 0) {
       stay();
     }
+    long wait = claim == null ? choose(contents, now) : 0;
     if (claim == null) {
-      choose(contents, now);
-    }
-    if (claim == null) {
-      return READ;
+      return wait == 0 ? READ : new Action.Wait(wait);
     }
     return switch (claim.phase) {
       case CLAIMING -> goOnClaiming(contents, now);
@@ -142,7 +165,7 @@ final class Holder {
     }
     claim.refused(swap);
     if (!claim.hasWritten()) {
-      search = Search.afterLostRace(claim.id, lanes.lane());
+      chooser.noteALostRace(claim.id);
       claim = null;
     }
   }
@@ -166,15 +189,35 @@ final class Holder {
 
   /** How long until a fifth of the lease is used, or the clocks must be compared. */
   long timeToContact(Now now) {
-    return Math.min(
-        Micros.subtract(granted, wanted(clocks.trusted(now), 80)), clocks.timeToCheck(now));
+    Now trusted = clocks.trusted(now);
+    boolean isAtItsLimit = limit().nextTurn() == granted && granted <= wanted(trusted, 80);
+    long look =
+        isAtItsLimit || reservations.isOutOfDate()
+            ? clocks.checkedAt() + Chooser.LOOK_EVERY - now.steady()
+            : Long.MAX_VALUE;
+    return Math.min(Math.min(timeToRenewal(trusted), look), clocks.timeToCheck(now));
+  }
+
+  private long timeToRenewal(Now now) {
+    return limit().nextTurn() <= granted
+        ? Long.MAX_VALUE
+        : Micros.subtract(granted, wanted(limit(), now, 80));
+  }
+
+  /** The limit of the lease that the generator uses. */
+  private Limit limit() {
+    return claims()
+        .filter(it -> it.phase == Phase.HOLDING)
+        .map(it -> it.limit)
+        .findFirst()
+        .orElse(Limit.NONE);
   }
 
   /** What is wrong with the store or the clocks, or null. */
   NivisException warning(Now now) {
     if (recordLostAt != NONE && now.steady() - recordLostAt < request.term()) {
       return Kind.STORE_UNAVAILABLE.because(
-          "the database had lost the record of this lease, and it has been written again. Look for a failover, a restore or a dropped table, and make any lost reservation again");
+          "the database had lost the record of this lease, and it has been written again. Look for a failover, a restore or a dropped table");
     }
     return clocks.warning(now, request.term());
   }
@@ -199,8 +242,7 @@ final class Holder {
       hasJustWrittenTheLayout = false;
       return READ;
     }
-    return lanes.update(
-        contents, Math.min(contents.clock(), now.wall()), clocks.leaseTime(now), request.term());
+    return changes.update(contents, now, clocks.leaseTime(now), request.term());
   }
 
   private static Layout layoutIn(String text) {
@@ -211,57 +253,49 @@ final class Holder {
     }
   }
 
-  /** Starts a claim on a free node, widens the search, or gives up a move. */
-  private void choose(Contents contents, Now now) {
+  /** Starts a claim on a free node, or gives up a move, or says how long to wait. */
+  private long choose(Contents contents, Now now) {
     Candidates candidates = candidates();
-    List<Long> read = search.nodesToRead(candidates);
-    boolean sawAll = read == null || candidates.all().skip(read.size()).findAny().isEmpty();
-    Survey survey =
-        new Survey(
-            read == null ? candidates.all().iterator() : read.iterator(),
-            contents,
-            now,
-            request.term());
-    List<Long> free = search.ordered(survey.good, candidates);
-    LongPredicate isInLane = lanes.lane().test(request);
-    if (sawAll && !isChangingLanes()) {
-      free.sort(Comparator.comparing(node -> !isInLane.test(node)));
-      List<Long> lastResorts = new ArrayList<>(survey.lastResorts);
-      lastResorts.sort(Comparator.comparingLong(node -> contents.record(node).ceiling()));
-      free.addAll(lastResorts);
-    } else {
-      free.removeIf(node -> !isInLane.test(node));
-    }
+    Ranking ranking = ranking(candidates, contents, now);
+    Reason reason = moving == null ? Reason.HAS_NONE : moving.reason;
     long id = generator.random();
-    if (!free.isEmpty()) {
-      claim = new Claim(id, free.get(0), contents.record(free.get(0)), lanes.lane());
-    } else if (!sawAll) {
-      search = search.widened(id, lanes.lane(), survey);
-      // A move to the main lane can wait for the next renewal, so it never reads all records.
-      if (isChangingLanes() && search.stage() == Search.Stage.EVERYTHING) {
-        stay();
+    Chooser.Choice choice;
+    try {
+      choice = chooser.choose(candidates, ranking, contents, now, reason, id);
+    } catch (NivisException e) {
+      if (moving == null) {
+        throw e;
       }
-    } else if (moving != null) {
+      choice = new Chooser.Stay();
+    }
+    if (choice instanceof Chooser.Take take) {
+      long node = take.node();
+      claim = new Claim(id, node, contents.record(node), ranking.limitOf(node), changes.latest());
+    } else if (choice instanceof Chooser.Later later) {
+      if (later.time() == 0 || !isChangingLanes()) {
+        return later.time();
+      }
+      // Its lease must be renewed meanwhile, so it tries again at its next contact.
       stay();
     } else {
-      throw survey.failure(request);
+      stay();
+      // A lease that its limit would end goes on without one.
+      claim.limit = reason == Reason.LIMIT_IS_NEAR ? Limit.NONE : claim.limit;
     }
+    return 0;
   }
 
   private Action goOnClaiming(Contents contents, Now before) {
     long floor = claim.floor();
-    Now now = new Now(before.wall(), before.steady(), Math.max(before.reached(), floor));
-    Lane lane = lanes.lane();
-    boolean isOutdated = claim.lane != lane && !lane.test(request).test(claim.node);
-    if ((isOutdated && lane == Lane.SPARE) || claim.isOvertaken(contents)) {
+    Now now = before.reaching(floor);
+    if (claim.lastChange != changes.latest() || claim.isOvertaken(contents)) {
       claim.phase = Phase.GIVING_BACK;
-      search = Search.afterLostRace(claim.id, lane);
+      chooser.noteALostRace(claim.id);
       return giveBack(contents);
     }
     if (!claim.isConfirmed(contents, NONE)) {
-      long aboveThePast = Micros.add(Math.max(floor, granted), request.layout().tick);
       return claim.write(
-          contents, Math.max(wanted(now, 100), aboveThePast), generator.random(), request.holder());
+          contents, firstCeiling(now, floor, claim.limit), generator.random(), request.holder());
     }
     boolean needsARead = check == Check.NEEDED;
     check = Check.NOT_NEEDED;
@@ -269,7 +303,6 @@ final class Holder {
       return READ;
     }
     claim.phase = Phase.HOLDING;
-    search = nextSearch(claim.id);
     noteTheGrant();
     clocks.noteStart(floor, now, request.term());
     long usedUntil = generator.claimed(claim.node, floor, granted);
@@ -285,17 +318,19 @@ final class Holder {
     if (claim.isNewlyForgotten(contents)) {
       recordLostAt = now.steady();
       generator.recordLost();
-      lanes.noteALoss();
+      changes.noteALoss(claim.lastChange);
       return READ;
     }
     // Whoever took the node after our lease may be among the forgotten.
-    long change = lanes.recentChange();
-    boolean ranOutBeforeAChange = change != claim.lastChange && granted <= change;
-    if (ranOutBeforeAChange || claim.isLost(contents, granted)) {
-      return lose(contents);
+    long change = changes.latest();
+    boolean ranOutBeforeAChange =
+        change != claim.lastChange && changes.isRecent() && granted <= change;
+    boolean isTaken = claim.isLost(contents, granted);
+    if (ranOutBeforeAChange || isTaken) {
+      return lose(contents, now, isTaken);
     }
     // Due a little before it is planned, so that a planned contact always renews.
-    long due = wanted(now, 85);
+    long due = wanted(claim.limit, now, 85);
     if (check == Check.UNDER_WAY) {
       // Or a slow store would be written to again and again, and nothing be granted.
       due = NONE;
@@ -303,20 +338,25 @@ final class Holder {
       due = Math.max(due, granted + 1);
     }
     if (!claim.isConfirmed(contents, due)) {
-      return claim.write(
-          contents, Math.max(wanted(now, 100), due), generator.random(), request.holder());
+      long ceiling = Math.max(wanted(claim.limit, now, 100), due);
+      return claim.write(contents, ceiling, generator.random(), request.holder());
     }
     if (check == Check.NEEDED) {
       check = Check.UNDER_WAY;
       return READ;
     }
     noteTheGrant();
+    // A newcomer that could get this node after a loss waits a few seconds for its record.
+    checksOften =
+        claim.limit.isATurn()
+            ? contents.clock() < claim.limit.nextTurn() - Lanes.ROUND + Lanes.TURN
+            : !lanes.isLarge() && lanes.laneOf(claim.node) == Lane.SPARE && changes.isRecent();
     clocks.grant(granted, generator);
-    return tidy(contents);
+    return tidy(contents, now);
   }
 
   private void noteTheGrant() {
-    claim.lastChange = lanes.recentChange();
+    claim.lastChange = changes.latest();
     check = Check.NOT_NEEDED;
     mayBeACopy = false;
     grantedNode = claim.node;
@@ -324,42 +364,62 @@ final class Holder {
   }
 
   /** The generator may use the node up to what was granted, so the record must say that first. */
-  private Action lose(Contents contents) {
+  private Action lose(Contents contents, Now now, boolean isTaken) {
     Action.Swap swap = claim.restoreCeiling(contents, granted);
     if (swap != null) {
       return swap;
     }
-    generator.lost(claim.node);
+    startASearch(claim.id, contents, now);
+    generator.lost(claim.node, isTaken);
     claim = null;
     check = Check.NOT_NEEDED;
-    search = search.inLane(lanes.lane());
     return READ;
   }
 
   /** What can wait until the lease is safe. */
-  private Action tidy(Contents contents) {
+  private Action tidy(Contents contents, Now now) {
     Action.Swap swap = releaseLeft(contents);
+    if (swap == null && reservations.isOutOfDate() && hasReadEverything) {
+      swap = reservations.restore(contents, changes.latest());
+    } else if (swap == null) {
+      reservations.compare(contents, changes.latest());
+    }
     if (swap != null) {
       return swap;
     }
-    boolean isMisplaced = lanes.lane() == Lane.MAIN && !Lane.MAIN.test(request).test(claim.node);
-    if (hasTriedToMove || !isMisplaced) {
-      hasTriedToMove = false;
+    Reason reason = hasTriedToMove ? null : reasonToMove(now);
+    hasTriedToMove = false;
+    if (reason == null) {
       return DONE;
     }
-    search = nextSearch(generator.random());
-    moving = new Move(claim, true);
+    startASearch(generator.random(), contents, now);
+    moving = new Move(claim, reason);
     claim = null;
     return READ;
   }
 
+  /** Null if the node is the right one. */
+  private Reason reasonToMove(Now now) {
+    long soon = Math.max(wanted(now, 80), clocks.leaseTime(now) + LEAST_TIME_TO_MOVE);
+    boolean fitsAShortLease =
+        Math.max(now.wall(), now.reached())
+            <= clocks.storeTime(now) + Ranking.FURTHEST_FOR_A_SHORT_LEASE;
+    if (claim.limit.isShort()
+        ? !changes.isRecent() || !fitsAShortLease
+        : claim.limit.isATurn() && claim.limit.nextTurn() <= soon) {
+      return Reason.LIMIT_IS_NEAR;
+    }
+    boolean isMisplaced = !changes.isRecent() && lanes.laneOf(claim.node) != Lane.MAIN;
+    return isMisplaced ? Reason.MAIN_LANE_IS_OPEN : null;
+  }
+
   /** This process may be a restored snapshot, so it looks for another node. */
-  private void leaveAsACopy() {
+  private void leaveAsACopy(Contents contents, Now now) {
     mayBeACopy = true;
     check = Check.NOT_NEEDED;
-    search = nextSearch(generator.random());
+    startASearch(generator.random(), contents, now);
     Claim held = isHolding() ? claim : movingFrom();
-    moving = held == null ? null : new Move(held, false);
+    moving = held == null ? null : new Move(held, Reason.RESTORED);
     claim = null;
   }
 
@@ -408,20 +468,47 @@ final class Holder {
         Micros.add(now.reached(), headroom * percent / 100));
   }
 
+  /**
+   * The same for a lease with a limit. A whole fleet may have short leases, so they are renewed
+   * half as often as their term would suggest.
+   */
+  private long wanted(Limit limit, Now now, int percent) {
+    long endOfAShortLease = clocks.storeTime(now) + Lanes.SHORT_TERM * (2 * percent - 100) / 100;
+    return Math.min(wanted(now, percent), limit.isShort() ? endOfAShortLease : limit.nextTurn());
+  }
+
+  /** The ceiling of a new lease. Only a short lease may end before the present one. */
+  private long firstCeiling(Now now, long floor, Limit limit) {
+    long past = limit.isShort() ? floor : Math.max(floor, granted);
+    return Math.max(
+        wanted(limit, now.reaching(floor), 100), Micros.add(past, request.layout().tick));
+  }
+
   /** Where the node is the top field, few may be left above it, so the next one is taken. */
-  private Search nextSearch(long random) {
-    return request.layout().isRanked()
-        ? Search.inOrder(lanes.lane())
-        : Search.atRandom(random, lanes.lane());
+  private void startASearch(long random, Contents contents, Now now) {
+    Search.Aim aim = ranking(candidates(), contents, now).aim;
+    Search search =
+        request.layout().isRanked() ? Search.inOrder(aim) : Search.atRandom(random, aim);
+    chooser = new Chooser(request, search);
+  }
+
+  private Ranking ranking(Candidates candidates, Contents contents, Now now) {
+    return new Ranking(
+        candidates,
+        changes,
+        contents,
+        now,
+        isChangingLanes() ? Micros.add(granted, request.layout().tick) : NONE,
+        floor -> firstCeiling(now, floor, Limit.NONE));
   }
 
   private Candidates candidates() {
     long leastRank = grantedNode == NONE ? 0 : request.layout().rankOf(grantedNode);
-    return new Candidates(request, leastRank, moving == null ? -1 : moving.from.node);
+    return new Candidates(request, lanes, leastRank, moving == null ? -1 : moving.from.node);
   }
 
   private boolean isChangingLanes() {
-    return moving != null && moving.isToTheMainLane;
+    return moving != null && moving.reason.isAChangeOfLanes();
   }
 
   private Claim movingFrom() {

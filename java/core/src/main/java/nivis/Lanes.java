@@ -1,77 +1,91 @@
 package nivis;
 
-import java.nio.charset.StandardCharsets;
-
-/**
- * What a holder knows of the store's latest change. Until every lease from before it is over,
- * claims take the spare lane, where no forgotten holder is.
- */
+/** How one pool is divided into lanes, and when it is each spare node's turn. */
 final class Lanes {
-  static final long NO_CHANGE = Long.MIN_VALUE;
+  /** The longest lease in the short lane, by the store's clock. */
+  static final long SHORT_TERM = 10 * Micros.SECOND;
 
-  private Lane lane = Lane.BOTH;
-  private long changedAt = NO_CHANGE;
+  /** How long each spare node is open to claims, once in each round. */
+  static final long TURN = 30 * Micros.SECOND;
 
-  /** The store has lost a record of ours, and may show no other sign of that. */
-  private boolean hasSeenALoss;
+  static final long ROUND = 640 * Micros.SECOND;
 
-  Lane lane() {
-    return lane;
+  private static final long LONGEST_RUN = 32;
+
+  /** From this many nodes on, a pool nearly always has a spare node whose turn it is. */
+  private static final long LARGE_POOL = 128;
+
+  private static final long LEAST_POOL_WITH_A_SHORT_LANE = 16;
+
+  private final long size;
+
+  /** The lanes alternate in runs of this many nodes. */
+  private final long run;
+
+  /** Whether the crate's generators could have extra nodes in this pool. */
+  private final boolean isFitToGrow;
+
+  Lanes(Request request) {
+    size = request.last() - request.first() + 1;
+    // Where the node is the top field, a holder can only move up, so each lane must be close.
+    run = request.layout().isRanked() ? 1 : runOf(request.first(), request.last() + 1);
+    isFitToGrow = request.layout().hasNodeBetweenTimeAndSequence();
   }
 
-  /** When the latest change was noticed, if leases from before it may still be in use. */
-  long recentChange() {
-    return lane == Lane.MAIN ? NO_CHANGE : changedAt;
+  boolean isLarge() {
+    return size >= LARGE_POOL;
   }
 
-  void noteALoss() {
-    hasSeenALoss = true;
+  boolean hasSeveralNodes() {
+    return size > 1;
+  }
+
+  Lane laneOf(long node) {
+    long place = node / run % 4;
+    if (size == 1) {
+      return Lane.MAIN;
+    }
+    if (place % 2 == 1) {
+      return place == 3 && isLarge() ? Lane.SHORT : Lane.MAIN;
+    }
+    boolean isShared = !isLarge() && isFitToGrow && size >= LEAST_POOL_WITH_A_SHORT_LANE;
+    return isShared && placeInEvenRuns(node) % 2 == 1 ? Lane.SHORT : Lane.SPARE;
   }
 
   /**
-   * Reads the record of changes and returns null, or returns the write that it needs first. The two
-   * times are the present by the two clocks.
+   * The start of a spare node's latest turn that is not after the time. Steps of the golden ratio
+   * spread the turns evenly over the round.
    */
-  Action.Swap update(Contents contents, long earlier, long later, long ownTerm) {
-    long term = Micros.upToMillis(Math.max(ownTerm, Request.USUAL_TERM));
-    Change old = Change.parse(contents.texts().get(Records.CHANGE));
-    // Some users of a store may not ask for its identity. They must not undo the others' record.
-    long identity =
-        old != null && contents.identity().isEmpty()
-            ? old.identity()
-            : Records.hash(contents.identity().getBytes(StandardCharsets.UTF_8));
-    boolean isRecent = old != null && later < old.until();
-    Change next;
-    if (old == null
-        || old.identity() != identity
-        || contents.intactSince() > old.at()
-        || (hasSeenALoss && !isRecent)) {
-      long at = Micros.upToMillis(Math.max(later, contents.intactSince()));
-      long until =
-          old == null
-              ? endOf(at, term)
-              : Math.max(old.until(), endOf(at, Math.max(old.term(), term)));
-      next = new Change(at, until, term, isRecent, identity);
-    } else if (old.term() < term) {
-      next =
-          new Change(
-              old.at(),
-              Math.max(old.until(), endOf(old.at(), term)),
-              term,
-              old.isSecond(),
-              identity);
-    } else {
-      Lane afterIt = old.isSecond() ? Lane.BOTH : Lane.SPARE;
-      lane = earlier < old.until() ? afterIt : Lane.MAIN;
-      changedAt = old.at();
-      hasSeenALoss = false;
-      return null;
-    }
-    return contents.set(Records.CHANGE, next.text());
+  long latestTurn(long node, long time) {
+    long fraction = placeInEvenRuns(node) * 0x9E37_79B9_7F4A_7C15L >>> 32;
+    long first = (fraction * (ROUND / Micros.MILLI) >> 32) * Micros.MILLI;
+    return time - Math.floorMod(time - first, ROUND);
   }
 
-  /** A forgotten holder's clock may be ahead of the store's, and its lease with it. */
-  private static long endOf(long at, long term) {
-    return Micros.add(Micros.add(at, term), ClockCheck.LARGEST_DISAGREEMENT);
+  /** Whether it is this node's turn. */
+  boolean isOpen(long node, long time) {
+    return hasTurns(node) && time - latestTurn(node, time) < TURN;
+  }
+
+  boolean hasTurns(long node) {
+    return isLarge() && laneOf(node) == Lane.SPARE;
+  }
+
+  private long placeInEvenRuns(long node) {
+    return node / (2 * run) * run + node % run;
+  }
+
+  /** The longest run for which the odd runs are half of the pool. */
+  private static long runOf(long first, long end) {
+    long run = LONGEST_RUN;
+    while (run > 1
+        && Math.abs(2 * (oddBelow(end, run) - oddBelow(first, run)) - (end - first)) > 1) {
+      run /= 2;
+    }
+    return run;
+  }
+
+  private static long oddBelow(long end, long run) {
+    return end / (2 * run) * run + Math.max(0, end % (2 * run) - run);
   }
 }

@@ -200,6 +200,12 @@ public final class Layout {
     return placeNode(node) >> time.top();
   }
 
+  /** Whether a larger node gives larger IDs within a tick, and not beyond it. */
+  boolean hasNodeBetweenTimeAndSequence() {
+    long bits = placeNode(maxNode());
+    return bits >>> time.shift == 0 && Long.numberOfTrailingZeros(bits) >= sequence.top();
+  }
+
   boolean isRanked() {
     return rankOf(maxNode()) > 0;
   }

@@ -39,7 +39,11 @@ final class LeasedEngine implements GeneratorSide {
   }
 
   @Override
-  public void lost(long node) {
-    LOG.log(Level.WARNING, "another process has taken node " + node + "; looking for a free one");
+  public void lost(long node, boolean isTaken) {
+    String what =
+        isTaken
+            ? "another process has taken node " + node
+            : "the lease of node " + node + " ran out before the database restarted or changed";
+    LOG.log(Level.WARNING, what + "; looking for a free node");
   }
 }

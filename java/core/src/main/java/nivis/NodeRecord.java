@@ -17,6 +17,11 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
 
   /** Marks one write. All writes of one claim share the first half. */
   record Token(long claim, long nonce) {
+    /** Whether the crate has taken the node under load, and gives it back to a crowded pool. */
+    boolean isOfAnExtraNode() {
+      return claim >>> 32 == 0xeeee_eeeeL;
+    }
+
     static Token parse(String hex) {
       BigInteger value = new BigInteger(hex, 16);
       if (hex.startsWith("-") || value.bitLength() > 128) {
@@ -62,6 +67,16 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
   /** The version after this one, with another ceiling and token. */
   NodeRecord next(long newCeiling, Token newToken) {
     return new NodeRecord(Micros.upToMillis(newCeiling), newToken, version + 1, holder);
+  }
+
+  /**
+   * This reservation, as the version after a record that has replaced it. The second half of its
+   * token is the time that earlier IDs did not reach, in milliseconds.
+   */
+  NodeRecord inPlaceOf(NodeRecord found) {
+    long usedUntil = Math.max(token.nonce, found.ceiling / Micros.MILLI);
+    return new NodeRecord(
+        Micros.END_OF_TIME, new Token(token.claim, usedUntil), found.version + 1, holder);
   }
 
   boolean isReserved() {

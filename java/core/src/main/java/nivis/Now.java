@@ -25,6 +25,11 @@ record Now(long wall, long steady, long reached) {
     return wallMinusSteady() > Micros.add(accepted, LEAST_JUMP);
   }
 
+  /** For a generator that starts at this floor. */
+  Now reaching(long floor) {
+    return new Now(wall, steady, Math.max(reached, floor));
+  }
+
   Now withoutJump(long accepted) {
     return new Now(wallWithoutJump(wall, steady, accepted), steady, reached);
   }

@@ -7,12 +7,20 @@ import nivis.NivisException.Kind;
 final class Records {
   static final String LAYOUT = "layout";
   static final String CHANGE = "change";
+  static final String RESERVED = "reserved";
   static final String NODE = "node-";
 
   private Records() {}
 
   static String keyOf(long node) {
     return NODE + node;
+  }
+
+  /** Null if the key is not a node's. */
+  static Long nodeOf(String key) {
+    return key.matches(NODE + "(0|[1-9][0-9]{0,17})")
+        ? Long.valueOf(key.substring(NODE.length()))
+        : null;
   }
 
   /** The values of exactly these names, in this order. */

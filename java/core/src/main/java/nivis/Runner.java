@@ -91,7 +91,7 @@ final class Runner {
     long random = 0;
     while (!engine.isOver()) {
       Now now = engine.now();
-      long pause = term / 5 - (now.steady() - contacted);
+      long pause = Math.min(term / 5, holder.checkEvery()) - (now.steady() - contacted);
       if (hasFailed) {
         // Worked out each time, since a jump of the clock can end the lease meanwhile.
         pause =
@@ -180,7 +180,7 @@ final class Runner {
 
   private long readAndWrite(Goal goal, Table table) throws SQLException {
     Now now = engine.now();
-    Contents contents = table.read(holder.keys(), goal == Goal.RELEASE || holder.isHolding());
+    Contents contents = table.read(holder.beginARead(), goal == Goal.RELEASE || holder.isHolding());
     while (true) {
       Action action;
       if (goal == Goal.RELEASE) {
@@ -195,6 +195,8 @@ final class Runner {
         }
         holder.acknowledged(swap, engine.now());
         contents.texts().put(swap.key(), swap.text());
+      } else if (action instanceof Action.Wait wait) {
+        return wait.time();
       } else if (action == Action.NoWrite.READ) {
         return 0;
       } else {

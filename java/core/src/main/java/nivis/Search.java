@@ -2,23 +2,25 @@ package nivis;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongPredicate;
+import java.util.stream.Stream;
 
 /**
  * How far the search for a free node has got. It reads a few nodes, and all records only if none of
  * those is free.
  *
  * @param atRandom whether any free node is as good as the first
- * @param lane the lane to read
  */
-record Search(Stage stage, long random, boolean atRandom, boolean lostARace, Lane lane) {
+record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim) {
   private static final int FIRST_NODES = 32;
 
   /** In a lane that is three quarters full, this many hold a free one 99 times in 100. */
   private static final int SAMPLED_NODES = 16;
+
+  /** A read also covers the turns that begin this much later, since it takes time. */
+  private static final long LOOK_AHEAD = 2 * Micros.SECOND;
 
   enum Stage {
     FIRST,
@@ -26,67 +28,62 @@ record Search(Stage stage, long random, boolean atRandom, boolean lostARace, Lan
     EVERYTHING
   }
 
-  static Search inOrder(Lane lane) {
-    return new Search(Stage.FIRST, 0, false, false, lane);
+  /**
+   * Where a claim looks.
+   *
+   * @param isMain whether at the main lane, or at the others
+   * @param turnsAt the spare nodes whose turn it is at this time are read too; or null
+   */
+  record Aim(boolean isMain, Long turnsAt) {}
+
+  static Search inOrder(Aim aim) {
+    return new Search(Stage.FIRST, 0, false, 0, aim);
   }
 
-  static Search atRandom(long random, Lane lane) {
-    return new Search(Stage.SAMPLE, random, true, false, lane);
+  static Search atRandom(long random, Aim aim) {
+    return new Search(Stage.SAMPLE, random, true, 0, aim);
   }
 
-  static Search afterLostRace(long random, Lane lane) {
-    return new Search(Stage.SAMPLE, random, true, true, lane);
+  Search afterLostRace(long newRandom) {
+    return new Search(Stage.SAMPLE, newRandom, true, lostRaces + 1, aim);
   }
 
-  Search inLane(Lane other) {
-    return new Search(stage, random, atRandom, lostARace, other);
+  Search aimed(Aim newAim) {
+    return new Search(stage, random, atRandom, lostRaces, newAim);
   }
 
-  /** The search after this one has found nothing in the lane that the claim needs. */
-  Search widened(long newRandom, Lane needed, Survey survey) {
-    boolean sampleNext =
-        switch (stage) {
-          // Reserved nodes do not show a crowd.
-          case FIRST -> !survey.hasAReservedNode();
-          // It was read before the lane was known, and the pool has room.
-          case SAMPLE -> needed != lane && survey.hasAFreeNode();
-          case EVERYTHING -> false;
-        };
+  /** The search after this one, which has found nothing where it should look. */
+  Search widened(long newRandom, boolean hasMetAReservation) {
+    // Reserved nodes do not show a crowd.
+    boolean isACrowd = stage == Stage.FIRST && !hasMetAReservation;
     return new Search(
-        sampleNext ? Stage.SAMPLE : Stage.EVERYTHING, newRandom, atRandom, lostARace, needed);
+        isACrowd ? Stage.SAMPLE : Stage.EVERYTHING, newRandom, atRandom, lostRaces, aim);
   }
 
   /** In the order of preference; null for all. */
   List<Long> nodesToRead(Candidates candidates) {
-    LongPredicate isInLane = lane.test(candidates.request());
-    return switch (stage) {
-      case FIRST -> candidates.all().filter(isInLane).limit(FIRST_NODES).boxed().toList();
-      case SAMPLE ->
-          candidates.usual().stream()
-              .filter(isInLane::test)
-              .sorted(Comparator.comparingLong(this::placeOf))
-              .limit(SAMPLED_NODES)
-              .toList();
-      case EVERYTHING -> null;
-    };
-  }
-
-  /** Those at the top of the pool stay last, and in order unless others are racing for them. */
-  List<Long> ordered(List<Long> free, Candidates candidates) {
-    List<Long> nodes = new ArrayList<>(free);
-    if (atRandom) {
-      long last = candidates.usual().stream().reduce((a, b) -> b).orElse(Long.MAX_VALUE);
-      nodes.sort(
-          Comparator.comparing((Long node) -> node > last)
-              .thenComparingLong(node -> node > last && !lostARace ? node : placeOf(node)));
+    if (stage == Stage.EVERYTHING) {
+      return null;
     }
-    return nodes;
+    LongPredicate isInLane = node -> (candidates.lanes.laneOf(node) == Lane.MAIN) == aim.isMain;
+    Stream<Long> nodes =
+        stage == Stage.FIRST
+            ? candidates.inOrder().filter(isInLane).limit(FIRST_NODES).boxed()
+            : candidates.usual.stream()
+                .filter(isInLane::test)
+                .sorted(Comparator.comparingLong(this::placeOf))
+                .limit(aim.isMain ? SAMPLED_NODES : 2 * SAMPLED_NODES);
+    Stream<Long> open =
+        Stream.ofNullable(aim.turnsAt)
+            .flatMap(time -> Stream.of(time, time + LOOK_AHEAD))
+            .flatMap(time -> candidates.openAt(time).stream());
+    return Stream.concat(nodes, open).distinct().toList();
   }
 
   /**
    * Where a node comes in the random order. The top bit is turned, so that it sorts as unsigned.
    */
-  private long placeOf(long node) {
+  long placeOf(long node) {
     long hash =
         Records.hash(
             ByteBuffer.allocate(16)

@@ -13,6 +13,7 @@ final class Survey {
   final List<Long> lastResorts = new ArrayList<>();
 
   private long shortestHold = Long.MAX_VALUE;
+  private boolean hasAnExtraNode;
   private String reservation;
   private NivisException damaged;
 
@@ -39,6 +40,7 @@ final class Survey {
       reservation = record.holder() + " on node " + node;
     } else if (record.token() != null && record.ceiling() > time) {
       shortestHold = Math.min(shortestHold, record.ceiling() - time);
+      hasAnExtraNode |= record.token().isOfAnExtraNode();
     } else if (record.ceiling() > Micros.add(Math.max(now.wall(), now.reached()), allowedAhead)) {
       lastResorts.add(node);
     } else {
@@ -48,6 +50,15 @@ final class Survey {
 
   boolean hasAFreeNode() {
     return !good.isEmpty() || !lastResorts.isEmpty();
+  }
+
+  boolean hasAnExtraNode() {
+    return hasAnExtraNode;
+  }
+
+  /** How long until the first held node is free. */
+  long shortestHold() {
+    return shortestHold;
   }
 
   boolean hasAReservedNode() {

@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * alone makes IDs unique and increasing. Its sign bit means closed.
  *
  * <p>No ID pairs the old node with the new node's ceiling: a move changes the word and then raises
- * the ceiling, and a caller reads the word and then the ceiling.
+ * the ceiling, and a caller reads the word and then the ceiling. A lower ceiling is set first.
  */
 final class Word {
   /** Results below zero are refusals. This one: the tick has no ID left. */
@@ -38,7 +38,7 @@ final class Word {
   /** The sequence without its top two bits. It counts on across ticks, so that id % n is even. */
   private final long carried;
 
-  /** The first tick that the lease or the layout does not cover. One thread raises it. */
+  /** The first tick that the lease or the layout does not cover. One thread changes it. */
   private volatile long ceiling;
 
   /** These two steer the pause after a lost race, for which any value is correct. */
@@ -55,7 +55,7 @@ final class Word {
     last = new AtomicLong(counter);
   }
 
-  /** The next ID of the word's own tick. A ceiling never falls, so that needs no check. */
+  /** The next ID of the word's own tick. That tick was opened below its ceiling. */
   long nextInItsTick() {
     while (true) {
       long old = last.get();
@@ -96,14 +96,17 @@ final class Word {
 
   /** Goes on with another node, in a later tick, and returns that tick or a refusal. */
   long moveTo(long node, long floor, long newCeiling, long firstSequence) {
+    boolean isFirst = ceiling == 0;
+    ceiling = Math.min(ceiling, newCeiling);
     while (true) {
       long old = last.get();
       long tick = Math.max(layout.time.read(old) + 1, floor);
       if (old < 0 || tick > layout.lastTick) {
         return old < 0 ? CLOSED : ENDED;
       }
-      if (last.compareAndSet(
-          old, compose(tick, node, ceiling == 0 ? firstSequence * stride : old))) {
+      long moved = compose(tick, node, isFirst ? firstSequence * stride : old);
+      // A tick that the new lease does not cover is left without IDs.
+      if (last.compareAndSet(old, tick < newCeiling ? moved : moved | counter)) {
         raise(newCeiling);
         return tick;
       }

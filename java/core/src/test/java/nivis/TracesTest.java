@@ -51,6 +51,7 @@ class TracesTest {
             "release",
             "acknowledged",
             "refused",
+            "wait",
             "claimed",
             "extended",
             "lost",
@@ -72,6 +73,7 @@ class TracesTest {
             new Request(Layout.parse(line[2]), numbers[0], numbers[1], numbers[2], line[4]);
         holder = new Holder(request, numbers[3], now(line[1]), new RecordedGenerator());
       }
+      case "begin" -> holder.beginARead();
       case "read" -> {
         long[] times = numbers(line[1]);
         Map<String, String> texts = new HashMap<>();
@@ -92,7 +94,8 @@ class TracesTest {
         Now now = now(line[1]);
         assertEquals(line[2], holder.keys() == null ? "all" : String.join(" ", holder.keys()));
         assertEquals(Long.parseLong(line[3]), holder.timeToContact(now));
-        assertEquals(Boolean.parseBoolean(line[4]), holder.warning(now) != null);
+        assertEquals(Long.parseLong(line[4]), holder.checkEvery());
+        assertEquals(Boolean.parseBoolean(line[5]), holder.warning(now) != null);
       }
       default -> throw new AssertionError("an unknown line: " + line[0]);
     }
@@ -102,21 +105,24 @@ class TracesTest {
     String outcome;
     try {
       action = step.get();
-      outcome =
-          action instanceof Action.Swap swap
-              ? "write "
-                  + swap.key()
-                  + "|"
-                  + (swap.old() == null ? "" : swap.old())
-                  + "|"
-                  + swap.text()
-              : action.toString().toLowerCase(Locale.ROOT);
+      outcome = textOf(action);
+      tally.merge(outcome.split("[ |]")[0], 1, Integer::sum);
     } catch (NivisException e) {
       tally.merge(e.kind.name(), 1, Integer::sum);
       outcome = "error " + nameOf(e);
     }
     assertEquals(List.of(), List.copyOf(calls), "calls of the generator that were not made");
     return outcome;
+  }
+
+  private static String textOf(Action action) {
+    if (action instanceof Action.Swap swap) {
+      String old = swap.old() == null ? "" : swap.old();
+      return "write " + swap.key() + "|" + old + "|" + swap.text();
+    }
+    return action instanceof Action.Wait wait
+        ? "wait " + wait.time()
+        : action.toString().toLowerCase(Locale.ROOT);
   }
 
   private static String nameOf(NivisException error) {
@@ -162,8 +168,8 @@ class TracesTest {
     }
 
     @Override
-    public void lost(long node) {
-      expect("lost " + node);
+    public void lost(long node, boolean isTaken) {
+      expect("lost " + node + " " + isTaken);
     }
   }
 }

@@ -1,0 +1,194 @@
+package nivis;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.LongUnaryOperator;
+
+/** How safe each free node is for one claim at one moment, and from when. */
+final class Ranking {
+  /** A short lease is of use only if IDs are at most this far ahead of the store's clock. */
+  static final long FURTHEST_FOR_A_SHORT_LEASE = 3 * Micros.SECOND;
+
+  /** The same for the host's clock, in both directions. */
+  private static final long CLOSE_CLOCKS = 2 * Micros.SECOND;
+
+  /** After a change. The second more is for the clock of a new primary. */
+  private static final long SHORT_LANE_OPENS = Lanes.SHORT_TERM + Micros.SECOND;
+
+  /** How long holders that check their records get to write them again. */
+  private static final long TIME_TO_WRITE_AGAIN = 3 * Holder.CHECK_EVERY;
+
+  /** After this many lost races, a claimant leaves the few nodes whose turn it is to others. */
+  private static final int MOST_RACES_FOR_A_TURN = 5;
+
+  /** The best comes first. */
+  enum Rank {
+    /** The main lane; after a change, a spare node whose turn it is. */
+    BEST,
+    SHORT_LEASE,
+    OUT_OF_TURN,
+    SPARE_WITHOUT_LIMIT,
+    SHORT_LANE_WITHOUT_LIMIT,
+    OTHER_LANE,
+    UNUSUAL
+  }
+
+  /** Where the claim should look now. */
+  final Search.Aim aim;
+
+  final boolean canUseAShortLease;
+
+  /** Whether a short lease would reach further than the generator's present lease. */
+  final boolean endsBeforeAShortLease;
+
+  private final Candidates candidates;
+  private final Lanes lanes;
+  private final Changes changes;
+  private final Contents contents;
+  private final Now now;
+  private final LongUnaryOperator firstCeiling;
+
+  /**
+   * @param leastCeiling a holder that can keep its node takes no short lease that ends by this time
+   * @param firstCeiling the ceiling of a new lease without a limit, for the node's floor
+   */
+  Ranking(
+      Candidates candidates,
+      Changes changes,
+      Contents contents,
+      Now now,
+      long leastCeiling,
+      LongUnaryOperator firstCeiling) {
+    this.candidates = candidates;
+    this.changes = changes;
+    this.contents = contents;
+    this.now = now;
+    this.firstCeiling = firstCeiling;
+    lanes = candidates.lanes;
+    boolean isMain = !(changes.isRecent() && lanes.hasSeveralNodes());
+    aim = new Search.Aim(isMain, !isMain && lanes.isLarge() ? Long.valueOf(earlierClock()) : null);
+    endsBeforeAShortLease = leastCeiling < contents.clock() + Lanes.SHORT_TERM;
+    canUseAShortLease =
+        Math.abs(now.wall() - contents.clock()) <= CLOSE_CLOCKS
+            && now.reached() <= contents.clock() + FURTHEST_FOR_A_SHORT_LEASE
+            && endsBeforeAShortLease;
+  }
+
+  Rank rankOf(long node) {
+    Lane lane = lanes.laneOf(node);
+    if (lanes.isLarge() && !candidates.isUsual(node)) {
+      return Rank.UNUSUAL;
+    }
+    if (lane == Lane.MAIN) {
+      return aim.isMain() ? Rank.BEST : Rank.OTHER_LANE;
+    }
+    if (lane == Lane.SHORT) {
+      boolean fits = floorOf(node) <= contents.clock() + FURTHEST_FOR_A_SHORT_LEASE;
+      return !aim.isMain() && canUseAShortLease && fits
+          ? Rank.SHORT_LEASE
+          : Rank.SHORT_LANE_WITHOUT_LIMIT;
+    }
+    if (!aim.isMain() && (aim.turnsAt() == null || isOpen(node))) {
+      return Rank.BEST;
+    }
+    if (untilItsNextTurn(node).isATurn()) {
+      return Rank.OUT_OF_TURN;
+    }
+    return lanes.isLarge() ? Rank.SPARE_WITHOUT_LIMIT : Rank.OTHER_LANE;
+  }
+
+  /** The limit of a lease on this node. */
+  Limit limitOf(long node) {
+    return rankOf(node) == Rank.SHORT_LEASE ? Limit.SHORT_TERM : untilItsNextTurn(node);
+  }
+
+  /**
+   * The node to claim, of at least one. Of those whose turn it is, the oldest turn is first: it
+   * ends soonest, and no later claim can then meet this one.
+   */
+  long best(List<Long> nodes, Search search) {
+    int mostRaces = canUseAShortLease ? MOST_RACES_FOR_A_TURN : 1;
+    boolean givesWay = aim.turnsAt() != null && search.lostRaces() >= mostRaces;
+    List<Long> sorted =
+        nodes.stream()
+            .map(node -> new Ranked(node, rankOf(node), waitFor(node, search) > 0))
+            .sorted(
+                Comparator.comparing((Ranked it) -> givesWay && it.rank == Rank.BEST)
+                    .thenComparing(Ranked::rank)
+                    .thenComparing(Ranked::mustWait)
+                    .thenComparingLong(it -> turnOf(it.node))
+                    .thenComparing(it -> search.atRandom() && !candidates.isUsual(it.node))
+                    .thenComparingLong(it -> placeOf(it.node, search)))
+            .map(Ranked::node)
+            .toList();
+    // Those who lost a race spread out, over four times as many nodes each time.
+    return sorted.stream()
+        .limit(1L << (2 * Math.min(search.lostRaces(), MOST_RACES_FOR_A_TURN)))
+        .takeWhile(node -> isOpen(node) && waitFor(node, search) == 0)
+        .min(Comparator.comparingLong(search::placeOf))
+        .orElse(sorted.get(0));
+  }
+
+  private record Ranked(long node, Rank rank, boolean mustWait) {}
+
+  /** How long until the node may be claimed, or until it is worth looking for another. */
+  long waitFor(long node, Search search) {
+    long change = changes.overBy();
+    // No forgotten claim can be of a turn that began after the change.
+    if (!changes.isRecent() || turnOf(node) > change) {
+      return 0;
+    }
+    long store = contents.clock();
+    long forHolders = Math.max(0, change + TIME_TO_WRITE_AGAIN - store);
+    if (isOpen(node) && forHolders > 0 && search.lostRaces() == 0) {
+      return Math.min(forHolders, timeToANewTurn(change));
+    }
+    if (lanes.laneOf(node) == Lane.SHORT) {
+      long ownTime = Math.max(store - CLOSE_CLOCKS, earlierClock());
+      return Math.max(0, change + SHORT_LANE_OPENS - ownTime);
+    }
+    return lanes.hasSeveralNodes() ? forHolders : 0;
+  }
+
+  /** Unusual nodes stay in order, unless others are racing for them. */
+  private long placeOf(long node, Search search) {
+    if (!search.atRandom()) {
+      return 0;
+    }
+    return !candidates.isUsual(node) && search.lostRaces() == 0 ? node : search.placeOf(node);
+  }
+
+  /** The time until the next turn begins that is after the change. */
+  private long timeToANewTurn(long change) {
+    long time = aim.turnsAt();
+    return candidates.usual.stream()
+        .filter(lanes::hasTurns)
+        .mapToLong(node -> lanes.latestTurn(node, Math.max(time, change)) + Lanes.ROUND - time)
+        .min()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  /** A first lease that does not end before the node's next turn has no limit. */
+  private Limit untilItsNextTurn(long node) {
+    long next = lanes.latestTurn(node, earlierClock()) + Lanes.ROUND;
+    boolean fits = lanes.hasTurns(node) && firstCeiling.applyAsLong(floorOf(node)) < next;
+    return fits ? new Limit(next, false) : Limit.NONE;
+  }
+
+  private boolean isOpen(long node) {
+    return aim.turnsAt() != null && lanes.isOpen(node, aim.turnsAt());
+  }
+
+  /** The start of the node's turn, or the smallest value if it is not the node's turn. */
+  private long turnOf(long node) {
+    return isOpen(node) ? lanes.latestTurn(node, aim.turnsAt()) : Long.MIN_VALUE;
+  }
+
+  private long floorOf(long node) {
+    return contents.record(node).ceiling();
+  }
+
+  private long earlierClock() {
+    return Math.min(contents.clock(), now.wall());
+  }
+}

@@ -1,0 +1,76 @@
+package nivis;
+
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * Holders remember a store's reservations, and write back those that the store has lost. The record
+ * {@code reserved} changes with each reservation, so a holder reads all records only after that
+ * record has changed, or the store has.
+ */
+final class Reservations {
+  private final Map<Long, NodeRecord> nodes = new TreeMap<>();
+
+  /** The text of the record {@code reserved} when the nodes were read; or null. */
+  private String revision;
+
+  /** The store's latest change at that time. */
+  private long change;
+
+  private boolean isOutOfDate;
+
+  /** Whether the next read must have all records. */
+  boolean isOutOfDate() {
+    return isOutOfDate;
+  }
+
+  /** Looks whether what is remembered may differ from what the store has. */
+  void compare(Contents contents, long latestChange) {
+    String present = contents.texts().get(Records.RESERVED);
+    isOutOfDate = !Objects.equals(present, revision) || (present != null && latestChange != change);
+  }
+
+  /**
+   * The next write that puts a lost record back. If none is needed, it learns the store's
+   * reservations and returns null. The contents have all records.
+   */
+  Action.Swap restore(Contents contents, long latestChange) {
+    String present = contents.texts().get(Records.RESERVED);
+    for (Map.Entry<Long, NodeRecord> entry : nodes.entrySet()) {
+      NodeRecord ours = entry.getValue();
+      NodeRecord found = readable(contents, entry.getKey());
+      if (found == null || found.isReserved() || found.wasReserved()) {
+        continue;
+      }
+      // Giving a node back raises its version, but versions start again after a loss of everything.
+      if (present == null || Long.compareUnsigned(found.version(), ours.version()) <= 0) {
+        return contents.set(Records.keyOf(entry.getKey()), ours.inPlaceOf(found).text());
+      }
+    }
+    if (present == null && revision != null) {
+      return contents.set(Records.RESERVED, revision);
+    }
+    nodes.clear();
+    for (String key : contents.texts().keySet()) {
+      Long node = Records.nodeOf(key);
+      NodeRecord record = node == null ? null : readable(contents, node);
+      if (record != null && record.isReserved()) {
+        nodes.put(node, record);
+      }
+    }
+    revision = present;
+    change = latestChange;
+    isOutOfDate = false;
+    return null;
+  }
+
+  /** Null for a damaged record, which is left alone. */
+  private static NodeRecord readable(Contents contents, long node) {
+    try {
+      return contents.record(node);
+    } catch (NivisException e) {
+      return null;
+    }
+  }
+}
