@@ -46,7 +46,8 @@ pub enum ErrorKind {
     TimeOutOfRange,
     /// This tick has no ID left. See [`Error::retry_after`].
     TickFull,
-    /// The store has not extended the lease in time. The generator recovers by itself.
+    /// The store has not extended the lease in time, or has not answered since the clock jumped
+    /// forward. The generator recovers by itself.
     LeaseExpired,
     /// Another generator of this process, or of its parent, uses the node. Or the node cannot be
     /// reserved, since it is held or has another label.
@@ -91,10 +92,16 @@ enum Repr {
     )]
     DialNotTurned(Micros),
     #[error(
-        "the lease has run out, it has not been granted yet, or the clock has jumped forward; \
-         status().store_error() gives the cause, and IDs resume by themselves when the store answers"
+        "the lease has run out, or has not been granted yet; status().store_error() gives the cause, \
+         and IDs resume by themselves when the store answers"
     )]
     LeaseExpired,
+    #[error(
+        "the clock has jumped forward by {:.1} s, so this process may be a restored snapshot with \
+         copies; IDs resume by themselves when the store answers, and status().store_error() says why it has not",
+        .0.duration().as_secs_f64()
+    )]
+    ClockJumped(Micros),
     #[error("the layout ends at {0}; use one with a later epoch or more time bits")]
     Ended(Rfc3339),
     #[error("the generator is closed; build a new one")]
@@ -175,7 +182,7 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         match &self.0 {
             Repr::TickFull(_) | Repr::DialNotTurned(_) => ErrorKind::TickFull,
-            Repr::LeaseExpired => ErrorKind::LeaseExpired,
+            Repr::LeaseExpired | Repr::ClockJumped(_) => ErrorKind::LeaseExpired,
             Repr::Ended(_) => ErrorKind::TimeOutOfRange,
             Repr::Closed => ErrorKind::Closed,
             Repr::Forked => ErrorKind::Forked,
@@ -200,7 +207,7 @@ impl Error {
     pub fn retry_after(&self) -> Option<Duration> {
         match &self.0 {
             Repr::TickFull(wait) | Repr::DialNotTurned(wait) => Some(wait.duration()),
-            Repr::LeaseExpired => Some(RENEWAL_TIME),
+            Repr::LeaseExpired | Repr::ClockJumped(_) => Some(RENEWAL_TIME),
             Repr::Described(described) => described.retry_after,
             _ => None,
         }
@@ -277,6 +284,10 @@ impl Error {
 
     pub(crate) fn dial_not_turned(by: Micros) -> Self {
         Self(Repr::DialNotTurned(by))
+    }
+
+    pub(crate) fn clock_jumped(by: Micros) -> Self {
+        Self(Repr::ClockJumped(by))
     }
 
     pub(crate) fn ended(at: Micros) -> Self {

@@ -92,7 +92,10 @@ fn explain(error: &nivis::Error, ids: &Generator) -> Failure {
             thread::park();
         },
         (ErrorKind::LeaseExpired, Some(cause)) => {
-            Failure::Failed(format!("the lease could not be kept: {cause}"))
+            // What follows the semicolon is advice for a program that goes on.
+            let message = error.to_string();
+            let what = message.split(';').next().unwrap_or_default();
+            Failure::Failed(format!("the lease could not be kept: {cause} ({what})"))
         }
         _ => error.clone().into(),
     }

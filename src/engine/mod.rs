@@ -1,12 +1,13 @@
 //! The word and the clock together: everything that making an ID touches.
 //!
 //! `next.rs` makes IDs, `now.rs` reads the clocks, `grants.rs` receives a lease, `demand.rs` says
-//! when that should grow, and `status.rs` looks on.
+//! when that should grow, `outage.rs` whether to wait for it, and `status.rs` looks on.
 
 mod demand;
 mod grants;
 mod next;
 mod now;
+mod outage;
 mod status;
 mod ticker;
 
@@ -16,6 +17,7 @@ use crossbeam_utils::CachePadded;
 pub(crate) use demand::Demand;
 use demand::FullTicks;
 pub(crate) use next::Caller;
+use outage::Outage;
 pub(crate) use ticker::start_ticker;
 
 use crate::clock::{Clock, Mode, Offset, Source};
@@ -82,6 +84,7 @@ pub(crate) struct Engine {
     /// The word knows this too, but reading it would take its cache line from the callers.
     ticker_may_end: AtomicBool,
     forked: AtomicBool,
+    outage: Outage,
     /// On a line of its own, since waiting calls count there.
     events: CachePadded<Events>,
 }
@@ -124,6 +127,7 @@ impl Engine {
             ticker_is_idle: AtomicBool::new(false),
             ticker_may_end: AtomicBool::new(false),
             forked: AtomicBool::new(false),
+            outage: Outage::default(),
             events: CachePadded::new(Events::new(built.wall_minus_steady())),
         };
         engine.inherit(masks.tick_of(last));

@@ -14,7 +14,7 @@ use crate::clock::{Offset, Source};
 use crate::error::Error;
 use crate::lockfree::sync::cold_path;
 use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
-use crate::time::{LONGEST_UNCHECKED_GAP, Micros, Now, Tick};
+use crate::time::{LEAST_RESTORE, LONGEST_UNCHECKED_GAP, Micros, Now, Tick};
 
 /// Calls can be quiet only with this tick, so that their code is short.
 const QUIET_TICK: u64 = 1_000;
@@ -149,7 +149,9 @@ impl Engine {
             }
             // This may be one of several copies of a snapshot, which only the store can tell.
             if seen.wall_minus_steady() > jump_limit && !self.is_closed() {
-                return Err(self.explain(Refusal::Ceiling, now));
+                self.wake_lease_thread();
+                let jump = seen.wall_minus_steady() - (jump_limit - LEAST_RESTORE);
+                return Err(Error::clock_jumped(jump));
             }
             match self.next_at(source, now, count, caller) {
                 Ok(ids) => {

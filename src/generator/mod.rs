@@ -100,6 +100,9 @@ impl Generator {
 
     /// The next ID. If this tick is full, it sleeps until the next one.
     ///
+    /// Without a lease, it waits for the store. Once a call has waited in vain, all calls fail at once
+    /// until the store is back, so that an outage does not block a service's threads.
+    ///
     /// # Errors
     /// If no ID comes within [`max_wait`](Builder::max_wait); if the generator is closed or was
     /// inherited through `fork`; or if the layout has ended.
@@ -215,7 +218,7 @@ impl Generator {
     }
 
     pub(crate) fn wait_limit(&self) -> WaitLimit<'_> {
-        WaitLimit::new(self.shared.patience, &self.engine.events().full_tick_waits)
+        WaitLimit::new(self.shared.patience, &self.engine, &self.engine.events().full_tick_waits)
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::events::Counter;
 use crate::sys::clock::Stopwatch;
@@ -13,6 +14,8 @@ const LONGEST_NAP: Duration = Duration::from_millis(5);
 /// Each nap is at least this much longer than the one before had to be, so that a clock that
 /// stands just short of a tick does not cause a busy loop.
 const NAP_GROWTH: Duration = Duration::from_micros(20);
+/// A nap that takes longer than this was a freeze of the process. A busy machine wakes a thread sooner.
+const LEAST_FREEZE: Duration = Duration::from_millis(200);
 
 /// How long a generator's calls wait.
 #[derive(Clone, Copy, Debug)]
@@ -26,20 +29,30 @@ pub(super) struct Patience {
 #[derive(Debug)]
 pub(crate) struct WaitLimit<'a> {
     patience: Patience,
-    since: Option<Stopwatch>,
-    /// The naps so far. They end the wait where all clocks stand still, as on an edge worker.
-    napped: Duration,
+    engine: &'a Engine,
+    /// When the latest nap began, and how long it was meant to be.
+    nap: Option<(Stopwatch, Duration)>,
+    /// The time before that nap, without freezes.
+    waited: Duration,
+    /// It doubles with each freeze, so that the wait ends on a runtime that is always that late.
+    least_freeze: Duration,
     shortest_nap: Duration,
     /// Until this call has been counted there.
     full_tick_waits: Option<&'a Counter>,
 }
 
 impl<'a> WaitLimit<'a> {
-    pub(super) fn new(patience: Patience, full_tick_waits: &'a Counter) -> Self {
+    pub(super) fn new(
+        patience: Patience,
+        engine: &'a Engine,
+        full_tick_waits: &'a Counter,
+    ) -> Self {
         Self {
             patience,
-            since: None,
-            napped: Duration::ZERO,
+            engine,
+            nap: None,
+            waited: Duration::ZERO,
+            least_freeze: LEAST_FREEZE,
             shortest_nap: Duration::ZERO,
             full_tick_waits: Some(full_tick_waits),
         }
@@ -49,18 +62,44 @@ impl<'a> WaitLimit<'a> {
     pub(crate) fn nap_after(&mut self, error: Error) -> Result<Duration, Error> {
         let may_end = self.patience.waits_for_ticks || error.kind() != ErrorKind::TickFull;
         let Some(retry_after) = error.retry_after().filter(|_| may_end) else { return Err(error) };
-        let waited = self.since.get_or_insert_with(Stopwatch::start).elapsed().max(self.napped);
-        let left = self.patience.limit.saturating_sub(waited);
-        let nap = retry_after.max(self.shortest_nap).min(LONGEST_NAP).min(left);
-        self.shortest_nap += NAP_GROWTH;
-        self.napped += nap;
+        self.count_the_latest_nap();
+        let left = match error.kind() {
+            ErrorKind::LeaseExpired => self.time_left_for_a_lease(),
+            _ => self.patience.limit.saturating_sub(self.waited),
+        };
         if left.is_zero() {
             return Err(error);
         }
+        let nap = retry_after.max(self.shortest_nap).min(LONGEST_NAP).min(left);
+        self.shortest_nap += NAP_GROWTH;
+        self.nap = Some((Stopwatch::start(), nap));
         if let Some(waits) = self.full_tick_waits.take_if(|_| error.kind() == ErrorKind::TickFull) {
             waits.add_one();
         }
         Ok(nap)
+    }
+
+    fn count_the_latest_nap(&mut self) {
+        let Some((began, planned)) = self.nap.take() else { return };
+        let took = began.elapsed();
+        if took > self.least_freeze {
+            // The lease's thread was frozen too, and has had no time to renew.
+            self.least_freeze *= 2;
+        } else {
+            // The plan ends the wait where all clocks stand still, as on an edge worker.
+            self.waited += took.max(planned);
+        }
+    }
+
+    fn time_left_for_a_lease(&self) -> Duration {
+        if self.engine.has_given_up_waiting() {
+            return Duration::ZERO;
+        }
+        let left = self.patience.limit.saturating_sub(self.waited);
+        if left.is_zero() {
+            self.engine.give_up_waiting();
+        }
+        left
     }
 
     #[cold]

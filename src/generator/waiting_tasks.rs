@@ -66,7 +66,7 @@ impl Helper {
     /// Ends when the queue is empty, or when it has had no ID for `max_wait`.
     fn run(mut self, patience: Patience) {
         let (counted_by_the_tasks, masks) = (Counter::default(), *self.engine.masks());
-        let new_limit = || WaitLimit::new(patience, &counted_by_the_tasks);
+        let new_limit = || WaitLimit::new(patience, &self.engine, &counted_by_the_tasks);
         let (mut limit, Some(waiting)) = (new_limit(), self.waiting.clone()) else { return };
         loop {
             // IDs are made under the lock, so that no task gets one from before it came.

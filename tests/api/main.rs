@@ -19,6 +19,7 @@ mod layouts;
 mod modes;
 mod nodes;
 mod one_process;
+mod outages;
 #[cfg(feature = "public-id")]
 mod public_id;
 #[cfg(feature = "serde")]

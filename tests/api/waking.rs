@@ -82,6 +82,7 @@ fn within_its_term_too_it_waits_for_the_store_and_then_takes_a_new_node() {
     *store.clock.lock().unwrap() = Some(later);
     dial.set_wall(later);
     assert_stopped(&ids);
+    assert_fails(ids.next_id(), ErrorKind::LeaseExpired, &["jumped forward by 5.0 s"]);
     store.set(Flaw::None);
     let first = Layout::DEFAULT.decode(first_id(&ids)).unwrap();
     assert!(first.node() != node && first.time() == later);

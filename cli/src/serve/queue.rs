@@ -117,6 +117,9 @@ impl Queue {
 
     /// Whether the client had better ask another replica at once.
     fn is_outage(&self, error: &Error) -> bool {
-        error.kind() == ErrorKind::LeaseExpired && self.ids.status().store_error().is_some()
+        let is_a_failure =
+            |cause: &Error| !matches!(cause.kind(), ErrorKind::Warning | ErrorKind::ClockAhead);
+        error.kind() == ErrorKind::LeaseExpired
+            && self.ids.status().store_error().is_some_and(is_a_failure)
     }
 }
