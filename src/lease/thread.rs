@@ -86,6 +86,8 @@ impl LeaseThread {
         let holder = terms.holder.clone().unwrap_or_else(host::process_name);
         let (term, random) =
             (store.term_for(&layout)?, store.can_forget().then(host::random).transpose()?);
+        // On a manual clock, no wait would end, and IDs must not depend on the host.
+        let is_real = terms.options.setup.clock.dial.is_none();
         let request = Request {
             layout,
             pool,
@@ -94,8 +96,8 @@ impl LeaseThread {
             holder: holder.clone(),
             random,
             may_grow: terms.may_grow,
-            container: if random.is_none() { Container::find() } else { None },
-            waits: terms.options.setup.clock.dial.is_none(),
+            container: if random.is_none() && is_real { Container::find() } else { None },
+            waits: is_real,
         };
         let namespace = store.check()?.to_owned();
         let generator = LeasedEngine {

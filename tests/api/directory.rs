@@ -179,7 +179,7 @@ fn a_writer_waits_for_its_turn_even_if_it_holds_the_node() {
 #[test]
 fn a_write_gets_past_a_reader_of_the_record() {
     let folder = starting_at_0("default");
-    let ids = leased(&folder).build().unwrap();
+    let ids = leased(&folder).node(0).build().unwrap();
     let reader = fs::File::open(folder.path().join("default/node-0")).unwrap();
     std::thread::scope(|scope| {
         scope.spawn(|| (std::thread::sleep(30 * MS), drop(reader)));
@@ -190,23 +190,23 @@ fn a_write_gets_past_a_reader_of_the_record() {
 #[test]
 fn a_torn_write_is_survived() {
     let folder = starting_at_0("default");
-    let before = leased(&folder).build().unwrap().next_id().unwrap();
+    let before = leased(&folder).node(0).build().unwrap().next_id().unwrap();
     fs::write(folder.path().join("default/node-0.new"), "format=1 ceil").unwrap();
-    let ids = leased(&folder).build().unwrap();
+    let ids = leased(&folder).node(0).build().unwrap();
     assert!(ids.next_id().unwrap() > before && ids.status().node() == 0);
 }
 
 #[test]
 fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
     let folder = starting_at_0("default");
-    drop(leased(&folder).build().unwrap());
+    drop(leased(&folder).node(0).build().unwrap());
     fs::write(folder.path().join("default/layout.lock"), "\0").unwrap();
     for name in ["node-0", "layout"] {
         let path = folder.path().join("default").join(name);
         let whole = fs::read(&path).unwrap();
         let refused = || {
             assert_fails(
-                leased(&folder).build(),
+                leased(&folder).node(0).build(),
                 ErrorKind::StoreUnreadable,
                 &[path.to_str().unwrap()],
             )
@@ -223,7 +223,7 @@ fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
         refused();
         fs::write(&path, whole).unwrap();
     }
-    assert_eq!(leased(&folder).build().unwrap().status().node(), 0);
+    assert_eq!(leased(&folder).node(0).build().unwrap().status().node(), 0);
 }
 
 #[cfg(target_os = "linux")]

@@ -50,10 +50,12 @@ fn holders_move_to_the_main_lane_without_a_pause_and_a_loss_then_costs_no_id() {
 }
 
 #[test]
-fn a_server_gives_nodes_at_random_and_keeps_the_top_of_the_pool() {
+fn a_server_gives_nodes_at_random_and_keeps_the_bottom_and_the_top_of_the_pool() {
     let store = InMemory::default();
-    let nodes: BTreeSet<_> = (0..100).map(|_| node(&store.leasing().build().unwrap())).collect();
-    assert!(nodes.len() > 60 && nodes.iter().all(|&node| node < 960), "{nodes:?}");
+    let node_at = |time| node(&store.leasing().clock(Clock::manual(time).0).build().unwrap());
+    node_at(start());
+    let nodes: BTreeSet<_> = (0..100).map(|_| node_at(start() + HOUR)).collect();
+    assert!(nodes.len() > 60 && nodes.iter().all(|node| (32..960).contains(node)), "{nodes:?}");
 }
 
 #[test]

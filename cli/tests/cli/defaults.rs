@@ -16,8 +16,8 @@ fn users_start_at_different_nodes_and_each_keeps_its_own() {
     let users = [(); 12].map(|()| user());
     let nodes = || users.each_ref().map(|user| node_of(&user.run("generate").ok()));
     let first = nodes();
-    // Four equal pairs come by chance about once in a million runs.
-    assert!(HashSet::from(first).len() > 8 && !first.contains(&0), "{first:?}");
+    // In a container they share 32 nodes. Fewer than five then come about once in a million runs.
+    assert!(HashSet::from(first).len() > 4, "{first:?}");
     assert_eq!(nodes(), first);
 }
 
@@ -29,7 +29,9 @@ fn the_default_directory_of_format_1_opens_and_keeps_its_node() {
     fs::create_dir_all(&folder).unwrap();
     fs::write(folder.join("layout"), include_str!("../../../tests/samples/directory-1/layout"))
         .unwrap();
-    assert_eq!(node_of(&user.run("generate").ok()), 0);
+    let [first, second] = [(); 2].map(|()| node_of(&user.run("generate").ok()));
+    assert!(first == second && !folder.join("start").exists());
+    assert!(folder.join(format!("node-{first}")).exists());
 }
 
 #[test]

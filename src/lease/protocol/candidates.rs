@@ -91,9 +91,10 @@ impl Holder {
     /// neighbouring homes, and each network and machine starts to count at another home.
     pub(super) fn home_by_address(&self) -> Option<Range<u64>> {
         let Container { address, machine, .. } = self.request.container.as_ref()?;
-        let ([network @ .., host], pool) = (address.as_ref()?.octets(), self.request.pool);
+        let address = address.filter(|_| self.request.pool.len() >= HOMES as u64);
+        let ([network @ .., host], pool) = (address?.octets(), self.request.pool);
         let first_home = record::hash(machine.bytes().chain(network)) >> 16;
-        let home = (first_home + u64::from(host)) % pool.len().min(HOMES as u64);
+        let home = (first_home + u64::from(host)) % HOMES as u64;
         let span = self.home_size() as u64 * pool.step;
         Some(pool.first + home * span..pool.first + (home + 1) * span)
     }
