@@ -1,6 +1,7 @@
 //! The one CAS loop.
 //!
-//! `Relaxed` throughout: the value is all that is shared here, and the CAS checks it.
+//! The CAS is `Relaxed`, since it checks the value itself. The load is `Acquire`, so that the rule sees
+//! the nodes and the ceiling that the lease thread published with the value, as `word.rs` explains.
 
 use super::sync::{AtomicU64, Ordering};
 
@@ -26,7 +27,8 @@ pub(super) fn attempt<T, E>(
     cell: &AtomicU64,
     rule: impl Fn(u64) -> Result<(u64, T), E>,
 ) -> Result<Option<T>, E> {
-    let old = cell.load(Ordering::Relaxed);
+    // See the top of the file.
+    let old = cell.load(Ordering::Acquire);
     let (new, result) = rule(old)?;
     let swap = cell.compare_exchange(old, new, Ordering::Relaxed, Ordering::Relaxed);
     Ok(swap.is_ok().then_some(result))

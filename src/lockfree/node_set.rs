@@ -11,7 +11,7 @@ use crate::time::Tick;
 /// In the usual layout that is 131 million IDs a second, which is more than calls to one word can
 /// take. It leaves the default pool room for several such generators. Loom would try a thread
 /// switch at each empty slot, so its models have only as many as they use.
-pub(crate) const MOST_NODES: usize = if cfg!(nivis_loom) { 3 } else { 32 };
+pub(crate) const MOST_NODES: usize = if cfg!(nivis_loom) { 4 } else { 32 };
 
 const EMPTY: u64 = u64::MAX;
 

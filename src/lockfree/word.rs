@@ -110,11 +110,7 @@ impl Word {
     #[inline(always)]
     fn rule(&self, last: u64, bounds: Bounds, want: u64) -> Result<(u64, Run), Refusal> {
         // With several nodes, the plain rule may only go on within its node and tick.
-        let ceiling = || {
-            // See the top of the file.
-            self.last.load(Ordering::Acquire);
-            Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned())
-        };
+        let ceiling = || Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned());
         let run = match self.masks.next_run(last, bounds, ceiling, want) {
             Err(Refusal::Ceiling | Refusal::Ended) => self.rule_for_any_nodes(last, bounds, want),
             other => other,
@@ -218,8 +214,10 @@ impl Word {
         built: Tick,
     ) -> Result<Tick, Refusal> {
         let fresh = self.masks.fresh(0, Tick(0), built)?;
-        self.set_ceiling(ceiling.min(self.ceiling()).0);
-        self.publish();
+        if ceiling < self.ceiling() {
+            self.set_ceiling(ceiling.0);
+            self.publish();
+        }
         let rule = |last| {
             let from = if last == self.masks.unleased() { fresh } else { last };
             let moved = self.masks.below(ceiling, self.masks.moved(from, node_bits, floor)?);
@@ -232,8 +230,8 @@ impl Word {
 
     /// Publishes a ceiling that the store has recorded for its own node.
     pub(crate) fn raise(&self, ceiling: Tick) {
-        let ceiling = ceiling.min(self.masks.last_tick.next()).max(self.ceiling());
-        self.set_ceiling(ceiling.0 | (self.marked_ceiling() & GROWN));
+        let (old, new) = (self.marked_ceiling(), ceiling.min(self.masks.last_tick.next()).0);
+        self.set_ceiling(old.max(new | (old & GROWN)));
     }
 
     /// Only one thread at a time calls this.

@@ -52,18 +52,14 @@ fn shrinking_against_a_caller() {
 /// The others are then renewed, and the caller is past the lost node's ceiling.
 #[test]
 fn losing_one_node_of_several_against_a_caller() {
-    model(&["refused", "own node"], || {
+    model(&["own node"], || {
         let rig = grown(&[2, 9]);
-        rig.pass(16);
-        rig.engine.announce_tick(Micros::MIN);
-        let lose = |rig: &Rig| {
-            rig.engine.remove_node(2);
-            rig.engine.extend_added_nodes(at(40));
-            rig.engine.extend(grant(40, 5));
-        };
-        let (ids, _) = race(&rig, |rig| rig.ids(1), lose);
-        assert!(ids.iter().all(|&id| node_of(id) == 7), "{ids:x?} is outside its node's window");
-        if ids.is_empty() { "refused" } else { "own node" }
+        rig.engine.extend(grant(40, 5));
+        let lose = |rig: &Rig| (rig.engine.remove_node(2), rig.engine.extend_added_nodes(at(40)));
+        let open = |rig: &Rig| rig.engine.word().next_run(Bounds::at(Tick(21)), 1).unwrap().first;
+        let (id, _) = race(&rig, open, lose);
+        assert_eq!(node_of(id), 7, "{id:x} is outside its node's window");
+        "own node"
     });
 }
 

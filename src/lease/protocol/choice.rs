@@ -73,7 +73,7 @@ impl Holder {
         }
         let wait = if let Some(Choice::Later(wait)) = choice { wait } else { Micros::ZERO };
         self.search.aim = Aim { turns_at: aim.turns_at.map(|time| time + wait), ..aim };
-        if choice.is_none() && is_well_aimed {
+        if choice.is_none() && (is_well_aimed || !survey.has_a_free_block) {
             self.search = self.search.widened(id, survey.reserved.is_some());
             // Such a move can wait for the next renewal, so it never reads all records.
             if self.search.stage == Stage::Everything && self.is_moving(Reason::MainLaneIsOpen) {
@@ -128,18 +128,19 @@ impl Holder {
             && !self.ends_before_a_short_lease(store_clock(contents, now));
         let expects_an_extra_node =
             survey.has_an_extra_block && !(ranking.is_settled() && survey.has_a_free_block);
-        let could_take_a_short_lease =
-            ranking.aim.turns_at.is_some() && ranking.can_use_a_short_lease;
-        let is_one_overdue = survey.shortest_hold.is_some_and(|hold| hold < OVERDUE);
+        let shortest_hold = survey.shortest_hold.unwrap_or(Micros::MAX);
+        let expects_a_short_lease = ranking.aim.turns_at.is_some()
+            && ranking.can_use_a_short_lease
+            && shortest_hold <= SHORT_TERM + LOOK_EVERY;
         let may_wait = self.request.waits && waited < LONGEST_WAIT;
         let wait = match () {
             () if self.is_moving(Reason::Restored) => return None,
             () if can_wait_for_a_turn || (may_wait && expects_an_extra_node) => LOOK_EVERY,
             () if self.is_changing_lanes() => return Some(Choice::Stay),
-            () if !(may_wait && could_take_a_short_lease) => return None,
+            () if !(may_wait && expects_a_short_lease) => return None,
             // The short lane is full, but a whole fleet may have just been killed.
             () if waited < OVERDUE => OVERDUE - waited,
-            () if is_one_overdue => LOOK_EVERY,
+            () if shortest_hold < OVERDUE => LOOK_EVERY,
             () => return None,
         };
         Some(Choice::Later(wait))

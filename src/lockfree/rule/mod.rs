@@ -90,8 +90,8 @@ impl Masks {
 
     /// The rule: up to `want` IDs after `last`, and at least one.
     ///
-    /// `ceiling` and `bounds.limit` are checked on entering a tick. A ceiling never falls, so
-    /// what is left of an entered tick is always allowed. It is never past the layout's end.
+    /// `ceiling` and `bounds.limit` are checked on entering a tick. What is left of an entered
+    /// tick is always allowed. The ceiling is never past the layout's end.
     #[inline(always)]
     pub(crate) fn next_run(
         &self,

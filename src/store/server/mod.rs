@@ -194,6 +194,8 @@ impl<C: Client> ServerBackend<C> {
         self.vetting.silent.clear();
         loop {
             let may_claim = prepare && self.vetting.claim.is_none();
+            // A holder may keep its connection for minutes, so each of its later claims asks again.
+            self.vetting.has_passed &= may_claim;
             let vetted = if may_claim { self.refuse_two_primaries() } else { Ok(()) };
             let read = vetted.and_then(|()| self.read_from_a_primary(keys, prepare));
             let error = match read {

@@ -96,8 +96,8 @@ fn without_an_open_node_a_claim_takes_a_short_lease_until_the_main_lane_opens() 
 }
 
 #[test]
-fn a_claim_waits_for_the_short_leases_of_the_dead_and_not_for_those_of_the_living() {
-    for (is_dead, lane, waited) in [(true, Lane::Short, 10_000), (false, Lane::Spare, 5000)] {
+fn a_claim_waits_for_the_short_leases_of_the_dead_and_not_for_long_leases() {
+    for (is_dead, lane, waited) in [(true, Lane::Short, 10_000), (false, Lane::Spare, 0)] {
         let mut scene = at_random("default", 1024, 1, 1).in_lane(Lane::Spare);
         let open = [0, 10_000].map(|later| scene.holder.open_blocks(Micros::millis(T + later)));
         open.concat().into_iter().for_each(|node| scene.put(node, T + HOUR, true));

@@ -92,7 +92,7 @@ final class Chooser {
     search =
         search.aimed(
             aim.turnsAt() == null ? aim : new Search.Aim(aim.isMain(), aim.turnsAt() + wait));
-    if (choice == null && isWellAimed) {
+    if (choice == null && (isWellAimed || !survey.hasAFreeNode())) {
       search = search.widened(id, survey.hasAReservedNode());
       // Such a move can wait for the next renewal, so it never reads all records.
       if (search.stage() == Search.Stage.EVERYTHING && reason == Reason.MAIN_LANE_IS_OPEN) {
@@ -157,7 +157,8 @@ final class Chooser {
     if (reason.isAChangeOfLanes()) {
       return new Stay();
     }
-    if (!(mayWait && hasTurns && ranking.canUseAShortLease)) {
+    boolean mayEndSoon = survey.shortestHold() <= Lanes.SHORT_TERM + LOOK_EVERY;
+    if (!(mayWait && hasTurns && ranking.canUseAShortLease && mayEndSoon)) {
       return null;
     }
     // The short lane is full, but a whole fleet may have just been killed.
