@@ -99,3 +99,29 @@ def test_the_loop_runs_while_an_async_session_waits_for_the_store(site, silent_s
 
     nivis.configure(store=silent_store, timeout=0.2)
     asyncio.run(main())
+
+
+def test_sqlmodel_gives_64_bits_to_each_column_that_holds_an_id(site):
+    site.script("""
+        import os
+        from nivis.pydantic import Id
+        from sqlmodel import Field, Session, SQLModel, create_engine, select
+        class Hero(SQLModel, table=True):
+            number: int | None = Field(default=None, primary_key=True)
+            team_id: Id = Field(foreign_key="team.id")
+            rival_id: int | None = Field(foreign_key="team.id")
+            elsewhere_id: Id | None = None
+        assert str(Hero.__table__.c.team_id.type) == "BIGINT"
+        from nivis.sqlmodel import id_field
+        class Team(SQLModel, table=True):
+            id: Id | None = id_field()
+        engine = create_engine(os.environ["NIVIS_STORE"].replace("postgres:", "postgresql+psycopg:"))
+        SQLModel.metadata.create_all(engine)
+        with Session(engine) as session:
+            session.add(team := Team())
+            session.flush()
+            session.add(Hero(team_id=team.id, rival_id=team.id, elsewhere_id=team.id))
+            found = select(Hero).where(Hero.team_id == team.id, Hero.rival_id == team.id)
+            assert session.exec(found).one().elsewhere_id == team.id
+        assert str(Hero.__table__.c.number.type) == "INTEGER"
+    """)
