@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from . import _core, _exits
@@ -15,30 +16,79 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer, Unpack
 
 
+class Framework(ABC):
+    """What a framework adds to the process-wide generator."""
+
+    @abstractmethod
+    def find_store(self) -> str:
+        """The store, if none is chosen."""
+
+    @abstractmethod
+    def find_layout(self, settings: dict[str, str], *, for_a_lease: bool) -> str:
+        """The layout, if none is chosen. It may wait for the store."""
+
+    @abstractmethod
+    def is_long_lived(self) -> bool:
+        """Whether this process is known to do more than one job."""
+
+    @abstractmethod
+    def before_lease(self, settings: dict[str, str]) -> None: ...
+
+    @abstractmethod
+    def look_after_lease(self, settings: dict[str, str]) -> None:
+        """It runs twice a second while there is a lease, and after its release."""
+
+
 class _ProcessWide(Generator):
     def __init__(self) -> None:
         self.__setstate__({})
         # The arguments of `configure`; and those with the variables, as of the latest start.
         self.given: dict[str, str] = {}
         self.chosen: dict[str, str] = {}
-        # A framework's store, for when none is chosen.
-        self.find_store: Callable[[], str] | None = None
+        self.framework: Framework | None = None
 
     @property
     def layout(self) -> str:
+        if self._is_open:
+            return self._settings["layout"]
         # Until a node is leased, the program may still be setting its variables.
-        return self._settings["layout"] if self._is_open else _core.layout_of(self.given)
+        if self.framework and "layout" not in with_variables(self.given):
+            # Without a store there is no namespace to follow.
+            with contextlib.suppress(ConfigError):
+                return self.with_layout(self.with_store(), for_a_lease=False)["layout"]
+        return _core.layout_of(self.given)
+
+    def with_store(self) -> dict[str, str]:
+        """The present settings and variables, and the framework's store if they name none."""
+        _core.check_given(given := self.given)
+        settings = with_variables(given)
+        if self.framework and "store" not in settings:
+            settings["store"] = self.framework.find_store()
+        return settings
+
+    def with_layout(self, settings: dict[str, str], *, for_a_lease: bool) -> dict[str, str]:
+        if self.framework and "layout" not in settings:
+            found = self.framework.find_layout(settings, for_a_lease=for_a_lease)
+            settings = settings | {"layout": found}
+        return settings | {"layout": _core.layout_of(settings)}
 
     def _start(self) -> None:
         if not self._is_open:
-            given = self.given
-            _core.check_given(given)
-            chosen = self.chosen = with_variables(given)
-            found = (
-                {"store": self.find_store()} if self.find_store and "store" not in chosen else {}
-            )
-            self._settings = chosen | found | {"layout": _core.layout_of(given)}
+            chosen = with_variables(self.given)
+            settings = self.with_layout(self.with_store(), for_a_lease=True)
+            if self.framework:
+                self.framework.before_lease(settings)
+            # Another thread may have leased while this one waited for the layout.
+            if not self._is_open:
+                self.chosen, self._settings = chosen, settings
         super()._start()
+
+    def _is_long_lived(self) -> bool:
+        return bool(self.framework and self.framework.is_long_lived())
+
+    def _look_after_lease(self) -> None:
+        if self.framework and "store" in self._settings:
+            self.framework.look_after_lease(self._settings)
 
 
 generator = _ProcessWide()
@@ -58,7 +108,7 @@ def configure(**settings: Unpack[Keywords]) -> None:
     store: Where nodes are leased: a server's URL (a str or SQLAlchemy's URL), an absolute path,
         "local" for this user on this machine, or "none" with a node that nothing else uses.
     namespace: Keeps these leases apart from others in the store. IDs are unique within one.
-    layout: Which bits mean what: a preset such as "twitter" or "js-safe", or a list of fields.
+    layout: Which bits mean what: a preset such as "web" or "twitter", or a list of fields.
     node: The one node (worker id) to use.
     nodes: The nodes to lease from, such as "32-1022" or range(32, 1023).
     datacenter: Fixes this part of the node.

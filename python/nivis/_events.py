@@ -45,7 +45,7 @@ class Log:
 
         thread = _threads[self] = threading.Thread(target=run, name="nivis-log", daemon=True)
         try:
-            with _signals_blocked():
+            with signals_blocked():
                 thread.start()
         except RuntimeError:
             # No thread starts while the interpreter ends, and IDs do not depend on this one.
@@ -53,6 +53,13 @@ class Log:
 
 
 _threads: dict[Log, threading.Thread] = {}
+
+
+def may_have_threads() -> bool:
+    """Before 3.13, Python refuses to run code in a sub-interpreter that has a second thread, and
+    aborts the process when it ends one. These servers manage their sub-interpreters themselves."""
+    is_served = "mod_wsgi" in sys.modules or "uwsgi" in sys.modules
+    return sys.version_info >= (3, 13) or is_served or _core.is_main_interpreter()
 
 
 def end_threads() -> None:
@@ -64,7 +71,7 @@ def end_threads() -> None:
 
 
 @contextlib.contextmanager
-def _signals_blocked() -> Iterator[None]:
+def signals_blocked() -> Iterator[None]:
     """A thread that starts meanwhile takes none of the program's signals."""
     if sys.platform == "win32":
         yield

@@ -49,6 +49,7 @@ def release(generators: Iterable[Generator]) -> None:
         except Error as error:
             # The IDs that were made are unique either way.
             _events.logger.warning("the node stays taken until its lease runs out: %s", error)
+        generator._look_after_lease()
         if generator._log:
             generator._log.flush()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import time
 import weakref
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -34,6 +33,13 @@ class Generator:
         given = as_texts(settings)
         self.__setstate__(with_variables(given) | {"layout": _core.layout_of(given)})
         _core.check_complete(self._settings)
+
+    @classmethod
+    def _of(cls, settings: dict[str, str]) -> Self:
+        """One with these settings alone, which include the layout. It reads no variable."""
+        generator = cls.__new__(cls)
+        generator.__setstate__(settings)
+        return generator
 
     def __getstate__(self) -> dict[str, str]:
         if self._is_storeless:
@@ -80,9 +86,8 @@ class Generator:
 
     async def next_id_async(self) -> int:
         """As `next_id`, but only the task waits, never the event loop."""
-        started = time.monotonic()
         while True:
-            result = _core.attempt(self._slot, 1, time.monotonic() - started, False)
+            result = _core.attempt(self._slot, 1, False)
             if isinstance(result, list):
                 return result[0]
             import asyncio  # It takes longer to import than all the rest.
@@ -95,8 +100,8 @@ class Generator:
     def status(self) -> Status:
         """The node, the lease and the clock at this moment. It calls no store, and leases nothing."""
         fields = _core.status(self._slot)
-        # Without a store, only this call finds events.
-        if self._log and self._is_storeless:
+        # Without a thread for them, only calls find events.
+        if self._log and (self._is_storeless or not _events.may_have_threads()):
             self._log.flush()
         for name, value in fields.items():
             if isinstance(value, float):
@@ -135,28 +140,41 @@ class Generator:
 
     def _some(self, count: int, *, packed: bool) -> Any:  # noqa: ANN401
         """Waits for 1 to `count` IDs: a list, or bytes if `packed`."""
-        started = None
+        has_waited = False
         while True:
-            waited = time.monotonic() - started if started else 0
-            result = _core.attempt(self._slot, count, waited, packed)
+            result = _core.attempt(self._slot, count, packed)
             if result is None:
                 _pauses.run(self._start)
             elif isinstance(result, float):
-                started = started or time.monotonic()
+                has_waited = True
                 _pauses.sleep(result)
             else:
-                if started and self._log:
+                if has_waited and self._log:
                     self._log.flush()
                 return result
 
     def _start(self) -> None:
-        if not self._closed and (queue := _core.open(self._slot, self._settings, is_child())):
+        process = (is_child(), self._is_long_lived())
+        if not self._closed and (queue := _core.open(self._slot, self._settings, *process)):
             _exits.watch(self)
             this, log = weakref.ref(self), _events.Log(queue)
             self._log = log
-            if not _exits.has_ended and not self._is_storeless:
-                log.follow(lambda: (it := this()) is not None and it._log is log and it._is_open)
+            if not _exits.has_ended and not self._is_storeless and _events.may_have_threads():
+                log.follow(lambda: (it := this()) is not None and it._goes_on_with(log))
         # Another thread may have closed it meanwhile.
         if self._closed:
             self.close()
             raise Error("the generator is closed; make a new one")
+
+    def _goes_on_with(self, log: _events.Log) -> bool:
+        """The log's thread asks twice a second."""
+        if self._log is log:
+            self._look_after_lease()
+        return self._log is log and self._is_open
+
+    def _is_long_lived(self) -> bool:
+        """For a subclass. Any other child may live for one job, so its first lease is short."""
+        return False
+
+    def _look_after_lease(self) -> None:
+        """For a subclass. It also runs after a release."""

@@ -1,5 +1,6 @@
-//! Giving back, on Windows, a node that was leased after our `atexit` function ran.
+//! The end of an interpreter.
 //!
+//! On Windows, this gives back a node that was leased after our `atexit` function ran.
 //! Elsewhere the crate's own exit handler does that. Windows has ended all other threads before it
 //! runs a library's handlers, so there it would wait in vain for the lease's thread.
 #![allow(unsafe_code)]
@@ -32,4 +33,11 @@ extern "C" fn close_all() {
         // There is nobody left to tell, and the lease runs out by itself.
         let _ = slot.ids.get().map(|ids| ids.close());
     }
+}
+
+/// Python ends a sub-interpreter in another way than the main one.
+#[pyfunction]
+pub fn is_main_interpreter() -> bool {
+    // SAFETY: this thread is attached, so it has an interpreter.
+    unsafe { pyo3::ffi::PyInterpreterState_GetID(pyo3::ffi::PyInterpreterState_Get()) == 0 }
 }

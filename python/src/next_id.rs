@@ -83,6 +83,15 @@ pub fn bind_next_id<'py>(
     }
 }
 
+/// Whether an ID of `slot` was asked for since the last call of this function. The shortcut notes no
+/// use, so it is emptied: the next call for an ID notes its use, and fills the shortcut again.
+#[pyfunction]
+pub fn take_use(slot: &Capsule<'_>) -> PyResult<bool> {
+    // Relaxed: null publishes nothing.
+    SHORTCUT.store(ptr::null_mut(), Ordering::Relaxed);
+    Ok(capsule::unwrap::<Slot>(slot)?.is_used.swap(false, Ordering::Relaxed))
+}
+
 unsafe extern "C" fn free_state(module: *mut c_void) {
     // SAFETY: Python passes a module of our definition that has its state, and that nothing uses.
     unsafe { *ffi::PyModule_GetState(module.cast()).cast::<State>() = None };
@@ -93,7 +102,9 @@ unsafe extern "C" fn free_state(module: *mut c_void) {
 #[inline(always)]
 unsafe fn open_generator<'a>(module: *mut PyObject) -> Option<&'a Generator> {
     // SAFETY: the state does not change until the module ends.
-    unsafe { &*ffi::PyModule_GetState(module).cast::<State>() }.as_ref()?.ids.get()
+    let slot = unsafe { &*ffi::PyModule_GetState(module).cast::<State>() }.as_ref()?;
+    slot.note_use();
+    slot.ids.get()
 }
 
 unsafe extern "C" fn next_id(

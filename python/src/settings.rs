@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use nivis::{Builder, Config};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -17,7 +18,7 @@ const CHILDS_FIRST_TERM: Duration = Duration::from_secs(2);
 
 pub type Texts<'py> = Bound<'py, PyDict>;
 
-fn config_of(texts: &Texts<'_>) -> PyResult<Config> {
+pub fn config_of(texts: &Texts<'_>) -> PyResult<Config> {
     texts.iter().try_fold(Config::default(), |config, (key, value)| {
         let key = text_of(&key, "a setting's name")?;
         config.set(key, text_of(&value, key)?).or_raise(texts.py())
@@ -59,14 +60,22 @@ pub fn check_given(given: &Texts<'_>) -> PyResult<()> {
 /// Raises if no generator can be built from these alone.
 #[pyfunction]
 pub fn check_complete(settings: &Texts<'_>) -> PyResult<()> {
-    builder(settings, false).map(drop)
+    builder(settings, false, false).map(drop)
 }
 
-pub fn builder(settings: &Texts<'_>, is_child: bool) -> PyResult<Builder> {
-    builder_of(config_of(settings)?, is_child).or_raise(settings.py())
+/// The term of a lease on a server, in seconds. The settings have been checked.
+#[pyfunction]
+pub fn term_of(settings: &Texts<'_>) -> PyResult<f64> {
+    let config = config_of(settings)?;
+    let given = config.get("term").and_then(|text| text.trim().parse::<SignedDuration>().ok());
+    Ok(given.map_or(SERVER_TERM.as_secs_f64(), |term| term.as_secs_f64()))
 }
 
-fn builder_of(mut config: Config, is_child: bool) -> Result<Builder, Failure> {
+pub fn builder(settings: &Texts<'_>, is_child: bool, is_long_lived: bool) -> PyResult<Builder> {
+    builder_of(config_of(settings)?, is_child, is_long_lived).or_raise(settings.py())
+}
+
+fn builder_of(mut config: Config, is_child: bool, is_long_lived: bool) -> Result<Builder, Failure> {
     let Some(store) = config.get("store") else {
         return Err(Failure::config(
             "no store is set; set NIVIS_STORE, or pass store= to nivis.configure() or \
@@ -84,7 +93,9 @@ fn builder_of(mut config: Config, is_child: bool) -> Result<Builder, Failure> {
     let builder = config.builder()?.max_wait(Duration::ZERO);
     let has_node = ["node", "datacenter", "worker"].iter().any(|key| config.get(key).is_some());
     match config.store()? {
-        Some(store) if is_child => Ok(builder.store(store.first_term(CHILDS_FIRST_TERM))),
+        Some(store) if is_child && !is_long_lived => {
+            Ok(builder.store(store.first_term(CHILDS_FIRST_TERM)))
+        }
         Some(_) => Ok(builder),
         None if !has_node => Err(Failure::config(
             "the store is none, so set node (NIVIS_NODE), or datacenter and worker",

@@ -1,10 +1,9 @@
 //! The place of one Python `Generator`'s generator. It has no lock, so a fork may come at any time.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
-use nivis::{Error, Id, PerProcess, StatusValue};
+use nivis::{Error, Event, Id, PerProcess, StatusValue};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyList};
@@ -12,7 +11,7 @@ use pyo3::types::{PyBytes, PyDict, PyList};
 use crate::capsule::{self, Capsule};
 use crate::errors::OrRaise;
 use crate::events::Queue;
-use crate::patience::{Verdict, judge};
+use crate::patience::{Outage, Verdict, judge};
 use crate::settings::{self, Texts};
 
 /// Making this many takes about a millisecond. Other threads and signals get their turn after it.
@@ -20,18 +19,21 @@ const MOST_AT_ONCE: usize = 1 << 16;
 
 pub struct Slot {
     pub ids: PerProcess,
-    made: Instant,
-    /// Milliseconds from `made` until the latest generator was built. Relaxed: `ids` publishes it.
-    built: AtomicU64,
+    outage: Arc<Outage>,
+    /// Whether an ID was asked for since this was last cleared. Relaxed: it guards no data.
+    pub is_used: AtomicBool,
 }
 
 /// How a close has ended, once it has.
 type Closing = OnceLock<Result<(), Error>>;
 
 impl Slot {
-    fn age_of_generator(&self) -> Duration {
-        let built = Duration::from_millis(self.built.load(Ordering::Relaxed));
-        self.made.elapsed().saturating_sub(built)
+    /// It writes only the first time, so that threads go on sharing the cache line.
+    #[inline(always)]
+    pub fn note_use(&self) {
+        if !self.is_used.load(Ordering::Relaxed) {
+            self.is_used.store(true, Ordering::Relaxed);
+        }
     }
 
     fn close_unseen(&self) {
@@ -49,13 +51,23 @@ impl Drop for Slot {
 
 #[pyfunction]
 pub fn new_slot(py: Python<'_>) -> PyResult<Capsule<'_>> {
-    let slot = Slot { ids: PerProcess::new(), made: Instant::now(), built: AtomicU64::new(0) };
+    let slot = Slot {
+        ids: PerProcess::new(),
+        outage: Arc::new(Outage::new()),
+        is_used: AtomicBool::new(false),
+    };
     capsule::wrap(py, Arc::new(slot))
 }
 
 #[pyfunction]
 pub fn is_open(slot: &Capsule<'_>) -> PyResult<bool> {
     Ok(capsule::unwrap::<Slot>(slot)?.ids.get().is_some())
+}
+
+/// Whether this process's generator has got its first node.
+#[pyfunction]
+pub fn has_leased(slot: &Capsule<'_>) -> PyResult<bool> {
+    Ok(capsule::unwrap::<Slot>(slot)?.ids.get().is_some_and(|ids| ids.status().claims() > 0))
 }
 
 /// Builds this process's generator unless it is there. The call that builds it gets its events.
@@ -65,36 +77,41 @@ pub fn open<'py>(
     slot: &Capsule<'py>,
     settings: &Texts<'py>,
     is_child: bool,
+    is_long_lived: bool,
 ) -> PyResult<Option<Capsule<'py>>> {
     let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
-    let (builder, mut events) = (settings::builder(settings, is_child)?, None);
+    let (builder, mut events) = (settings::builder(settings, is_child, is_long_lived)?, None);
     let build = || {
         let queue = events.insert(Arc::new(Queue::new())).clone();
-        slot.built.store(slot.made.elapsed().as_millis() as u64, Ordering::Relaxed);
-        builder.on_event(move |event| queue.add(event)).build_in_background()
+        let outage = slot.outage.clone();
+        outage.end();
+        let listen = move |event: &Event<'_>| {
+            outage.observe(event);
+            queue.add(event);
+        };
+        builder.on_event(listen).build_in_background()
     };
     py.detach(|| slot.ids.get_or_build(build).map(drop)).or_raise(py)?;
     events.map(|queue| capsule::wrap(py, queue)).transpose()
 }
 
 /// 1 to `count` IDs, as a list or `packed` into bytes; or the seconds to sleep before the next
-/// attempt; or `None` if `open` must be called first. `waited` is how long the caller has had no ID.
+/// attempt; or `None` if `open` must be called first.
 #[pyfunction]
 pub fn attempt<'py>(
     slot: &Capsule<'py>,
     count: usize,
-    waited: f64,
     packed: bool,
 ) -> PyResult<Option<Bound<'py, PyAny>>> {
     let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
     let Some(generator) = slot.ids.get() else { return Ok(None) };
+    slot.note_use();
     let mut ids = vec![Id::MIN; count.min(MOST_AT_ONCE)];
     let error = match generator.try_fill(&mut ids) {
         Ok(filled) => return to_python(py, &ids[..filled], packed).map(Some),
         Err(error) => error,
     };
-    let waited = Duration::try_from_secs_f64(waited).unwrap_or_default();
-    match judge(generator, error, slot.age_of_generator(), waited) {
+    match judge(generator, error, &slot.outage) {
         Verdict::RetryAfter(pause) => pause.as_secs_f64().into_bound_py_any(py).map(Some),
         Verdict::Gone => Ok(None),
         Verdict::Fail(failure) => Err(failure.raise(py)),

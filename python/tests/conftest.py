@@ -15,11 +15,9 @@ from pathlib import Path
 import psycopg
 import pymysql
 import pytest
-from support import ODD_PASSWORD, PATIENCE, PROGRAMS, free_port, wait_until
+from support import NOBODY, ODD_PASSWORD, PATIENCE, PROGRAMS, free_port, wait_until
 
 import nivis
-
-NOBODY = 65534
 
 
 def postgres_program(name):
@@ -96,7 +94,7 @@ def silent_store():
 @pytest.fixture(autouse=True)
 def clean_process(monkeypatch):
     # Importing nivis.django sets it.
-    monkeypatch.setattr(nivis._default.generator, "find_store", None)
+    monkeypatch.setattr(nivis._default.generator, "framework", None)
     for name in [name for name in os.environ if name.startswith("NIVIS_")]:
         monkeypatch.delenv(name)
     yield

@@ -7,6 +7,7 @@ from pathlib import Path
 PROGRAMS = Path(__file__).parent / "programs"
 # Seconds after which a program counts as hung, even on a very busy machine.
 PATIENCE = 180
+NOBODY = 65534
 # It needs escaping in a URL.
 ODD_PASSWORD = "hunter2 &/@%+?="
 # How often each race is run. scripts/test-python-matrix asks for more.
@@ -26,9 +27,9 @@ def wait_until(condition):
     return result
 
 
-def request(port, path="/", method="GET"):
+def request(port, path="/", method="GET", json=None):
     connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
-    connection.request(method, path)
+    connection.request(method, path, json, {"Content-Type": "application/json"})
     with connection.getresponse() as response:
         body = response.read().decode()
     connection.close()

@@ -1,59 +1,20 @@
 """The project in programs/shop, whose only line about nivis is DEFAULT_AUTO_FIELD."""
 
-import json
 import subprocess
-import textwrap
 from urllib.parse import parse_qsl, urlsplit
 
-import pymysql
 import pytest
+from django_support import COUNTER, mysql, postgresql, run, use, use_new
 from support import ODD_PASSWORD, PATIENCE, free_port
 
 import nivis
 from nivis.django import _urls
 
-SETUP = """
-import django
-django.setup()
-from django.core.management import call_command
-from django.db import connection
-from shop.models import *
-import nivis
-"""
-
-
-def use(site, engine, **database):
-    site.env.pop("NIVIS_STORE", None)
-    database = json.dumps({"ENGINE": f"django.db.backends.{engine}"} | database)
-    site.env |= {"DATABASE": database, "DJANGO_SETTINGS_MODULE": "shop.settings"}
-    site.write({"shop_migrations/__init__.py": ""})
-
-
-def run(site, code):
-    return site.script(SETUP + textwrap.dedent(code))
-
-
-def postgresql(site):
-    login = {"USER": "app", "PASSWORD": "hunter2", "NAME": "postgres"}
-    return login | {"HOST": "127.0.0.1", "PORT": urlsplit(site.url).port}
-
-
-def mysql(mariadb):
-    login = {"user": "app", "password": ODD_PASSWORD}
-    with pymysql.connect(host="127.0.0.1", port=mariadb[0], **login) as connection:
-        connection.query("DROP DATABASE IF EXISTS shop")
-        connection.query("CREATE DATABASE shop")
-    login = {"USER": "app", "PASSWORD": ODD_PASSWORD, "NAME": "shop"}
-    return login | {"HOST": "127.0.0.1", "PORT": mariadb[0]}
-
 
 @pytest.mark.parametrize("engine", ["postgresql", "mysql", "sqlite3"])
 def test_one_line_is_the_whole_set_up(site, engine, request):
-    if engine == "mysql":
-        use(site, engine, **mysql(request.getfixturevalue("mariadb")))
-    else:
-        use(site, engine, **postgresql(site) if engine == "postgresql" else {"NAME": "db"})
-    site.env["AUTO_FIELD"] = "django.db.models.BigAutoField"
+    use_new(site, engine, request)
+    site.env["AUTO_FIELD"] = COUNTER
     old_code = """
         from django.db.migrations.recorder import MigrationRecorder
         if not MigrationRecorder(connection).has_table():
@@ -72,11 +33,9 @@ def test_one_line_is_the_whole_set_up(site, engine, request):
         import glob, io
         call_command("makemigrations", "shop", name="adopt", verbosity=0)
         call_command("sqlmigrate", "shop", "0002", stdout=(sql := io.StringIO()))
-        # Django copies a table of SQLite for any change of a field.
-        assert "ALTER" not in sql.getvalue() or connection.vendor == "sqlite", sql.getvalue()
+        assert "ALTER" not in sql.getvalue() or connection.vendor != "postgresql", sql.getvalue()
         call_command("migrate", "shop", verbosity=0)
         call_command("makemigrations", "--check", verbosity=0)
-        assert not nivis.status().ready
         print(Order.objects.create().pk, Order.objects.first().pk, nivis.status().node)
         if connection.vendor == "sqlite":
             assert glob.glob("db.nivis/default/node-*")
@@ -86,11 +45,10 @@ def test_one_line_is_the_whole_set_up(site, engine, request):
         """,
     )
     new, old, node = map(int, output.split())
-    assert old == 1 and new > 2**53 and nivis.decode(new).node == node
+    assert old == 1 and 2**40 < new < 2**53 and nivis.decode(new, layout="web").node == node
     assert "nivis.django.IdField" in (site.folder / "shop_migrations/0002_adopt.py").read_text()
-    site.env["AUTO_FIELD"] = "django.db.models.BigAutoField"
-    assert int(run(site, old_code)) not in (old, new)
-    del site.env["AUTO_FIELD"]
+    if engine == "postgresql":
+        assert int(run(site, old_code, AUTO_FIELD=COUNTER)) == 2
 
     for processes in ("2", "1") if engine == "postgresql" else ("2",):
         command = f"-m django test shop --noinput --parallel {processes}"
@@ -160,7 +118,7 @@ def test_a_database_that_cannot_be_the_store_is_refused(site, engine, options, w
             nivis.next_id()
         except nivis.ConfigError as error:
             print(error)
-        nivis.configure(store=str(__import__("pathlib").Path("leases").resolve()))
+        nivis.configure(store=str(__import__("pathlib").Path("leases").resolve()), layout="web")
         nivis.next_id()
     """
     output = run(site, code)
@@ -170,6 +128,7 @@ def test_a_database_that_cannot_be_the_store_is_refused(site, engine, options, w
 def test_the_check_finds_each_id_that_would_be_a_number_and_needs_no_store(site):
     use(site, "sqlite3", NAME="db")
     site.env["NIVIS_STORE"] = f"postgres://app@127.0.0.1:{free_port()}/shop"
+    site.env["NIVIS_LAYOUT"] = "default"
     site.write({"no_urls.py": "urlpatterns = []"})
     code = """
         from django.conf import settings

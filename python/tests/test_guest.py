@@ -82,3 +82,19 @@ def test_each_sub_interpreter_has_its_own_generator_and_releases_it(site):
             ''')
     """)
     assert output.split() == ["0", "1", "2"] and site.holders() == []
+
+
+def test_a_sub_interpreter_that_has_made_an_id_can_be_used_again_and_ended(site):
+    output = site.script("""
+        import sys
+        if sys.version_info >= (3, 13):
+            import _interpreters as interpreters
+            other = interpreters.create("legacy")
+        else:
+            import _xxsubinterpreters as interpreters
+            other = interpreters.create(isolated=False)
+        for _ in range(2):
+            interpreters.run_string(other, "import nivis; print(nivis.next_id(), flush=True)")
+        interpreters.destroy(other)
+    """)
+    assert len(set(output.split())) == 2 and site.holders() == []

@@ -42,10 +42,10 @@ DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sql
         with CaptureQueriesContext(connection) as queries:
             Order().save()
             order = Order.objects.create()
-        assert [query["sql"][:6] for query in queries] == ["UPDATE", "INSERT", "INSERT"]
+        assert [query["sql"][:6] for query in queries] == ["INSERT", "INSERT"]
         print(json.dumps(OrderSerializer(order).data))
     """)
-    assert int(json.loads(output)["id"], 10) > 2**53 and (site.folder / "db.sqlite3.nivis").is_dir()
+    assert int(json.loads(output)["id"], 10) > 2**40 and (site.folder / "db.sqlite3.nivis").is_dir()
 
 
 ALEMBIC = """
@@ -57,13 +57,14 @@ ALEMBIC = """
 """
 
 
-@pytest.mark.parametrize("among_our_tables", [True, False])
-def test_sqlalchemy_and_alembic(site, among_our_tables):
+@pytest.mark.parametrize("case", ["plain", "among our tables", "all schemas"])
+def test_sqlalchemy_and_alembic(site, case):
     [recipe] = re.findall(r"`context.configure\((.*)\)`", PAGE)
-    env = ALEMBIC.format(options=recipe if among_our_tables else "")
+    options = {"among our tables": recipe, "all schemas": f"{recipe}, include_schemas=True"}
+    env = ALEMBIC.format(options=options.get(case, ""))
     ini = "[alembic]\nscript_location = migrations\n"
     site.write(FILES | {"alembic.ini": ini, "migrations/env.py": env})
-    if among_our_tables:
+    if case == "among our tables":
         site.env["NIVIS_STORE"] += "?schema=public"
     site.env["DATABASE_URL"] = site.url.replace("postgres:", "postgresql+psycopg:")
     output = site.script("""
@@ -86,8 +87,19 @@ def test_sqlalchemy_and_alembic(site, among_our_tables):
     assert nodes == [int(output)] * 2
 
 
+MORE_VIEWS = """
+@app.get("/orders/{id}")
+async def read_order(id: Id) -> Order:
+    return Order(id=id)
+
+@app.put("/orders")
+def put_orders(orders: list[Order]) -> list[Order]:
+    return [Order(id=order.id) for order in orders]
+"""
+
+
 def test_fastapi(site):
-    site.write(FILES)
+    site.write(FILES | {"api.py": FILES["api.py"] + MORE_VIEWS})
     with socket.create_server(("127.0.0.1", 0)) as listener:
         fd, port = listener.fileno(), listener.getsockname()[1]
         site.start("-m", "uvicorn", "--fd", str(fd), "api:app", pass_fds=[fd])
@@ -98,6 +110,10 @@ def test_fastapi(site):
     assert schema["properties"]["id"]["type"] == "string"
     with pytest.raises(AssertionError, match="not one of its digits"):
         request(port, "/orders/12x")
+    reply = request(port, "/orders", "PUT", json.dumps([order, {"id": 2**53 - 1}]))
+    assert json.loads(reply) == [order, {"id": str(2**53 - 1)}]
+    with pytest.raises(AssertionError, match="may have been rounded"):
+        request(port, "/orders", "PUT", json.dumps([{"id": int(order["id"])}]))
     output = site.script(f"""
         import api, pydantic
         assert api.Order.model_validate_json('{json.dumps(order)}').model_dump() == {{"id": {order["id"]}}}

@@ -1,10 +1,13 @@
 """Stores that are silent, refuse or come back; and full ticks."""
 
 import asyncio
+import contextlib
+import os
 import signal
+import time
 
 import pytest
-from support import free_port, wait_until
+from support import PATIENCE, free_port, wait_until
 
 import nivis
 
@@ -95,3 +98,49 @@ def test_an_outage_is_logged_and_ids_resume_after_it(site, caplog):
         assert not ids.status().ready and ids.status().store_error
         site.sql("ALTER TABLE nivis.nivis_leases RENAME hidden TO value")
         assert wait_until(attempt) > first
+
+
+def test_calls_wait_once_in_each_outage(site, monkeypatch):
+    def has_id():
+        with contextlib.suppress(nivis.UnavailableError):
+            return ids.next_id()
+
+    sleeps = []
+    monkeypatch.setattr(nivis._pauses, "sleep", lambda it: sleeps.append(time.sleep(it)))
+    with nivis.Generator(store=site.url, term=2) as ids:
+        for _ in range(2):
+            wait_until(has_id)
+            site.sql("ALTER TABLE nivis.nivis_leases RENAME value TO hidden")
+            wait_until(lambda: not ids.status().ready)
+            sleeps.clear()
+            assert not has_id() and sleeps
+            sleeps.clear()
+            assert not has_id() and not sleeps
+            # Without a sleep, a coroutine ends at its first step.
+            with pytest.raises(nivis.UnavailableError):
+                ids.next_id_async().send(None)
+            site.sql("ALTER TABLE nivis.nivis_leases RENAME hidden TO value")
+
+
+@pytest.mark.parametrize("call", ["nivis.next_id()", "asyncio.run(nivis.next_id_async())"])
+def test_a_call_that_is_frozen_past_the_term_gets_its_id(site, call):
+    code = f"""if True:
+        import asyncio, os, signal, time, nivis
+        def freeze_once(sleep):
+            def first(_):
+                time.sleep, asyncio.sleep = sleeps
+                os.kill(os.getpid(), signal.SIGSTOP)
+                return sleep(0)
+            return first
+        nivis.configure(layout="time:41,node:10,seq:1,tick:200ms", term=2, node=1)
+        nivis.next_id()
+        sleeps = time.sleep, asyncio.sleep
+        time.sleep, asyncio.sleep = map(freeze_once, sleeps)
+        while time.sleep is not sleeps[0]:
+            {call}
+    """
+    program = site.start("-c", code)
+    assert os.WIFSTOPPED(os.waitpid(program.pid, os.WUNTRACED)[1])
+    wait_until(lambda: site.seconds_until_all_are_free() < -1)
+    program.send_signal(signal.SIGCONT)
+    assert program.wait(PATIENCE) == 0

@@ -1,40 +1,42 @@
 """For Django: `DEFAULT_AUTO_FIELD = "nivis.django.IdField"`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from django.core import checks
-from django.db import models
+from django.core.signals import request_started
 from django.db.backends.signals import connection_created
+from django.db.models.signals import pre_migrate
 
-import nivis
-from nivis._default import generator
+from nivis._default import Framework, generator
 
-from . import _checks, _store
+from . import _checks, _folder, _layout, _leases, _store, _strawberry
+from ._field import IdField
 
 __all__ = ["IdField"]
 
-if TYPE_CHECKING:
-    _BigAutoField = models.BigAutoField[int | str, int]
-else:
-    _BigAutoField = models.BigAutoField
+
+class _Django(Framework):
+    def find_store(self) -> str:
+        return _store.of_default_database()
+
+    def find_layout(self, settings: dict[str, str], *, for_a_lease: bool) -> str:
+        return _layout.of_namespace(settings, for_a_lease=for_a_lease)
+
+    def is_long_lived(self) -> bool:
+        return _leases.serves_requests()
+
+    def before_lease(self, settings: dict[str, str]) -> None:
+        _leases.note_use()
+        _folder.prepare(settings)
+
+    def look_after_lease(self, settings: dict[str, str]) -> None:
+        _leases.release_if_idle(settings)
+        _folder.hand_over(settings)
 
 
-class IdField(_BigAutoField):
-    """A primary key that gets a Snowflake ID when its object is first saved.
-
-    The column is that of a `BigAutoField`. With no store set, the store is the default database.
-    """
-
-    def get_pk_value_on_save(self, instance: models.Model) -> int | None:
-        # Django's own record of migrations takes the default field too. No migration ever changes
-        # that table, so in an older project its key has 32 bits.
-        if self.model._meta.db_table == "django_migrations":
-            return None
-        return nivis.next_id()
-
-
-generator.find_store = _store.of_default_database
+generator.framework = _Django()
 connection_created.connect(_store.leave_test_database)
-checks.register(_checks.check_serializers)
+connection_created.connect(_leases.watch_transactions)
+request_started.connect(_leases.before_request)
+pre_migrate.connect(_checks.prepare_store)
+checks.register(_checks.check_project)
+checks.register(_checks.check_store, checks.Tags.database)
+_strawberry.register_field()

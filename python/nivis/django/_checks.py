@@ -1,85 +1,73 @@
-"""A system check: REST framework must not write an ID as a JSON number."""
+"""The system checks. Only those that are asked to use a database contact the store."""
 
+import contextlib
 import sys
-import sysconfig
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
+from django.apps import AppConfig, apps
 from django.conf import settings
 from django.core import checks
+from django.db import DEFAULT_DB_ALIAS
 from django.urls import get_resolver
 
-_HINT = (
-    "Derive the serializer from nivis.rest_framework.ModelSerializer, or put "
-    "nivis.rest_framework.StringIds first among its bases. For a SlugRelatedField, use a "
-    "PrimaryKeyRelatedField."
-)
+import nivis
+from nivis._default import generator
+from nivis._settings import with_variables
+
+from . import _generic_check, _layout, _ninja_check, _rest_check, _store
 
 
-def check_serializers(**_: object) -> list[checks.CheckMessage]:
+def check_project(**_: object) -> list[checks.CheckMessage]:
+    return _generic_check.check_generic_relations() + _check_numbers(_layout_without_store())
+
+
+def check_store(databases: Sequence[str] | None = None, **_: object) -> list[checks.CheckMessage]:
+    if DEFAULT_DB_ALIAS not in (databases or ()) or _store.is_testing():
+        return []
+    try:
+        layout = _try_a_lease()
+    except nivis.Error as error:
+        # `migrate` runs this check too, perhaps as a user who never makes an ID.
+        level = checks.ERROR if sys.argv[1:2] == ["check"] else checks.WARNING
+        message = f"This user cannot save objects that need an ID: {error}"
+        return [checks.CheckMessage(level, message, id="nivis.E004")]
+    return [] if _layout_without_store() else _check_numbers(layout)
+
+
+def _check_numbers(layout: str | None) -> list[checks.CheckMessage]:
+    if not layout or not _layout.is_wide(layout):
+        return []
     # The URLs import the views, and those the serializers.
     if getattr(settings, "ROOT_URLCONF", None):
         get_resolver().url_patterns  # noqa: B018
-    if not (serializers := sys.modules.get("rest_framework.serializers")):
-        return []
-    errors: list[checks.CheckMessage] = []
-    for cls in dict.fromkeys(_subclasses(serializers.Serializer)):
-        # Those that `depth` makes are checked as parts of their owner.
-        if cls.__name__ != "NestedSerializer" and (names := _numbers_of_class(cls)):
-            message = (
-                f"JavaScript would change the IDs in {', '.join(names)}: they are JSON numbers."
-            )
-            number = "nivis.E002" if _is_installed(cls) else "nivis.E001"
-            name = f"{cls.__module__}.{cls.__qualname__}"
-            errors.append(checks.Error(message, hint=_HINT, obj=name, id=number))
-    return errors
+    return _rest_check.check_serializers() + _ninja_check.check_schemas()
 
 
-def _subclasses(cls: type) -> Iterator[type]:
-    subclasses: list[type] = cls.__subclasses__()
-    for subclass in subclasses:
-        yield subclass
-        yield from _subclasses(subclass)
+def prepare_store(app_config: AppConfig, using: str, **_: object) -> None:
+    """Makes the table of leases as the user who migrates. The application's may create nothing."""
+    # The signal comes once for each app.
+    is_first = app_config is next((it for it in apps.get_app_configs() if it.models_module), None)
+    if is_first and using == DEFAULT_DB_ALIAS and not _store.is_testing():
+        # The check reports a failure, and a migration may need no ID.
+        with contextlib.suppress(nivis.Error):
+            _try_a_lease()
 
 
-def _is_installed(cls: type) -> bool:
-    """Another package's serializer may be unused, so its error can be silenced alone."""
-    file = getattr(sys.modules.get(cls.__module__), "__file__", None) or ""
-    return Path(file).is_relative_to(sysconfig.get_path("purelib"))
+def _try_a_lease() -> str:
+    """Leases a node from a database and gives it back, which needs each right. Gives the layout."""
+    complete = generator.with_layout(generator.with_store(), for_a_lease=True)
+    if _store.is_database(complete["store"]):
+        # A running replica may hold a fixed node.
+        any_node = {key: it for key, it in complete.items() if key not in ("node", "worker")}
+        with nivis.Generator._of(any_node) as trial:
+            trial.next_id()
+    return complete["layout"]
 
 
-def _numbers_of_class(cls: Any) -> list[str]:  # noqa: ANN401
-    from rest_framework.serializers import Serializer
-
-    from ._id_fields import holds_an_id
-
-    def without_its_init() -> object:
-        serializer = object.__new__(cls)
-        serializer._args, serializer._kwargs = (), {}
-        Serializer.__init__(serializer)
-        return serializer
-
-    # A serializer may need arguments or a request, and is free to fail without them.
-    for make in (cls, without_its_init):
-        try:
-            return list(_numbers(make()))
-        except Exception:
-            continue
-    meta, ours = getattr(cls, "Meta", None), sys.modules.get("nivis.rest_framework")
-    is_whole = hasattr(meta, "model") and (hasattr(meta, "fields") or hasattr(meta, "exclude"))
-    if not meta or not is_whole or (ours and issubclass(cls, ours.StringIds)):
-        return []
-    return [field.name for field in meta.model._meta.fields if holds_an_id(field)]
-
-
-def _numbers(serializer: Any) -> Iterator[str]:  # noqa: ANN401
-    from ._id_fields import writes_an_id_as_a_number
-
-    model = getattr(getattr(serializer, "Meta", None), "model", None)
-    for name, field in serializer.fields.items():
-        inner = getattr(field, "child", field)
-        if type(inner).__name__ == "NestedSerializer":
-            yield from (f"{name}.{it}" for it in _numbers(inner))
-        elif writes_an_id_as_a_number(model, name, field):
-            yield name
+def _layout_without_store() -> str | None:
+    # A wrong setting is an error at the first ID, and in the check of the store.
+    with contextlib.suppress(nivis.ConfigError):
+        chosen = with_variables(generator.given)
+        if "layout" in chosen or chosen.get("store", "").strip() == "none":
+            return generator.layout
+    return None

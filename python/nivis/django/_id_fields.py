@@ -6,7 +6,7 @@ from django.core.exceptions import FieldDoesNotExist
 from django.db import models
 from rest_framework import serializers
 
-from . import IdField
+from ._field import holds_an_id
 
 # The fields that write a model's integer as it is.
 _NUMBERS = (serializers.IntegerField, serializers.ReadOnlyField, serializers.ModelField)
@@ -35,12 +35,6 @@ def writes_an_id_as_a_number(model: type[models.Model] | None, name: str, field:
         source.name
     )
     return holds_an_id(source) and not is_object and _writes_a_number(field)
-
-
-def holds_an_id(field: object) -> bool:
-    while isinstance(field, models.ForeignKey):
-        field = field.target_field
-    return isinstance(field, IdField)
 
 
 def _writes_a_number(field: Any) -> bool:  # noqa: ANN401

@@ -27,6 +27,15 @@ if TYPE_CHECKING:
 # Only named here, so that forked test workers share it. The first lease creates it.
 _FOLDER_FOR_TESTS = Path(tempfile.gettempdir(), f"nivis-{secrets.token_hex(8)}")
 _NAMED_IN = os.getpid()
+# How the URLs of SQL databases start.
+_SQL_SCHEMES = ("postg", "mysql", "mariadb", "trilogy")
+
+# The SQLite file that each of our directories is beside.
+files_of_folders: dict[str, Path] = {}
+
+
+def is_database(store: str) -> bool:
+    return store.strip().lower().startswith(_SQL_SCHEMES)
 
 
 def of_default_database() -> str:
@@ -48,17 +57,19 @@ def _store_of(connection: Any) -> str:  # noqa: ANN401
             return _urls.of_postgresql(settings)
         case "mysql":
             return _urls.of_mysql(settings, is_pymysql=connection.Database.__name__ == "pymysql")
-        case "sqlite" if _is_testing():
+        case "sqlite" if is_testing():
             return str(_FOLDER_FOR_TESTS)
         case "sqlite" if connection.is_in_memory_db():
             return "local"
         case "sqlite":
             # All names of one file must lead to one directory.
-            return f"{_urls.file_of_sqlite(settings).resolve()}.nivis"
+            file = _urls.file_of_sqlite(settings).resolve()
+            files_of_folders[folder := f"{file}.nivis"] = file
+            return folder
     raise nivis.ConfigError("it is not PostgreSQL, MySQL or SQLite")
 
 
-def _is_testing() -> bool:
+def is_testing() -> bool:
     """Whether `setup_test_environment` has run, as under `manage.py test` and pytest-django."""
     state = getattr(sys.modules.get("django.test.utils"), "_TestState", None)
     return hasattr(state, "saved_data")

@@ -14,7 +14,11 @@ from .models import Customer, Gift, Order, Tag
 
 def are_ours(*ids):
     nodes = {nivis.decode(id).node for id in ids}
-    return min(ids) > 2**53 and len(set(ids)) == len(ids) and nodes == {nivis.status().node}
+    return (
+        2**40 < min(ids) <= max(ids) < 2**53
+        and len(set(ids)) == len(ids)
+        and nodes == {nivis.status().node}
+    )
 
 
 class Models(TestCase):
@@ -26,7 +30,8 @@ class Models(TestCase):
         tags = Tag.objects.bulk_create([Tag(), Tag()])
         gift.tags.add(*tags)
         links = Order.tags.through.objects.values_list("pk", flat=True)
-        assert are_ours(customer.pk, gift.pk, *(tag.pk for tag in tags), *links)
+        assert are_ours(customer.pk, gift.pk, *(tag.pk for tag in tags))
+        assert max(links) < 2**31
         assert customer.order_set.get().gift.tags.count() == 2
 
     def test_saving_an_object_whose_key_exists_updates_it(self):
@@ -70,7 +75,7 @@ class Api(TestCase):
         assert api.GiftSerializer(gift).data == {"id": str(gift.pk), "order_ptr_id": str(gift.pk)}
 
     def test_a_number_that_may_have_been_rounded_is_refused(self):
-        reply = self.post(customer=Customer.objects.create(name="a").pk)
+        reply = self.post(customer=Customer.objects.create(pk=2**60, name="a").pk)
         self.assertContains(reply, "as a string", status_code=400)
         for wrong in (1.5, True, "12x", "-1", "9" * 30, [], "\ud800"):
             body = {"customer": wrong}
