@@ -3,9 +3,12 @@
 //! A write goes to `KEY.new`, is synced, and is renamed over `KEY`, so a torn write never
 //! reaches a record. A record that fails its checksum was therefore damaged later, and is an
 //! error. We never remove a lock file, and it is not empty once its key has had a record.
+//! On a full disk, a write takes the way of [`spare`].
 //!
 //! Someone else may remove or replace one. Its holder then has a lock on a file that nobody else
 //! can see, so it checks at each read, and after each write, that the file is still in its place.
+
+mod spare;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -123,7 +126,7 @@ impl Drop for Lock {
 
 impl Backend for Directory {
     fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
-        create_durably(&self.path).map_err(failed("create", &self.path))?;
+        create_durably(&self.path).map_err(cannot_create(&self.path))?;
         self.sync()?;
         self.lock_replaced_files()?;
         keys.map_or_else(|| self.contents(&self.keys()?), |keys| self.contents(keys))
@@ -198,15 +201,20 @@ impl Directory {
         };
         // Before the record, which is written first.
         let had_record = fs::metadata(self.file(key, ".lock")).is_ok_and(|lock| lock.len() > 0);
-        match if_found(fs::read(&path)).map_err(failed("read", &path))? {
-            None if had_record => Err(damaged("has been deleted")),
-            None => Ok(None),
-            Some(bytes) => {
-                let text = str::from_utf8(&bytes).ok().and_then(|file| file.lines().next());
-                let text = text.filter(|text| with_checksum(text).as_bytes() == bytes);
-                Ok(Some(text.ok_or_else(|| damaged("is cut short or damaged"))?.to_owned()))
+        let mut earlier = None;
+        while let Some(bytes) = if_found(fs::read(&path)).map_err(failed("read", &path))? {
+            let text = str::from_utf8(&bytes).ok().and_then(|file| file.lines().next());
+            if let Some(text) = text.filter(|text| with_checksum(text).as_bytes() == bytes) {
+                return Ok(Some(text.to_owned()));
             }
+            // On a full disk, the file that we opened may have become the spare file, and be in
+            // the middle of a write. Damage looks the same twice.
+            if earlier.as_ref() == Some(&bytes) {
+                return Err(damaged("is cut short or damaged"));
+            }
+            earlier = Some(bytes);
         }
+        if had_record { Err(damaged("has been deleted")) } else { Ok(None) }
     }
 
     /// A second file is locked meanwhile, so that two writers take turns even if the lock file of
@@ -233,13 +241,21 @@ impl Directory {
         if draft.is_dir() {
             fs::remove_dir(&draft).map_err(failed("remove", &draft))?;
         }
+        spare::prepare(&path);
+        let bytes = with_checksum(&swap.new).into_bytes();
         let written = File::create(&draft).and_then(|mut file| {
-            file.write_all(with_checksum(&swap.new).as_bytes())?;
+            file.write_all(&bytes)?;
             file.sync_all()
         });
-        written.map_err(failed("write", &draft))?;
+        let replaced = match written {
+            Ok(()) => file::rename(&draft, &path).map_err(failed("replace", &path)),
+            Err(cause) if spare::can_help(&path, &cause) => {
+                spare::write(&path, &bytes).map_err(failed("write, on a full disk,", &path))
+            }
+            Err(cause) => return Err(failed("write", &draft)(cause)),
+        };
         self.unsynced.insert(swap.key);
-        file::rename(&draft, &path).map_err(failed("replace", &path))?;
+        replaced?;
         self.sync()?;
         let marked = self.locks.get(&swap.key).map_or(Ok(()), |lock| lock.0.set_len(1));
         marked.map_err(failed("write", &self.file(swap.key, ".lock")))
@@ -312,11 +328,31 @@ fn acquired(attempt: Result<(), TryLockError>, path: &Path) -> Result<bool, Erro
 }
 
 /// Creates a directory and its parents so that they survive a power cut.
-fn create_durably(path: &Path) -> io::Result<()> {
+pub(super) fn create_durably(path: &Path) -> io::Result<()> {
     let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
     create_durably(parent)?;
     fs::create_dir_all(path)?;
     file::sync_name(path)
+}
+
+/// Whether this process will never be able to create a path that has failed with `cause`.
+pub(super) fn is_forbidden(cause: &io::Error) -> bool {
+    use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem};
+    matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem | NotADirectory | NotFound)
+}
+
+fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| {
+        if !is_forbidden(&cause) {
+            return failed("create", path)(cause);
+        }
+        let message = format!(
+            "cannot create {}: {cause}. Let this user write there, or set the store to another \
+             absolute path. For the store local, set XDG_STATE_HOME, or StateDirectory= in a systemd unit",
+            path.display()
+        );
+        Error::new(ErrorKind::StoreUnavailable, message).caused_by(cause)
+    }
 }
 
 fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {

@@ -1,10 +1,10 @@
 //! The store `local`: a directory for each layout, in this user's state folder.
 
-use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use super::Store;
-use super::directory::DirectoryPath;
+use super::directory::{DirectoryPath, create_durably, is_forbidden};
 use crate::error::Error;
 use crate::layout::Layout;
 use crate::time::Tick;
@@ -42,7 +42,7 @@ pub(super) fn open() -> Result<Store, Error> {
              absolute path"
         )));
     }
-    let root = state_folder()?.join("nivis");
+    let root = root()?;
     Ok(Store { local_root: Some(root.clone()), ..Store::dir(root) }.for_layout(&Layout::DEFAULT))
 }
 
@@ -57,18 +57,41 @@ impl Store {
     }
 }
 
-fn state_folder() -> Result<PathBuf, Error> {
-    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let platform = || match cfg!(windows) {
-        true => absolute("LOCALAPPDATA"),
-        false => Some(env::home_dir().filter(|home| home.is_absolute())?.join(".local/state")),
+/// The folder that has a directory for each layout.
+///
+/// Two folders are two stores, which can repeat each other's IDs. So a systemd service takes its
+/// own folder only if it cannot have the one that this user's other processes share; and then it
+/// stays there.
+fn root() -> Result<PathBuf, Error> {
+    let root_in = |state: PathBuf| state.is_absolute().then(|| state.join("nivis"));
+    let named = |variable| root_in(env::var_os(variable)?.into());
+    if let Some(root) = named("XDG_STATE_HOME") {
+        return Ok(root);
+    }
+    let of_user = match cfg!(windows) {
+        true => named("LOCALAPPDATA"),
+        false => env::home_dir().and_then(|home| root_in(home.join(".local/state"))),
     };
-    absolute("XDG_STATE_HOME").or_else(platform).ok_or_else(|| {
-        Error::option(
+    let list = env::var_os("STATE_DIRECTORY").unwrap_or_default();
+    let of_service: Vec<_> = env::split_paths(&list).filter_map(root_in).collect();
+    if let Some(root) = of_service.iter().find(|root| has_been_used(root)) {
+        return Ok(root.clone());
+    }
+    let is_out_of_reach = |root| create_durably(root).is_err_and(|cause| is_forbidden(&cause));
+    match (&of_user, of_service.first()) {
+        (Some(shared), Some(own)) if is_out_of_reach(shared) => Ok(own.clone()),
+        (Some(root), _) | (None, Some(root)) => Ok(root.clone()),
+        (None, None) => Err(Error::option(
             "the store local needs a home folder, and this user has none; set XDG_STATE_HOME, or \
-             set the store to an absolute path",
-        )
-    })
+             StateDirectory= in a systemd unit, or set the store to an absolute path",
+        )),
+    }
+}
+
+/// Whether it has an entry from [`folder_name`]. A directory store of the same path has none.
+fn has_been_used(root: &Path) -> bool {
+    let mut entries = fs::read_dir(root).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().contains("-tick"))
 }
 
 /// The same for every spelling of a layout, since they all make the same IDs. It is stored data.

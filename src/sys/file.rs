@@ -32,6 +32,39 @@ pub(crate) fn is_open_to_others(_file: &std::fs::Metadata) -> bool {
     false
 }
 
+/// Whether a file has no other hard link. Only Unix says.
+pub(crate) fn has_one_name(_file: &std::fs::Metadata) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::nlink(_file) == 1;
+    #[cfg(not(unix))]
+    true
+}
+
+/// Whether this system has [`exchange`]. A file system, such as NFS, may still refuse it.
+pub(crate) const CAN_EXCHANGE: bool = cfg!(target_os = "linux");
+
+/// Gives each of two files the other's name, in one step.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub(crate) fn exchange(one: &std::path::Path, other: &std::path::Path) -> std::io::Result<()> {
+    use std::ffi::CString;
+
+    use libc::{AT_FDCWD, RENAME_EXCHANGE, SYS_renameat2, syscall};
+    let one = CString::new(one.as_os_str().as_encoded_bytes())?;
+    let other = CString::new(other.as_os_str().as_encoded_bytes())?;
+    // SAFETY: The call only reads the two paths, which end in a zero byte and outlive it.
+    // It is a system call by number, since older C libraries have no function for it.
+    let result = unsafe {
+        syscall(SYS_renameat2, AT_FDCWD, one.as_ptr(), AT_FDCWD, other.as_ptr(), RENAME_EXCHANGE)
+    };
+    if result == 0 { Ok(()) } else { Err(std::io::Error::last_os_error()) }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn exchange(_: &std::path::Path, _: &std::path::Path) -> std::io::Result<()> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}
+
 #[cfg(not(windows))]
 mod unix {
     pub(crate) use std::fs::rename;

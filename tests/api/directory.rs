@@ -228,15 +228,18 @@ fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_full_disk_is_an_error_that_names_the_file() {
+fn a_write_without_space_takes_the_spare_file_and_changes_no_linked_backup() {
     let folder = starting_at_0("default");
-    drop(leased(&folder).build().unwrap());
-    std::os::unix::fs::symlink("/dev/full", folder.path().join("default/node-0.new")).unwrap();
-    assert_fails(
-        leased(&folder).build(),
-        ErrorKind::StoreUnavailable,
-        &["node-0.new", "No space left"],
-    );
+    let next_run = || leased(&folder).build().unwrap().next_id().unwrap();
+    let (first, file) = (next_run(), |name| folder.path().join("default").join(name));
+    std::os::unix::fs::symlink("/dev/full", file("node-0.new")).unwrap();
+    fs::write(file("node-0.spare"), "format=1 ceil").unwrap();
+    assert!(first < next_run());
+
+    fs::hard_link(file("node-0"), file("backup")).unwrap();
+    let backup = fs::read(file("backup")).unwrap();
+    next_run();
+    assert_eq!(fs::read(file("backup")).unwrap(), backup);
 }
 
 #[test]

@@ -16,6 +16,14 @@ pub fn nivis(args: &str) -> Command {
     command_at(&path, args)
 }
 
+/// `command`, as the last arguments of a program such as `strace`.
+pub fn under(wrapper: &[&str], command: &Command) -> Command {
+    let mut wrapped = Command::new(wrapper[0]);
+    wrapped.args(&wrapper[1..]).arg(command.get_program()).args(command.get_args());
+    wrapped.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    wrapped
+}
+
 fn command_at(path: &Path, args: &str) -> Command {
     let mut command = Command::new(path);
     command.env_clear().args(args.split_whitespace());
