@@ -272,6 +272,21 @@ LOOP
   EXECUTE statement;
 END LOOP;
 
+-- pg_dump fails if there is one sequence that it may not read. So a role may read ours if any default
+-- privilege lets it read new tables or sequences. Supabase's two roles for visitors make no backups.
+FOR statement IN
+  SELECT DISTINCT concat('GRANT ', what, ' TO ', reader)
+  FROM pg_default_acl, aclexplode(defaclacl), coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS reader, (
+    SELECT 'SELECT ON SEQUENCE ' || oid::regclass, relowner FROM pg_class WHERE oid = ANY (sequences::regclass[])
+    UNION ALL
+    SELECT 'USAGE ON SCHEMA ' || apart, nspowner FROM pg_namespace WHERE nspname = apart AND state = apart
+  ) AS ours (what, its_owner)
+  WHERE defaclobjtype IN ('r', 'S') AND privilege_type = 'SELECT' AND grantee <> defaclrole
+    AND reader NOT IN ('anon', 'authenticated') AND pg_has_role(its_owner, 'USAGE')
+LOOP
+  EXECUTE statement;
+END LOOP;
+
 PERFORM set_config('search_path', callers_path, true);
 END
 $install$;

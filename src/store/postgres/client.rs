@@ -8,6 +8,7 @@
 
 use std::error::Error as StdError;
 use std::future::poll_fn;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
@@ -71,6 +72,7 @@ pub(super) struct Postgres {
     pub(super) schema: Option<String>,
     pub(super) allows_a_replica: bool,
     tables: Tables,
+    pub(super) has_tried_mending: Arc<AtomicBool>,
     /// False once a write has failed for want of advisory locks.
     has_locks: bool,
     /// False once a read has failed for want of what [`origin_of`] asks for.
@@ -141,6 +143,7 @@ impl Client for Postgres {
             schema,
             allows_a_replica: url.allows_a_replica()?,
             tables: Tables::default(),
+            has_tried_mending: url.fact(endpoint, "has tried mending"),
             has_locks: true,
             has_origin: true,
         })
@@ -272,8 +275,8 @@ impl Postgres {
         self.warning.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
-    /// `None` if the server lacks a function or a catalogue of the query, or keeps it from this
-    /// user, as those do that only speak PostgreSQL's protocol. Then the transaction is over.
+    /// `None` if the server lacks a function, catalogue or language of the query, or keeps it from
+    /// this user, as those do that only speak PostgreSQL's protocol. Then the transaction is over.
     pub(super) async fn if_supported<T>(&self, result: Fallible<T>) -> Fallible<Option<T>> {
         let code = result
             .as_ref()
@@ -281,7 +284,7 @@ impl Postgres {
             .and_then(|error| error.downcast_ref())
             .and_then(tokio_postgres::Error::code);
         if code.is_some_and(|code| {
-            ["0A000", "42883", "42P01", "42703", "42501"].contains(&code.code())
+            ["0A000", "42883", "42P01", "42703", "42704", "42601", "42501"].contains(&code.code())
         }) {
             self.client.batch_execute("ROLLBACK").await?;
             return Ok(None);

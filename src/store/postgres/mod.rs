@@ -13,6 +13,8 @@ mod handshake;
 #[cfg(feature = "postgres")]
 mod password_file;
 #[cfg(feature = "postgres")]
+mod rights;
+#[cfg(feature = "postgres")]
 mod tables;
 
 use super::url::{Open, POOL_PARAMETERS, Scheme};

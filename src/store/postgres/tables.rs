@@ -1,23 +1,34 @@
 //! Finding our table.
 
+use std::sync::atomic::Ordering;
+
 use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
 use super::client::{Postgres, STANDBY};
+use super::rights::EARLIER_COMMENT;
 use crate::error::Error;
 use crate::store::server::{Cause, Fallible, lasting};
 
-/// Every table of our name, whether this connection means it, and how to let this user use it. The
-/// one that is meant comes first: in the schema `$1` or else on the search path, or else in `nivis`.
-const FIND_TABLES: &str = "
-    SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text) IS NOT NULL,
-           format('GRANT USAGE ON SCHEMA %I TO %I; GRANT SELECT, INSERT, UPDATE ON %I.nivis_leases TO %I',
-                  nspname, current_user, nspname, current_user)
-    FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,
-         array_append(coalesce($1, current_schemas(false)::text[]), 'nivis') path
-    WHERE relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'
-    ORDER BY array_position(path, nspname::text), nspname";
+/// A condition on `pg_class`.
+pub(super) const IS_OUR_TABLE: &str =
+    "relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'";
+
+/// Every table of our name, whether this connection means it, how to let this user use it, and
+/// whether this user should mend it. The one that is meant comes first: in the schema `$1` or else
+/// on the search path, or else in `nivis`.
+fn find_tables_query() -> String {
+    format!(
+        "SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text) IS NOT NULL,
+                format('GRANT USAGE ON SCHEMA %I TO %I; GRANT SELECT, INSERT, UPDATE ON %I.nivis_leases TO %I',
+                       nspname, current_user, nspname, current_user),
+                (obj_description(c.oid, 'pg_class') = '{EARLIER_COMMENT}' AND pg_has_role(relowner, 'USAGE')) IS TRUE
+         FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,
+              array_append(coalesce($1, current_schemas(false)::text[]), 'nivis') path
+         WHERE {IS_OUR_TABLE} ORDER BY array_position(path, nspname::text), nspname"
+    )
+}
 
 /// The subscriptions that include the table `$1`.
 const SUBSCRIPTIONS: &str =
@@ -35,18 +46,19 @@ pub(super) struct Tables {
     pub(super) others: Vec<String>,
     /// The statements that open ours to this user.
     grant: String,
+    /// Whether an earlier release has closed ours to backups, and this user owns it.
+    needs_mending: bool,
 }
 
 impl Postgres {
     pub(super) async fn find_or_create_table(&self, create: bool) -> Fallible<Tables> {
-        let path = self.path();
-        let rows = self.transaction(FIND_TABLES, &[(&path, Type::TEXT_ARRAY)]).await?;
-        let mut tables = Tables::of(&rows)?;
+        let mut tables = self.find_tables().await?;
         if tables.ours.is_none() && self.ask("pg_is_in_recovery()").await? {
             return Err(STANDBY.into());
         }
         if create && tables.is_empty() {
-            tables = self.create_table().await?;
+            self.create_table().await?;
+            tables = self.find_tables().await?;
         }
         match (&tables.ours, tables.others.first()) {
             (None, Some(other)) => Err(Error::option(format!(
@@ -61,19 +73,23 @@ impl Postgres {
                  URL, or disable it, or add replica=allow if no other server writes to the table"
             )
             .into()),
+            // Relaxed: it guards no other data.
+            (Some(ours), _)
+                if create
+                    && tables.needs_mending
+                    && !self.has_tried_mending.swap(true, Ordering::Relaxed) =>
+            {
+                // Leases do not need it, so after a failure it is left to the next process.
+                let _ = self.mend_table(ours).await;
+                Ok(tables)
+            }
             _ => Ok(tables),
         }
     }
 
-    /// Within the transaction that is open.
-    pub(super) async fn find_tables(&self) -> Fallible<Tables> {
-        Tables::of(
-            &self.client.query_typed(FIND_TABLES, &[(&self.path(), Type::TEXT_ARRAY)]).await?,
-        )
-    }
-
-    fn path(&self) -> Option<Vec<&String>> {
-        self.schema.as_ref().map(|schema| vec![schema])
+    async fn find_tables(&self) -> Fallible<Tables> {
+        let path = self.schema.as_ref().map(|schema| vec![schema]);
+        Tables::of(&self.transaction(&find_tables_query(), &[(&path, Type::TEXT_ARRAY)]).await?)
     }
 
     /// Whether logical replication writes to the table. A subscription counts as enabled unless
@@ -94,6 +110,7 @@ impl Tables {
         for row in rows {
             if tables.is_empty() && row.try_get(1)? {
                 (tables.ours, tables.grant) = (Some(row.try_get(0)?), row.try_get(2)?);
+                tables.needs_mending = row.try_get(3)?;
             } else {
                 tables.others.push(row.try_get(0)?);
             }

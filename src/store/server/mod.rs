@@ -31,7 +31,7 @@ const CLOSING_TIME: Duration = Duration::from_millis(250);
 
 /// For whoever finds our table in an SQL database.
 pub(super) const TABLE_COMMENT: &str = "Node leases of the nivis ID generator. Do not drop, empty \
-    or restore this table, or IDs can repeat. Keep migration tools off it.";
+    or restore this table, or IDs can repeat. Backups may read it. Keep migration tools off it.";
 
 /// A connection to one namespace on one server. [`Backend`] says what the calls mean.
 pub(super) trait Client: Sized + 'static {

@@ -1,5 +1,6 @@
 //! PostgreSQL: its ways to connect, to block, and to show a write that it may still lose.
 
+mod backups;
 mod replicas;
 mod tables;
 

@@ -8,6 +8,9 @@ mod serial;
 
 use std::time::UNIX_EPOCH;
 
+pub use mending::{VERSION_1, VERSION_2};
+pub use next_id::script;
+
 use crate::process::nivis;
 use crate::*;
 

@@ -8,7 +8,7 @@ use crate::*;
 
 /// The URL of a new user, who gets these rights. The superuser would not do: it is called `nivis`,
 /// so a schema of that name is on its search path.
-fn user(postgres: &Server, name: &str, rights: &[&str]) -> String {
+pub(super) fn user(postgres: &Server, name: &str, rights: &[&str]) -> String {
     postgres.psql(&format!("CREATE USER {name} PASSWORD '{PASSWORD}'"));
     for right in rights {
         postgres.psql(&format!("GRANT {right} TO {name}"));
@@ -17,7 +17,7 @@ fn user(postgres: &Server, name: &str, rights: &[&str]) -> String {
 }
 
 const IN_PUBLIC: &str = "CREATE ON SCHEMA public";
-const ANYWHERE: &[&str] = &["CREATE ON DATABASE postgres", IN_PUBLIC];
+pub(super) const ANYWHERE: &[&str] = &["CREATE ON DATABASE postgres", IN_PUBLIC];
 const DROP: &str = "DROP SCHEMA IF EXISTS nivis CASCADE; DROP TABLE IF EXISTS public.nivis_leases";
 
 /// The schemas that have our table, one a line.
@@ -71,6 +71,25 @@ fn without_advisory_locks_a_new_table_stays_on_the_search_path() {
     assert_eq!(schemas(&postgres), "public");
 }
 
+/// A lock that is held while the client speaks makes a crowd on a slow server collapse.
+#[test]
+fn the_lock_for_a_new_table_is_not_held_between_round_trips() {
+    let postgres = Server::postgres(&[], None);
+    let proxy = Proxy::to(postgres.port, 0);
+    proxy.set(Fault::Overloaded(SECOND / 8));
+    let url = postgres.postgres_url().replace(&postgres.port.to_string(), &proxy.port.to_string());
+    let watch = "DO $$ BEGIN WHILE NOT EXISTS (SELECT FROM pg_tables WHERE tablename = 'nivis_leases') LOOP
+          PERFORM pg_sleep(0.01), pg_stat_clear_snapshot();
+          ASSERT NOT EXISTS (SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+            WHERE locktype = 'advisory' AND state = 'idle in transaction'
+              AND state_change < clock_timestamp() - interval '0.1 s' AND wait_event = 'ClientRead');
+        END LOOP; END $$";
+    std::thread::scope(|scope| {
+        scope.spawn(|| postgres.psql(&format!("SET statement_timeout = '60s'; {watch}")));
+        works(&format!("{url}?connect_timeout=30"));
+    });
+}
+
 mod upgrade {
     use super::*;
 
@@ -115,7 +134,7 @@ mod upgrade {
 }
 
 #[test]
-fn default_privileges_open_nothing_and_a_refused_user_is_told_what_to_grant() {
+fn default_privileges_let_nobody_write_and_a_refused_user_is_told_what_to_grant() {
     let postgres = Server::postgres(&[], None);
     let owner = user(&postgres, "app", ANYWHERE);
     let other = user(&postgres, r#""An on""#, &[]).replace(r#""An on""#, "An%20on");
@@ -129,9 +148,9 @@ fn default_privileges_open_nothing_and_a_refused_user_is_told_what_to_grant() {
         works(&format!("{owner}{query}"));
         let is_open = format!(
             "SELECT has_table_privilege('An on', '{schema}.nivis_leases',
-                        'SELECT, INSERT, UPDATE, DELETE, TRUNCATE, REFERENCES, TRIGGER')
+                        'INSERT, UPDATE, DELETE, TRUNCATE, REFERENCES, TRIGGER')
                  OR EXISTS (SELECT FROM pg_namespace WHERE nspname = 'nivis'
-                            AND has_schema_privilege('An on', oid, 'USAGE, CREATE'))"
+                            AND has_schema_privilege('An on', oid, 'CREATE'))"
         );
         assert_eq!(postgres.psql(&is_open), "f");
 
@@ -146,6 +165,16 @@ fn default_privileges_open_nothing_and_a_refused_user_is_told_what_to_grant() {
         postgres.psql(&grant);
         works(&other);
     }
+}
+
+#[test]
+fn visitors_from_the_web_cannot_read_the_table_on_supabase() {
+    let postgres = Server::postgres(&[], None);
+    let [app, anon] = ["app", "anon"].map(|name| user(&postgres, name, ANYWHERE));
+    postgres.psql("ALTER DEFAULT PRIVILEGES FOR USER app GRANT ALL ON TABLES TO anon");
+    works(&format!("{app}?schema=public"));
+    let error = Store::open(&anon).unwrap().leases().unwrap_err().to_string();
+    assert!(error.contains("permission denied"), "{error}");
 }
 
 #[test]

@@ -6,6 +6,8 @@ use crate::*;
 
 /// What release 4cc3196 printed for node 7.
 pub const VERSION_1: &str = include_str!("../../../../samples/postgres-ids-1.sql");
+/// The same of release dcccd0b.
+pub const VERSION_2: &str = include_str!("../../../../samples/postgres-ids-2.sql");
 
 /// A server on a clock of its own, with the role `owner`.
 fn server() -> (Server, FakeClock) {
@@ -57,7 +59,7 @@ fn a_tool_that_empties_the_schema_finds_no_state_in_it() {
 #[test]
 fn the_script_makes_again_whatever_is_missing_and_no_id_repeats() {
     let ((postgres, clock), present) = (server(), script("default", 7));
-    for first in [VERSION_1, &present] {
+    for first in [VERSION_1, VERSION_2, &present] {
         for (sequences, functions) in [
             ("nivis_id_", ""),
             ("nivis_id_count", ""),
