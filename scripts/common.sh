@@ -39,7 +39,7 @@ need_test_packages() {
   need_build_packages
   need_packages openssl tzdata faketime iproute2 redis-server postgresql pgbouncer mariadb-server galera-4 rsync libnss-wrapper \
     etcd-server etcd-client zookeeper libslf4j-java nginx-light haproxy default-jdk-headless sqlite3 curl \
-    python3-jsonschema python3-psycopg2 python3-sqlalchemy python3-pip python3-venv
+    python3-jsonschema python3-psycopg2 python3-sqlalchemy python3-pip python3-venv strace qemu-user
   command -v node >/dev/null || need_packages nodejs
 }
 

@@ -20,6 +20,8 @@ mod rows;
 mod serve;
 mod sql;
 mod store;
+#[cfg(feature = "servers")]
+mod tls;
 mod when;
 
 use std::io::{self, Write};
@@ -30,10 +32,8 @@ use clap::{CommandFactory, Parser};
 use failure::Failure;
 
 fn main() -> ExitCode {
-    // It runs on more processors than the library's own choice. Nothing has installed one yet.
     #[cfg(feature = "servers")]
-    #[allow(deprecated, reason = "it lacks post-quantum key exchange, which no store demands")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    tls::install_provider();
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
         Err(error) => return failure::report_misuse(&error),

@@ -1,6 +1,6 @@
 //! Opening a connection, for clients that take a stream.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use rustls::pki_types::ServerName;
@@ -9,7 +9,7 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
 use super::server::{Fallible, lasting};
-use super::tls::{self, Check};
+use super::tls::{self, Check, FailedHandshake};
 use super::url::{Endpoint, Url};
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -39,11 +39,15 @@ pub(crate) async fn open(endpoint: &Endpoint) -> Fallible<Box<dyn Stream>> {
     if endpoint.is_socket() {
         return Ok(Box::new(crate::sys::socket::connect(&endpoint.host).await?));
     }
-    let addresses = crate::sys::resolver::addresses(&endpoint.target()).await?.into_iter();
+    let addresses = addresses(endpoint).await?.into_iter();
     let sockets: Vec<SocketAddr> = addresses.map(|ip| (ip, endpoint.port).into()).collect();
     let stream = TcpStream::connect(&*sockets).await?;
     stream.set_nodelay(true)?;
     Ok(Box::new(stream))
+}
+
+pub(crate) async fn addresses(endpoint: &Endpoint) -> Fallible<Vec<IpAddr>> {
+    Ok(crate::sys::resolver::addresses(&endpoint.target()).await?)
 }
 
 /// Starts TLS on an open connection to `host`.
@@ -54,5 +58,6 @@ pub(crate) async fn encrypt(
     check: Check,
 ) -> Fallible<Box<dyn Stream>> {
     let connector = TlsConnector::from(Arc::new(tls::config(url, check)?));
-    Ok(Box::new(connector.connect(ServerName::try_from(host.to_owned())?, stream).await?))
+    let connected = connector.connect(ServerName::try_from(host.to_owned())?, stream).await;
+    Ok(Box::new(connected.map_err(FailedHandshake)?))
 }

@@ -2,8 +2,11 @@
 //! trailing spaces. Texts are sent as hexadecimal literals, which no character set or SQL mode changes.
 //!
 //! A connection does not notice that its client has left while it waits. Waits for locks therefore
-//! end after a second; and a write first takes a named lock of its record, so that those who come
-//! after one that is stuck, as on a semisynchronous replica, wait for that lock instead.
+//! end after a second; and a write to a node first takes a named lock of its record, so that those who
+//! come after one that is stuck, as on a semisynchronous replica, wait for that lock instead.
+//!
+//! The other records get no such lock. Nobody renews them, and a whole crowd writes to them at once:
+//! it would queue behind a lock that is held over two slow round trips.
 
 use std::error::Error as StdError;
 use std::sync::Arc;
@@ -26,11 +29,12 @@ use crate::sys::clock::Stopwatch;
 use crate::time::Micros;
 
 /// Whatever the server's defaults are. In a zone with daylight saving, an hour's times are ambiguous.
+/// The limit is the largest that OceanBase takes.
 /// It is sent alone: ProxySQL keeps settings from its other clients only if a query starts with them.
 const SESSION: &str =
     "SET SESSION autocommit = 1, time_zone = '+00:00', innodb_lock_wait_timeout = 1,
     lock_wait_timeout = 1, sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION',
-    sql_select_limit = 18446744073709551615";
+    sql_select_limit = 9223372036854775807";
 
 /// A claim's reads share one answer, which costs the server more than they do.
 const STATUS_LASTS: Duration = Duration::from_secs(1);
@@ -192,18 +196,11 @@ impl Client for MySql {
 
     async fn swap(&mut self, swap: &Swap) -> Fallible<bool> {
         let (namespace, key, new) =
-            (&self.namespace, literal(&swap.key.to_string()), literal(&swap.new));
+            (self.namespace.clone(), literal(&swap.key.to_string()), literal(&swap.new));
         let lock = format!(
             "sha2(concat('nivis', database(), ' ', hex({namespace}), ' ', hex({key})), 256)"
         );
-        let locked = match self
-            .connection
-            .query_first::<Option<bool>, _>(format!("SELECT get_lock({lock}, 1)"))
-            .await
-        {
-            Err(error) if lacks_named_locks(&error) => false,
-            locked => locked?.flatten().filter(|&locked| locked).ok_or(Blocked)?,
-        };
+        let locked = matches!(swap.key, Key::Node(_)) && self.take_lock(&lock).await?;
         let change = match swap.old.as_deref().map(literal) {
             // The new text always differs from the old, so a row that matched is a row that changed.
             Some(old) => format!(
@@ -220,7 +217,8 @@ impl Client for MySql {
         };
         commit_if_open(&mut self.connection).await?;
         if locked {
-            self.connection.query_drop(format!("DO release_lock({lock})")).await?;
+            // Vitess sends only a `SELECT` to the session that holds the lock.
+            self.connection.query_drop(format!("SELECT release_lock({lock})")).await?;
         }
         Ok(swapped)
     }
@@ -232,6 +230,15 @@ const READ_ONLY: &str = "concat(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_rea
 const REPLICA: &str = "this server is a read-only replica";
 
 impl MySql {
+    /// False if the server has no named locks.
+    async fn take_lock(&mut self, lock: &str) -> Fallible<bool> {
+        let query = format!("SELECT get_lock({lock}, 1)");
+        match self.connection.query_first::<Option<bool>, _>(query).await {
+            Err(error) if lacks_named_locks(&error) => Ok(false),
+            locked => Ok(locked?.flatten().filter(|&locked| locked).ok_or(Blocked)?),
+        }
+    }
+
     async fn refuse_read_only(&mut self) -> Fallible<()> {
         match self.connection.query_first(format!("SELECT {READ_ONLY}")).await? {
             Some(false) => Ok(()),

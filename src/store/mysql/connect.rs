@@ -1,12 +1,17 @@
 //! From a URL to a connection.
 
+use std::error::Error as StdError;
+use std::sync::atomic::Ordering::Relaxed;
+
 use mysql_async::{Conn, OptsBuilder, ServerError};
 
 use super::relay::{self, Encryption, Relay};
 use crate::error::Error;
+use crate::store::dial;
+use crate::store::reply::describe;
 use crate::store::server::{Fallible, find_cause, lasting};
 use crate::store::tls::dialects::{self, Modes};
-use crate::store::tls::{self, Check};
+use crate::store::tls::{self, Check, FailedHandshake};
 use crate::store::url::{Endpoint, Url, malformed};
 
 pub(super) fn complete(url: &mut Url) -> Result<(), Error> {
@@ -44,30 +49,96 @@ fn encryption(url: &Url) -> Result<Encryption, Error> {
 }
 
 pub(super) async fn connect(url: &Url, endpoint: &Endpoint) -> Fallible<(Conn, Relay)> {
-    let options = OptsBuilder::default()
+    let connected = match encryption(url)? {
+        Encryption::Never => without_tls(url, endpoint).await,
+        // As in the `mysql` command, a socket has TLS only if the URL demands it.
+        Encryption::IfOffered if endpoint.is_socket() => without_tls(url, endpoint).await,
+        Encryption::IfOffered => with_tls_if_it_works(url, endpoint).await,
+        always => match why_no_tls() {
+            Some(reason) => return Err(lasting(reason)),
+            None => relay::connect(url, endpoint, always, options(url)).await,
+        },
+    };
+    connected.map_err(|error| match advice(&*error) {
+        Some(advice) => lasting(format!("{}; {advice}", describe(&*error))),
+        None => error,
+    })
+}
+
+fn options(url: &Url) -> OptsBuilder {
+    OptsBuilder::default()
         .user(url.user.as_ref())
         .pass(url.password.as_ref())
         .db_name(Some(&url.path))
         // With these three given, the client need not ask the server for them.
         .prefer_socket(false)
         .max_allowed_packet(Some(1 << 24))
-        .wait_timeout(Some(28_800));
-    let connected = match encryption(url)? {
-        // As in the `mysql` command, a socket has TLS only if the URL demands it.
-        Encryption::Never | Encryption::IfOffered if endpoint.is_socket() => {
-            let connected = Conn::new(options.socket(Some(&endpoint.host))).await;
-            connected.map(|connection| (connection, Relay::default())).map_err(Into::into)
-        }
-        encryption => relay::connect(url, endpoint, encryption, options).await,
+        .wait_timeout(Some(28_800))
+}
+
+/// Why this process cannot use TLS with any server.
+fn why_no_tls() -> Option<String> {
+    tls::why_impossible().or_else(relay::why_impossible)
+}
+
+async fn without_tls(url: &Url, endpoint: &Endpoint) -> Fallible<(Conn, Relay)> {
+    let is_long = url.password.as_ref().is_some_and(|it| it.len() > relay::LONGEST_PLAIN_PASSWORD);
+    let options = if endpoint.is_socket() {
+        options(url).socket(Some(&endpoint.host))
+    } else if is_long && relay::why_impossible().is_none() {
+        // Only the relay sees whether the server asks for more than the client can encrypt.
+        return relay::connect(url, endpoint, Encryption::Never, options(url)).await;
+    } else {
+        let addresses = dial::addresses(endpoint).await?;
+        options(url)
+            .ip_or_hostname(&endpoint.host)
+            .tcp_port(endpoint.port)
+            .resolved_ips(Some(addresses))
     };
-    connected.map_err(|error| match advice(&*error) {
-        Some(advice) => lasting(format!("{error}; {advice}")),
-        None => error,
-    })
+    Ok((Conn::new(options).await?, Relay::default()))
+}
+
+/// The `mysql` command has ciphers that rustls lacks, and needs no relay. So that we connect
+/// wherever that command does, we do without TLS where ours cannot work.
+async fn with_tls_if_it_works(url: &Url, endpoint: &Endpoint) -> Fallible<(Conn, Relay)> {
+    if let Some(reason) = why_no_tls() {
+        return without_tls(url, endpoint).await.map_err(|error| match may_need_tls(&*error) {
+            true => lasting(format!("{error}; TLS was not tried, since {reason}")),
+            false => error,
+        });
+    }
+    // The server logs each failed handshake, so there is no other until a connection without TLS
+    // is refused. Relaxed: it guards no other data.
+    let lacks_our_tls = url.fact(endpoint, "lacks our TLS");
+    if lacks_our_tls.load(Relaxed) {
+        match without_tls(url, endpoint).await {
+            Err(error) if may_need_tls(&*error) => lacks_our_tls.store(false, Relaxed),
+            other => return other,
+        }
+    }
+    match relay::connect(url, endpoint, Encryption::IfOffered, options(url)).await {
+        Err(failure) if failure.is::<FailedHandshake>() => match without_tls(url, endpoint).await {
+            Err(error) if may_need_tls(&*error) => {
+                Err(lasting(format!("{}; and without TLS: {error}", describe(&*failure))))
+            }
+            connected => {
+                // A connection that was only cut says nothing about the next.
+                let is_lasting = find_cause::<rustls::Error>(&*failure).is_some();
+                lacks_our_tls.store(is_lasting && connected.is_ok(), Relaxed);
+                connected
+            }
+        },
+        other => other,
+    }
+}
+
+/// A user who must have TLS is refused as if the password were wrong.
+fn may_need_tls(error: &(dyn StdError + 'static)) -> bool {
+    matches!(error.downcast_ref(), Some(mysql_async::Error::Server(it)) if demands_tls(it) || it.code == 1045)
 }
 
 /// What to change in the URL after a failure that has to do with TLS.
-fn advice(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
+fn advice(error: &(dyn StdError + 'static)) -> Option<&'static str> {
     use rustls::CertificateError::{NotValidForName, NotValidForNameContext, UnknownIssuer};
     use rustls::Error::InvalidCertificate;
     if matches!(error.downcast_ref(), Some(mysql_async::Error::Server(it)) if demands_tls(it)) {
@@ -82,7 +153,7 @@ fn advice(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
             Some("name the certificate of the CA that signed it with ssl-ca=FILE")
         }
         _ if tls::has_nothing_in_common(error) => Some(
-            "the server may need a client certificate, or have only TLS before 1.2; \
+            "the server may need a client certificate, or have only TLS before 1.2 or RSA key exchange; \
              ssl-mode=disabled connects without TLS",
         ),
         _ => None,

@@ -5,11 +5,15 @@
 //! takes no stream from us. So it connects to a loopback port that is open for that one connection,
 //! and we pass its bytes on.
 //!
+//! A connection that is known to have no TLS does not come here. One whose greeting offers none stays:
+//! the server would count it as broken if we left, and block the host after too many of those.
+//!
 //! Any process of the machine could reach that port first. So our client gives a random secret as
 //! its user name, and nothing is passed on to the server without it.
 
 use std::io;
-use std::net::Ipv4Addr;
+use std::net::{self, Ipv4Addr};
+use std::time::Duration;
 
 use mysql_async::consts::CapabilityFlags;
 use mysql_async::{Conn, OptsBuilder};
@@ -25,7 +29,10 @@ use crate::sys::host::random;
 
 /// Without TLS, MySQL's login encrypts the password with an RSA key, whose 2048 bits hold no more.
 /// The client would panic.
-const LONGEST_PLAIN_PASSWORD: usize = 213;
+pub(super) const LONGEST_PLAIN_PASSWORD: usize = 213;
+
+/// The kernel connects on loopback at once, unless a filter drops the packets.
+const LOOPBACK_WAIT: Duration = Duration::from_millis(250);
 
 /// The flag for TLS, in the second byte of either side's capabilities.
 const TLS_FLAG: u8 = CapabilityFlags::CLIENT_SSL.bits().to_le_bytes()[1];
@@ -59,6 +66,13 @@ impl Relay {
     }
 }
 
+/// Why no relay can work, as in a sandbox that forbids loopback.
+pub(super) fn why_impossible() -> Option<String> {
+    let connected = net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        .and_then(|port| net::TcpStream::connect_timeout(&port.local_addr()?, LOOPBACK_WAIT));
+    connected.err().map(|cause| format!("nivis needs a port of 127.0.0.1 for MySQL's TLS: {cause}"))
+}
+
 pub(super) async fn connect(
     url: &Url,
     endpoint: &Endpoint,
@@ -78,8 +92,7 @@ pub(super) async fn connect(
             return Err(lasting("the URL demands TLS, and the server offers no TLS"));
         }
     };
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
-    let listener = listener.map_err(|cause| format!("cannot listen on 127.0.0.1: {cause}"))?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
     let (address, secret) = (listener.local_addr()?, format!("{:x}-{:x}", random()?, random()?));
     let options = options.ip_or_hostname(address.ip().to_string()).tcp_port(address.port());
     let connecting = tokio::spawn(Conn::new(options.user(Some(&secret))));

@@ -9,7 +9,7 @@ use super::{environment, password_file};
 use crate::error::Error;
 use crate::store::reply::describe;
 use crate::store::server::{Fallible, find_cause, lasting};
-use crate::store::tls::{self, Check, dialects};
+use crate::store::tls::{self, Check, FailedHandshake, dialects};
 use crate::store::url::{Endpoint, Url, malformed};
 
 /// Adds what the environment has and the URL lacks, and refuses what could never work.
@@ -136,6 +136,9 @@ pub(super) async fn connect(
         true => (&[SslMode::Disable][..], Check::Nothing),
         false => ssl_modes(url)?,
     };
+    // Asking for TLS and then leaving would put an error into the server's log.
+    let no_tls = (modes[0] == SslMode::Prefer).then(tls::why_impossible).flatten();
+    let modes = if no_tls.is_some() { &[SslMode::Disable] } else { modes };
     let is_direct = config.get_ssl_negotiation() == SslNegotiation::Direct;
     let tls = Handshake { url, host: &endpoint.host, check, is_direct };
     let connected = config.ssl_mode(modes[0]).connect(tls).await;
@@ -150,10 +153,13 @@ pub(super) async fn connect(
         }
         (connected, _) => connected,
     };
-    connected.map_err(|error| match find_cause::<Error>(&error) {
-        Some(own) => lasting(own.to_string()),
-        None if tls::has_nothing_in_common(&error) => lasting(describe(&error)),
-        None => error.into(),
+    connected.map_err(|error| match (find_cause::<Error>(&error), no_tls) {
+        (Some(own), _) => lasting(own.to_string()),
+        (_, Some(reason)) if error.code() == Some(&NOT_LET_IN) => {
+            lasting(format!("{}; TLS was not tried, since {reason}", describe(&error)))
+        }
+        _ if tls::has_nothing_in_common(&error) => lasting(describe(&error)),
+        _ => error.into(),
     })
 }
 
@@ -165,7 +171,7 @@ fn may_be_let_in(refusal: &tokio_postgres::Error, mode: SslMode) -> bool {
     match mode {
         // Only where TLS is the trouble, so that no password goes out without it for nothing.
         SslMode::Disable => {
-            refusal.code() == Some(&NOT_LET_IN) || find_cause::<rustls::Error>(refusal).is_some()
+            refusal.code() == Some(&NOT_LET_IN) || find_cause::<FailedHandshake>(refusal).is_some()
         }
         // Poolers have other codes for it.
         _ => refusal.as_db_error().is_some(),

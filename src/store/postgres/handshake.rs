@@ -9,7 +9,7 @@ use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::store::server::Fallible;
-use crate::store::tls::{self, Check, dialects};
+use crate::store::tls::{self, Check, FailedHandshake, dialects};
 use crate::store::url::Url;
 
 pub(super) type Tls = <MakeRustlsConnect as MakeTlsConnect<Socket>>::Stream;
@@ -47,7 +47,7 @@ impl<'a> TlsConnect<Socket> for Handshake<'a> {
             }
             let mut maker = MakeRustlsConnect::new(config);
             let connector = MakeTlsConnect::<Socket>::make_tls_connect(&mut maker, self.host)?;
-            Ok(connector.connect(socket).await?)
+            Ok(connector.connect(socket).await.map_err(FailedHandshake)?)
         })
     }
 }

@@ -43,6 +43,16 @@ pub(super) fn config(url: &Url, check: Check) -> Fallible<ClientConfig> {
     }
 }
 
+/// Why this process cannot use TLS at all, if it cannot.
+pub(super) fn why_impossible() -> Option<String> {
+    provider::choose().err().map(|cause| cause.to_string())
+}
+
+/// Where TLS is only preferred, a connection without it is tried after this.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot start TLS")]
+pub(super) struct FailedHandshake(#[source] pub(super) std::io::Error);
+
 pub(super) fn has_a_root(url: &Url) -> bool {
     url.parameter("sslrootcert").is_some()
 }

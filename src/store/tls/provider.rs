@@ -19,7 +19,6 @@ pub(super) fn choose() -> Fallible<Arc<CryptoProvider>> {
     }
     Err(lasting(
         "the TLS of nivis needs an x86-64 processor with AES, AVX2 and ADX, or a 64-bit ARM with AES \
-         and SHA-2; on this one, call rustls's CryptoProvider::install_default first, or turn TLS \
-         off in the URL",
+         and SHA-2; on this one, call rustls's CryptoProvider::install_default first",
     ))
 }

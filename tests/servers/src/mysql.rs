@@ -173,6 +173,12 @@ impl Server {
         run(&mut self.mysql_command(sql))
     }
 
+    /// A figure of `SHOW GLOBAL STATUS`, read without TLS.
+    pub fn mysql_counter(&self, name: &str) -> u32 {
+        let mut command = self.mysql_command(&format!("SHOW GLOBAL STATUS LIKE '{name}'"));
+        run(command.arg("--skip-ssl")).split_once('\t').unwrap().1.parse().unwrap()
+    }
+
     pub fn mysql_command(&self, sql: &str) -> Command {
         let mut command = Command::new("mariadb");
         command.args(["--no-defaults", "-BN", "-univis", &format!("-p{PASSWORD}"), "-S"]);

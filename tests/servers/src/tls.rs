@@ -14,10 +14,16 @@ pub struct Certificates(TempDir);
 
 impl Certificates {
     pub fn generate() -> Self {
+        Self::signed_by("ec -pkeyopt ec_paramgen_curve:P-256", "sha256")
+    }
+
+    /// The same with another kind of key and hash, as `openssl req` names them.
+    pub fn signed_by(key: &str, hash: &str) -> Self {
+        let request = format!("req -x509 -newkey {key} -{hash} -nodes -days 2");
         Self::from_commands(&[
-            &format!("req -x509 {NEW_KEY} -subj /CN=ca -keyout ca.key -out ca.crt"),
+            &format!("{request} -subj /CN=ca -keyout ca.key -out ca.crt"),
             &format!(
-                "req -x509 {NEW_KEY} -subj /O=server -keyout server.key -out server.crt -CA ca.crt \
+                "{request} -subj /O=server -keyout server.key -out server.crt -CA ca.crt \
                  -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
             ),
         ])

@@ -79,6 +79,22 @@ fn the_sessions_settings_are_a_query_of_their_own() {
     assert!(settings.iter().all(|query| query.starts_with("SET ") && !query.contains(';')));
 }
 
+/// OceanBase takes no larger limit. Vitess sends only a `SELECT` to the session that has its locks.
+#[test]
+fn the_queries_suit_oceanbase_and_vitess_and_only_a_node_is_locked() {
+    let server = Server::mysql(&[], None);
+    let relay = Relay::to(&server, |_| {});
+    works(&relay.url);
+    let queries = relay.queries();
+    let limit = queries.iter().find_map(|query| query.split_once("sql_select_limit = "));
+    assert_eq!(limit.unwrap().1.parse(), Ok(i64::MAX));
+    let locks: Vec<_> = queries.iter().filter(|query| query.contains("_lock(")).collect();
+    let functions: Vec<_> = locks.iter().map(|query| query.split_once('(').unwrap().0).collect();
+    assert_eq!(functions, ["SELECT get_lock", "SELECT release_lock"].repeat(2));
+    // "node-" in hexadecimal.
+    assert!(locks.iter().all(|query| query.contains("X'6e6f64652d")));
+}
+
 #[test]
 fn it_takes_each_ssl_mode() {
     let (tls, stranger) = (Certificates::generate(), Certificates::generate());

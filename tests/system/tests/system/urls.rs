@@ -4,6 +4,7 @@ mod checks;
 mod frameworks;
 mod mysql_tls;
 mod typos;
+mod without_tls;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -348,4 +349,18 @@ fn a_sentinel_takes_a_user_name() {
         format!("redis://127.0.0.1:{}?sentinel=main&sentinel_password=other-secret", sentinel.port);
     works(&format!("{url}&sentinel_username=watcher"));
     wrong_password(&url);
+}
+
+#[test]
+fn the_command_checks_certificates_with_sha_512_or_p_521_keys() {
+    for (curve, hash) in [(256, 512), (384, 512), (521, 512), (521, 384), (521, 256)] {
+        let key = format!("ec -pkeyopt ec_paramgen_curve:P-{curve}");
+        let [tls, namesake] =
+            [(); 2].map(|()| Certificates::signed_by(&key, &format!("sha{hash}")));
+        let postgres = Server::postgres(&["fsync=off"], Some(&tls));
+        let url = format!("{}?sslmode=verify-full", postgres.postgres_url());
+        let trusting = |ca: &Certificates| failure(&url, &[("PGSSLROOTCERT", &ca.path("ca.crt"))]);
+        assert_eq!(trusting(&tls), None, "{key} {hash}");
+        assert!(trusting(&namesake).unwrap().contains("BadSignature"));
+    }
 }

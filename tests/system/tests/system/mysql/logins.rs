@@ -50,13 +50,8 @@ fn a_password_of_230_characters_works_or_the_error_asks_for_tls() {
     assert!(handshakes(&server) > before);
 }
 
-fn counter(server: &Server, name: &str) -> u32 {
-    let mut command = server.mysql_command(&format!("SHOW GLOBAL STATUS LIKE '{name}'"));
-    servers::run(command.arg("--skip-ssl")).split_once('\t').unwrap().1.parse().unwrap()
-}
-
 fn handshakes(server: &Server) -> u32 {
-    counter(server, "Ssl_finished_accepts")
+    server.mysql_counter("Ssl_finished_accepts")
 }
 
 #[test]
@@ -64,9 +59,9 @@ fn a_wrong_password_is_sent_once() {
     let server = Server::mariadb(&[], Some(&Certificates::generate()));
     let url = server.mysql_url().replace(PASSWORD, "other");
     for query in ["", "ssl-mode=disabled", "ssl-mode=preferred", "ssl-mode=required"] {
-        let before = counter(&server, "Access_denied_errors");
+        let before = server.mysql_counter("Access_denied_errors");
         wrong_password(&format!("{url}?{query}"));
-        assert_eq!(counter(&server, "Access_denied_errors") - before, 1, "{query}");
+        assert_eq!(server.mysql_counter("Access_denied_errors") - before, 1, "{query}");
     }
 }
 

@@ -5,11 +5,6 @@ use servers::Certificates;
 use super::fails_for_good;
 use crate::*;
 
-fn counter(server: &Server, name: &str) -> u32 {
-    let mut command = server.mysql_command(&format!("SHOW GLOBAL STATUS LIKE '{name}'"));
-    servers::run(command.arg("--skip-ssl")).split_once('\t').unwrap().1.parse().unwrap()
-}
-
 #[test]
 fn tls_is_used_where_the_server_offers_it() {
     let server = Server::mysql(&[], Some(&Certificates::generate()));
@@ -20,11 +15,11 @@ fn tls_is_used_where_the_server_offers_it() {
         (&socket, false),
         (&format!("{socket}&ssl-mode=required"), true),
     ] {
-        let before = counter(&server, "Ssl_finished_accepts");
+        let before = server.mysql_counter("Ssl_finished_accepts");
         // MySQL then asks for the password itself, and not only for a proof of it.
         servers::run(server.mysql_command("FLUSH PRIVILEGES").arg("--skip-ssl"));
         works(&format!("{}?{query}", server.mysql_url()));
-        assert_eq!(counter(&server, "Ssl_finished_accepts") > before, uses_tls, "{query}");
+        assert_eq!(server.mysql_counter("Ssl_finished_accepts") > before, uses_tls, "{query}");
     }
 }
 
@@ -32,10 +27,10 @@ fn tls_is_used_where_the_server_offers_it() {
 #[test]
 fn a_server_without_tls_sees_no_broken_handshake() {
     let server = Server::mariadb(&["--skip-ssl"], None);
-    let (url, before) = (server.mysql_url(), counter(&server, "Aborted_connects"));
+    let (url, before) = (server.mysql_url(), server.mysql_counter("Aborted_connects"));
     works(&url);
     works(&format!("{url}?ssl-mode=preferred"));
-    assert_eq!(counter(&server, "Aborted_connects"), before);
+    assert_eq!(server.mysql_counter("Aborted_connects"), before);
     fails_for_good(&format!("{url}?ssl-mode=required"), &["offers no TLS"]);
 }
 
