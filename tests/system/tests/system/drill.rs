@@ -122,13 +122,17 @@ impl Host {
         command
             .args([&self.url, &TERM.as_millis().to_string()])
             .args([self.shape.nodes.to_string(), self.shape.sequence_bits.to_string()])
-            .stdout(File::create(self.logs.last().unwrap()).unwrap());
+            .stdout(File::create(self.logs.last().unwrap()).unwrap())
+            .stderr(File::create(self.logs.last().unwrap().with_extension("notes")).unwrap());
         self.process = Some(Process(self.clock.apply(&mut command).spawn().unwrap()));
     }
 
     fn stop(&mut self) {
         if let Some(mut process) = self.process.take() {
-            assert_eq!(process.0.try_wait().unwrap(), None, "a holder failed");
+            let notes = fs::read_to_string(self.logs.last().unwrap().with_extension("notes"));
+            let notes = notes.unwrap();
+            let panic = notes.split_once("panicked").unwrap_or_default().1;
+            assert_eq!(process.0.try_wait().unwrap(), None, "a holder failed{panic}");
         }
     }
 
@@ -202,6 +206,21 @@ fn drill_of(shape: Shape, name: &str, mut store: impl Target) {
          {extra} node-ticks of extra nodes",
         made(&hosts)
     );
+    let (share, longest) = availability(&hosts);
+    println!("{name}: {:.1}% of calls succeeded, the longest took {longest} ms", 100.0 * share);
+}
+
+/// The share of requests that got their IDs, and the longest one in milliseconds.
+fn availability(hosts: &[Host]) -> (f64, u64) {
+    let (mut served, mut failed, mut longest) = (0, 0, 0);
+    for log in hosts.iter().flat_map(|host| &host.logs) {
+        let notes = fs::read_to_string(log.with_extension("notes")).unwrap();
+        let last = notes.lines().last().unwrap_or("0 0 0");
+        let figures: Vec<u64> = last.split(' ').map(|figure| figure.parse().unwrap()).collect();
+        (served, failed) = (served + figures[0], failed + figures[1]);
+        longest = longest.max(figures[2]);
+    }
+    (served as f64 / (served + failed) as f64, longest)
 }
 
 /// Every fault once, in random order. Each strikes a host that is making IDs, and lasts long
