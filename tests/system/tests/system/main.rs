@@ -13,6 +13,7 @@ mod local;
 mod moving;
 mod mysql;
 mod nfs;
+mod outages;
 mod place;
 mod postgres;
 mod process;
