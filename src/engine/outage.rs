@@ -3,18 +3,35 @@
 //! **Calls wait once for each outage.** If each call waited, the waiting calls would take all of a
 //! service's threads, and it would stop answering requests that need no ID.
 //!
-//! It is all `Relaxed`: a stale value only makes a call wait, or fail, a moment longer.
+//! It is atomics, since a call may be in a signal handler. They are all `Relaxed`: a stale value only
+//! makes a call wait, or fail, a moment longer.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 
 use super::Engine;
-use crate::time::Now;
+use crate::time::Micros;
 
-#[derive(Debug, Default)]
+/// If the lease's thread sleeps this much longer than it meant to, the process was frozen.
+const LEAST_OVERSLEEP: Micros = Micros::secs(1);
+
+#[derive(Debug)]
 pub(super) struct Outage {
     has_given_up: AtomicBool,
+    /// The wall clock's time by which the lease's thread should be awake again.
+    nap_ends: AtomicI64,
+    /// Steady time from which the store counts as failing. After a failure it is the least value.
+    answer_due: AtomicI64,
 }
 
+impl Default for Outage {
+    fn default() -> Self {
+        let [nap_ends, answer_due] = [Micros::MAX.0; 2].map(AtomicI64::new);
+        Self { has_given_up: AtomicBool::new(false), nap_ends, answer_due }
+    }
+}
+
+/// For calls.
 impl Engine {
     /// A call has waited for a lease in vain.
     pub(crate) fn give_up_waiting(&self) {
@@ -23,12 +40,52 @@ impl Engine {
 
     /// Whether a call without a lease should fail at once.
     pub(crate) fn has_given_up_waiting(&self) -> bool {
+        self.forget_what_came_before_a_freeze();
         self.outage.has_given_up.load(Relaxed)
     }
 
-    /// Once there is a lease again, calls wait in the next outage.
-    pub(crate) fn notice_the_end_of_an_outage(&self, now: Now) {
-        if self.can_go_on(now) {
+    /// Whether the store answered the latest contact, and is not late with the present one.
+    pub(crate) fn is_store_answering(&self) -> bool {
+        self.source.steady().0 < self.outage.answer_due.load(Relaxed)
+    }
+
+    /// The store may have come back during a freeze. And a serverless instance runs only during its
+    /// requests, so if all of them failed at once, it would never have the time to find out.
+    fn forget_what_came_before_a_freeze(&self) {
+        let now = self.source.wall();
+        let overslept = |ends| (now > Micros(ends) + LEAST_OVERSLEEP).then_some(Micros::MAX.0);
+        if self.outage.nap_ends.fetch_update(Relaxed, Relaxed, overslept).is_ok() {
+            self.outage.has_given_up.store(false, Relaxed);
+        }
+    }
+}
+
+/// For the lease's thread.
+impl Engine {
+    /// Runs `sleep`, which should take `time` at most.
+    pub(crate) fn nap(&self, time: Micros, sleep: impl FnOnce()) {
+        self.outage.nap_ends.store((self.source.wall() + time).0, Relaxed);
+        sleep();
+        self.forget_what_came_before_a_freeze();
+        self.outage.nap_ends.store(Micros::MAX.0, Relaxed);
+        self.notice_the_end_of_an_outage();
+    }
+
+    /// A call to the store begins, and is late after `time`.
+    pub(crate) fn expect_an_answer(&self, time: Micros) {
+        if self.outage.answer_due.load(Relaxed) != Micros::MIN.0 {
+            self.outage.answer_due.store((self.source.steady() + time).0, Relaxed);
+        }
+    }
+
+    pub(crate) fn note_a_contact(&self, has_failed: bool) {
+        let due = if has_failed { Micros::MIN } else { Micros::MAX };
+        self.outage.answer_due.store(due.0, Relaxed);
+        self.notice_the_end_of_an_outage();
+    }
+
+    fn notice_the_end_of_an_outage(&self) {
+        if self.can_go_on(self.now()) {
             self.outage.has_given_up.store(false, Relaxed);
         }
     }

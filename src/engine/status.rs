@@ -47,7 +47,6 @@ impl Engine {
 
     /// Has a jump of the wall clock since the last call of this reported.
     pub(crate) fn report_jump(&self, now: Now, listener: &Listener) {
-        self.notice_the_end_of_an_outage(now);
         self.events.observe_clocks(now.wall_minus_steady(), listener);
     }
 }

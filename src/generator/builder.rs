@@ -23,6 +23,8 @@ use crate::time::Tick;
 /// A store remembers borrowed ticks across a restart, so a burst may take four million IDs.
 const DEFAULT_LEAD_WITH_STORE: Duration = Duration::from_secs(1);
 const DEFAULT_WAIT: Duration = Duration::from_secs(1);
+/// A new connection and a new node take up to 30 round trips. This is enough at 300 ms each.
+const DEFAULT_WAIT_WHILE_ANSWERED: Duration = Duration::from_secs(10);
 /// Beyond any machine's cores; 512 KiB.
 const MOST_SHARDS: usize = 4096;
 
@@ -166,8 +168,9 @@ impl Builder {
     }
 
     /// Limits how long a call waits for a tick or the store, in real time. The default is a
-    /// second, or two ticks if that is longer. On a [manual clock](Clock::manual), a call waits for
-    /// a tick only if this is set.
+    /// second, or two ticks if that is longer; and up to 10 s for a store that is slow, but has not failed.
+    /// Time in which the process is frozen does not count. On a [manual clock](Clock::manual), a call
+    /// waits for a tick only if this is set.
     pub fn max_wait(self, wait: Duration) -> Self {
         Self { max_wait: Some(wait), ..self }
     }
@@ -276,12 +279,16 @@ impl Builder {
         let default_lead =
             if self.store.is_some() { DEFAULT_LEAD_WITH_STORE } else { Duration::ZERO };
         let max_lead = self.max_lead.unwrap_or(default_lead).into();
+        let limit = self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick()));
         Ok(Options {
             setup: Setup { layout, node_count, clock: self.clock.clone(), max_lead },
             start_ticker: self.start_ticker,
             shards: self.shards,
             patience: Patience {
-                limit: self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick())),
+                limit,
+                limit_while_answered: self
+                    .max_wait
+                    .unwrap_or(DEFAULT_WAIT_WHILE_ANSWERED.max(limit)),
                 waits_for_ticks: self.max_wait.is_some() || self.clock.dial.is_none(),
             },
             listener: self.listener.clone(),

@@ -21,6 +21,8 @@ const LEAST_FREEZE: Duration = Duration::from_millis(200);
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patience {
     pub(super) limit: Duration,
+    /// The limit for a lease, for as long as the store answers.
+    pub(super) limit_while_answered: Duration,
     /// False where a full tick would not end by itself.
     pub(super) waits_for_ticks: bool,
 }
@@ -95,7 +97,11 @@ impl<'a> WaitLimit<'a> {
         if self.engine.has_given_up_waiting() {
             return Duration::ZERO;
         }
-        let left = self.patience.limit.saturating_sub(self.waited);
+        let limit = match self.engine.is_store_answering() {
+            true => self.patience.limit_while_answered,
+            false => self.patience.limit,
+        };
+        let left = limit.saturating_sub(self.waited);
         if left.is_zero() {
             self.engine.give_up_waiting();
         }

@@ -71,6 +71,9 @@ impl Pace {
         (self.failures, self.busy) = (0, None);
         if took < self.timeout / 8 {
             self.timeout = self.shortest_timeout.max(self.timeout / 2);
+        } else if took > self.timeout / 2 {
+            // A store that is far away must not miss the limit by chance, while calls wait for it.
+            self.timeout = self.longest_timeout.min(2 * self.timeout);
         }
     }
 
@@ -147,6 +150,8 @@ mod tests {
         assert_eq!(pace.timeout().as_secs(), 32);
         (0..9).for_each(|_| pace.answered(Duration::ZERO));
         assert_eq!(pace.timeout().as_secs(), 2);
+        pace.answered(Duration::from_millis(1500));
+        assert_eq!(pace.timeout().as_secs(), 4);
     }
 
     #[test]

@@ -122,7 +122,8 @@ impl Runner {
                 self.backend.disconnect();
             }
             let parked = Stopwatch::start();
-            thread::park_timeout(pause.min(LONGEST_NAP));
+            let nap = pause.min(LONGEST_NAP);
+            self.generator.engine.nap(nap.into(), || thread::park_timeout(nap));
             if !self.generator.engine.is_closed() {
                 thread::sleep(SHORTEST_NAP.min(pause).saturating_sub(parked.elapsed()));
             }
@@ -176,6 +177,7 @@ impl Runner {
             Ok(_) => self.pace.answered(began.elapsed()),
             Err(_) => self.pace.failed(began.elapsed(), self.backend.is_busy()),
         }
+        self.generator.engine.note_a_contact(result.is_err());
         self.mailbox.post(|results| {
             results.call = None;
             // A contact that is only part of the way has not shown that the last failure is over.
@@ -225,7 +227,10 @@ impl Runner {
     /// The backend, for one call that the status names if it does not return.
     fn for_a_call(&mut self) -> &mut dyn Backend {
         let timeout = self.pace.timeout();
-        self.mailbox.post(|results| results.call = Some((Stopwatch::start(), timeout)));
+        // A read may try a second connection.
+        let late_after = 2 * timeout;
+        self.mailbox.post(|results| results.call = Some((Stopwatch::start(), late_after)));
+        self.generator.engine.expect_an_answer(late_after.into());
         self.backend.set_timeout(timeout);
         &mut *self.backend
     }

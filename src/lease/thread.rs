@@ -41,7 +41,7 @@ pub(super) struct Results {
     /// Set as the thread's last act.
     pub(super) released: Option<Result<(), Error>>,
     pub(super) last_error: Option<Error>,
-    /// When the call that is under way began, and its time limit.
+    /// When the call that is under way began, and after how long it is late.
     pub(super) call: Option<(Stopwatch, Duration)>,
     /// Set once a caller has given up on the thread, so that the next does not wait again.
     too_late: Option<Error>,
@@ -181,7 +181,7 @@ impl KeptLease for LeaseThread {
     fn last_error(&self) -> Option<Error> {
         let results = self.mailbox.lock();
         // A disk cannot be given a time limit, so a call to it may never fail.
-        let late = results.call.filter(|(began, limit)| began.elapsed() > 2 * *limit);
+        let late = results.call.filter(|(began, limit)| began.elapsed() > *limit);
         let late = late.map(|(began, _)| {
             self.unavailable(format!("no answer for {} s", began.elapsed().as_secs()))
         });

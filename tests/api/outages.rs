@@ -40,6 +40,20 @@ fn calls_wait_once_in_each_outage() {
     }
 }
 
+/// Turning the dial is a freeze, as the lease's thread sees it.
+#[test]
+fn after_a_freeze_calls_wait_for_the_store_again() {
+    let store = InMemory::default();
+    let (ids, dial) = on_manual_clock(store.leasing().max_wait(WAIT));
+    for _ in 0..2 {
+        begin_an_outage(&store, Flaw::Down, &dial);
+        assert_calls_wait_once(|| ids.next_id());
+        // Its tries are then far apart, so that it is nearly always asleep.
+        eventually(|| ids.status().failed_renewals() > 5);
+        std::thread::sleep(20 * MS);
+    }
+}
+
 #[cfg(feature = "tokio")]
 #[test]
 fn tasks_wait_once_too() {

@@ -89,3 +89,40 @@ fn a_call_that_is_frozen_past_the_term_while_it_waits_for_a_tick_gets_its_id() {
         process.kill_after(600);
     }
 }
+
+/// A process that makes an ID every 10 ms, with a store that is 200 ms away.
+fn far_from(place: &Place, clock: &FakeClock) -> (Proxy, Generating) {
+    let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
+    proxy.set(Fault::Slow(SECOND / 5));
+    let mut process = Generating::start(&url, "--rate 100", Some(clock));
+    (0..200).for_each(|_| _ = process.next());
+    (proxy, process)
+}
+
+#[test]
+fn no_call_fails_when_the_clock_steps_forward_and_the_store_is_far_away() {
+    thread::scope(|scope| {
+        for kind in SERVERS {
+            scope.spawn(move || {
+                let (place, clock) = (Place::new(kind), FakeClock::ahead_by(0));
+                let (_proxy, process) = far_from(&place, &clock);
+                clock.set(1);
+                process.kill_after(300);
+            });
+        }
+    });
+}
+
+#[test]
+fn no_call_fails_while_it_moves_after_a_step_and_an_error_names_the_jump() {
+    let (mut place, clock) = (Place::new(Kind::Postgres), FakeClock::ahead_by(0));
+    place.server.as_mut().unwrap().restart_on(&clock);
+    let (proxy, mut process) = far_from(&place, &clock);
+    let old = node_of(process.next());
+    clock.set(1);
+    process.until(|id| node_of(id) != old);
+    proxy.set(Fault::Cut);
+    clock.set(3);
+    let error = process.error();
+    assert!(error.contains("the clock has jumped forward by 2.0 s"), "{error}");
+}

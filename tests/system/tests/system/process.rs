@@ -100,6 +100,12 @@ impl Generating {
         eventually("an ID", || (0..50).map(|_| self.next()).find(|&id| wanted(id)))
     }
 
+    /// Waits until it has failed, and returns what it said.
+    pub fn error(mut self) -> String {
+        self.lines.by_ref().for_each(drop);
+        std::io::read_to_string(self.process.0.stderr.take().unwrap()).unwrap()
+    }
+
     pub fn signal(&self, name: &str) {
         servers::signal(self.process.0.id(), name);
     }
