@@ -14,7 +14,7 @@ use crate::clock::Mode;
 use crate::error::Error;
 use crate::lockfree::sync::Ordering;
 use crate::sys::thread::Thread;
-use crate::time::{Grant, Micros, Now};
+use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now, Reach};
 
 impl Engine {
     /// Goes on with another node, leased for `floor..ceiling`.
@@ -51,6 +51,18 @@ impl Engine {
         self.wanted_jump.store(wall_minus_steady.0, Ordering::Relaxed);
         // See the top of the file.
         self.jump_limit.store(jump_limit.0, Ordering::Release);
+    }
+
+    /// How far IDs can have got, also once the clocks of the earlier reading `seen` are granted.
+    #[cfg_attr(not(feature = "store"), allow(dead_code))]
+    pub(crate) fn reach(&self, seen: Now) -> Reach {
+        // Relaxed: only the lease's thread writes it, and calls this.
+        let (now, granted) = (self.now(), Micros(self.granted_jump.load(Ordering::Relaxed)));
+        let wall = granted.max(seen.wall_minus_steady()) + now.steady + LEAST_JUMP;
+        // Rare calls follow a small jump without a grant.
+        let by_the_clock = wall + self.max_lead.max(LEAST_RESTORE);
+        let time = by_the_clock.max(now.reached).max(self.lead.at(now.steady));
+        Reach { time, margin: self.layout.tick + self.layout.tick }
     }
 
     pub(super) fn jump_limit(&self) -> Micros {

@@ -207,8 +207,11 @@ impl Engine {
 
     /// False if it is closed, has no lease yet, or is on a test's clock.
     pub(crate) fn is_in_real_use(&self) -> bool {
-        let is_real = matches!(self.source, Source::System { .. });
-        is_real && !self.is_closed() && self.word.ceiling() > Tick(0)
+        self.is_on_a_real_clock() && !self.is_closed() && self.word.ceiling() > Tick(0)
+    }
+
+    pub(crate) fn is_on_a_real_clock(&self) -> bool {
+        matches!(self.source, Source::System { .. })
     }
 
     /// Wakes one of its threads, unless that was left behind in the parent process.

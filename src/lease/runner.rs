@@ -13,6 +13,7 @@ use crate::store::record::Swap;
 use crate::store::{Backend, RETRY_AFTER, Store, without_panic};
 use crate::sys::clock::Stopwatch;
 use crate::sys::thread;
+use crate::time::Now;
 
 /// A release is tried again for this long at most, so that it ends before `close` gives up.
 const RELEASE_RETRY_TIME: Duration = Duration::from_millis(2500);
@@ -194,6 +195,7 @@ impl Runner {
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
         let (now, keys) = (self.generator.engine.now(), self.holder.begin_a_read());
         self.backend.unlock_all_but(&self.holder.all_nodes());
+        self.note_reach(now)?;
         let mut contents = self.for_a_call().read(keys.as_deref())?;
         loop {
             let action = match goal {
@@ -213,6 +215,8 @@ impl Runner {
                 Action::Read => return Ok(Some(Duration::ZERO)),
                 Action::Wait(time) => return Ok(Some(time.duration())),
                 Action::Done => {
+                    // A new node's floor may have moved the generator on.
+                    self.note_reach(now)?;
                     self.pace.reached_the_goal();
                     self.pace.fit_into(self.term);
                     self.warn(
@@ -221,6 +225,14 @@ impl Runner {
                     return Ok(None);
                 }
             }
+        }
+    }
+
+    fn note_reach(&mut self, now: Now) -> Result<(), Error> {
+        let engine = self.generator.engine.clone();
+        match engine.is_on_a_real_clock() {
+            true => self.for_a_call().note_reach(&|| engine.reach(now)),
+            false => Ok(()),
         }
     }
 

@@ -3,11 +3,12 @@
 //! A write goes to `KEY.new`, is synced, and is renamed over `KEY`, so a torn write never
 //! reaches a record. A record that fails its checksum was therefore damaged later, and is an
 //! error. We never remove a lock file, and it is not empty once its key has had a record.
-//! On a full disk, a write takes the way of [`spare`].
+//! On a full disk, a write takes the way of [`spare`]. A lock file also holds its holder's [`note`].
 //!
 //! Someone else may remove or replace one. Its holder then has a lock on a file that nobody else
 //! can see, so it checks at each read, and after each write, that the file is still in its place.
 
+mod note;
 mod spare;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,18 +19,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::record::{self, Contents, Key, Swap};
+use note::Notes;
+
+use super::record::{self, Contents, Key, Record, Swap};
 use super::{Address, Backend, StoreDefaults};
 use crate::error::{Error, ErrorKind};
 use crate::sys::clock::Stopwatch;
 use crate::sys::file;
 use crate::sys::fork::UnsharedFile;
 use crate::sys::thread;
+use crate::time::{Micros, Reach};
 
 /// Readers lock a file for an instant to see whether it is free; a writer outwaits them.
 const LOCK_WAIT: Duration = Duration::from_millis(20);
 /// How long a node that could not be locked is passed over, in case its reader was stopped.
 const PASS_OVER_FOR: Duration = Duration::from_secs(1);
+/// A note's limit is about this much beyond the dead holder's lead. The next holder waits that out,
+/// so that its timestamps are within the lead, also in a crash loop.
+const BEYOND_THE_LEAD: Duration = Duration::from_millis(20);
 
 pub(super) struct DirectoryPath(pub(super) PathBuf);
 
@@ -55,6 +62,7 @@ impl Address for DirectoryPath {
             locks: BTreeMap::new(),
             passed_over: BTreeMap::new(),
             unsynced: BTreeSet::new(),
+            notes: None,
         })
     }
 
@@ -92,9 +100,14 @@ struct Directory {
     passed_over: BTreeMap<Key, Stopwatch>,
     /// The keys where a rename of ours may be visible without being durable.
     unsynced: BTreeSet<Key>,
+    notes: Option<Notes>,
 }
 
-struct Lock(UnsharedFile);
+struct Lock {
+    file: UnsharedFile,
+    /// Set once the file may hold a note of ours.
+    noted: Option<note::Records>,
+}
 
 impl Lock {
     /// `None` if another process keeps the file locked.
@@ -106,21 +119,24 @@ impl Lock {
             }
             thread::sleep(LOCK_WAIT / 10);
         }
-        Ok(Some(Self(file)))
+        Ok(Some(Self { file, noted: None }))
     }
 
     /// Whether `path` still leads to the locked file.
     fn is_at(&self, path: &Path) -> Result<bool, Error> {
-        let found = if_found(file::is_at(&self.0, path)).map_err(failed("look at", path))?;
+        let found = if_found(file::is_at(&self.file, path)).map_err(failed("look at", path))?;
         Ok(found == Some(true))
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
+        if self.noted.is_some() {
+            let _ = note::remove(&self.file);
+        }
         // Closing is not enough while a child that is being started has the file open. If this fails, the
         // node stays taken until the file is closed everywhere, which is safe.
-        let _ = self.0.unlock();
+        let _ = self.file.unlock();
     }
 }
 
@@ -157,6 +173,12 @@ impl Backend for Directory {
         swapped
     }
 
+    fn note_reach(&mut self, reach: &dyn Fn() -> Reach) -> Result<(), Error> {
+        self.notes = self.notes.take().or_else(Notes::new);
+        self.notes.iter_mut().for_each(|notes| notes.update(reach));
+        self.locks.keys().try_for_each(|&key| self.write_note(key))
+    }
+
     fn unlock_all_but(&mut self, nodes: &[u64]) {
         self.locks.retain(|key, _| matches!(key, Key::Node(node) if nodes.contains(node)));
     }
@@ -177,16 +199,53 @@ impl Directory {
     }
 
     fn contents(&self, keys: &[Key]) -> Result<Contents, Error> {
-        let (mut texts, mut alive) = (BTreeMap::new(), BTreeSet::new());
+        let (mut texts, mut alive, mut used_until) =
+            (BTreeMap::new(), BTreeSet::new(), BTreeMap::new());
         for &key in keys {
             texts.extend(self.text(key)?.map(|text| (key, text)));
-            if let Key::Node(node) = key
-                && self.is_locked_by_another(key)?
-            {
+            let Key::Node(node) = key else { continue };
+            if self.is_locked_by_another(key)? {
                 alive.insert(node);
+            } else if let Some(text) = texts.get(&key).filter(|_| !self.locks.contains_key(&key)) {
+                used_until.extend(self.used_until(key, text).map(|time| (node, time)));
             }
         }
-        Ok(Contents { texts, alive: Some(alive), ..Contents::default() })
+        Ok(Contents { texts, alive: Some(alive), used_until, ..Contents::default() })
+    }
+
+    fn used_until(&self, key: Key, record: &str) -> Option<Micros> {
+        self.notes.as_ref()?.used_until(&self.file(key, ".lock"), key, record)
+    }
+
+    /// Makes the node's note hold for the new record too. It also covers all earlier holders' IDs.
+    fn note_a_write(&mut self, swap: &Swap) -> Result<(), Error> {
+        let (path, old) = (self.file(swap.key, ".lock"), swap.old.as_deref().unwrap_or_default());
+        let is_first_node = self.locks.len() == 1;
+        let (Key::Node(_), Some(notes), Some(lock)) =
+            (swap.key, &mut self.notes, self.locks.get_mut(&swap.key))
+        else {
+            return Ok(());
+        };
+        let metadata = lock.file.metadata().map_err(failed("look at", &path))?;
+        let records = [old, &swap.new].map(|record| notes.hash(&metadata, record));
+        if swap.old.is_some() && !lock.noted.is_some_and(|ours| ours.contains(&records[0])) {
+            let used_until = notes.used_until(&path, swap.key, old);
+            if used_until.is_some() && is_first_node {
+                thread::sleep(BEYOND_THE_LEAD);
+            }
+            notes.inherit(used_until.unwrap_or(Record::parse(swap.key, old)?.ceiling));
+        }
+        lock.noted = Some(records);
+        self.write_note(swap.key)
+    }
+
+    fn write_note(&self, key: Key) -> Result<(), Error> {
+        let (Some(notes), Some(Lock { file, noted: Some(records) })) =
+            (&self.notes, self.locks.get(&key))
+        else {
+            return Ok(());
+        };
+        notes.write(file, *records).map_err(failed("write", &self.file(key, ".lock")))
     }
 
     fn text(&self, key: Key) -> Result<Option<String>, Error> {
@@ -203,8 +262,7 @@ impl Directory {
         let had_record = fs::metadata(self.file(key, ".lock")).is_ok_and(|lock| lock.len() > 0);
         let mut earlier = None;
         while let Some(bytes) = if_found(fs::read(&path)).map_err(failed("read", &path))? {
-            let text = str::from_utf8(&bytes).ok().and_then(|file| file.lines().next());
-            if let Some(text) = text.filter(|text| with_checksum(text).as_bytes() == bytes) {
+            if let Some(text) = checked_text(&bytes) {
                 return Ok(Some(text.to_owned()));
             }
             // On a full disk, the file that we opened may have become the spare file, and be in
@@ -232,6 +290,7 @@ impl Directory {
         if self.text(swap.key)? != swap.old {
             return Ok(false);
         }
+        self.note_a_write(swap)?;
         self.write(swap).map(|()| true)
     }
 
@@ -257,7 +316,10 @@ impl Directory {
         self.unsynced.insert(swap.key);
         replaced?;
         self.sync()?;
-        let marked = self.locks.get(&swap.key).map_or(Ok(()), |lock| lock.0.set_len(1));
+        let marked = self
+            .locks
+            .get(&swap.key)
+            .map_or(Ok(()), |lock| lock.file.set_len(lock.file.metadata()?.len().max(1)));
         marked.map_err(failed("write", &self.file(swap.key, ".lock")))
     }
 
@@ -307,16 +369,22 @@ impl Directory {
         let Some(file) = if_found(file).map_err(failed("open", &path))? else {
             return Ok(false);
         };
-        let probe = Lock(file);
+        let probe = Lock { file, noted: None };
         let passed_over =
             self.passed_over.get(&key).is_some_and(|since| since.elapsed() < PASS_OVER_FOR);
-        Ok(passed_over || !acquired(probe.0.try_lock_shared(), &path)?)
+        Ok(passed_over || !acquired(probe.file.try_lock_shared(), &path)?)
     }
 }
 
 /// A file's bytes: the text, and on a second line its 64-bit FNV-1a hash.
 fn with_checksum(text: &str) -> String {
     format!("{text}\nfnv1a={:016x}\n", record::hash(text.bytes()))
+}
+
+/// The text of such bytes, if its hash is right.
+fn checked_text(bytes: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(bytes).ok()?.lines().next()?;
+    (with_checksum(text).as_bytes() == bytes).then_some(text)
 }
 
 fn acquired(attempt: Result<(), TryLockError>, path: &Path) -> Result<bool, Error> {

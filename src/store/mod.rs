@@ -47,7 +47,7 @@ use url::Scheme;
 
 use crate::error::{Error, quoted};
 use crate::layout::Layout;
-use crate::time::Micros;
+use crate::time::{Micros, Reach};
 
 const SCHEMES: &[Scheme] = &[
     redis::SCHEME,
@@ -142,6 +142,12 @@ pub(crate) trait Backend {
 
     /// Stops showing others that we are alive on any node outside `nodes`.
     fn unlock_all_but(&mut self, _nodes: &[u64]) {}
+
+    /// Takes how far the generator's IDs can have got, for whoever has its nodes if it is killed.
+    /// Call it before each grant. A backend that has not been told uses no such limit of others.
+    fn note_reach(&mut self, _reach: &dyn Fn() -> Reach) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// The time limit of each later call.
     fn set_timeout(&mut self, _timeout: Duration) {}

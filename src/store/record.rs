@@ -288,6 +288,8 @@ pub(crate) struct Contents {
     pub(crate) clock: Option<Micros>,
     /// The nodes whose holders are alive, if the store knows.
     pub(crate) alive: Option<BTreeSet<u64>>,
+    /// For a dead holder's node, a time below the ceiling that no ID has reached, if the store knows one.
+    pub(crate) used_until: BTreeMap<u64, Micros>,
     /// A text that changes whenever the store may have lost writes, as in a failover or a restore,
     /// and seldom otherwise. All members of a cluster give the same. It may depend on the `layout`
     /// record, which is written once. Empty if the store cannot tell.
@@ -306,6 +308,11 @@ impl Contents {
     pub(crate) fn record(&self, node: u64) -> Result<Record, Error> {
         let key = Key::Node(node);
         self.texts.get(&key).map_or(Ok(Record::UNUSED), |text| Record::parse(key, text))
+    }
+
+    /// A time that no ID of a free node has reached.
+    pub(crate) fn floor(&self, node: u64, record: &Record) -> Micros {
+        self.used_until.get(&node).map_or(record.ceiling, |&time| time.min(record.ceiling))
     }
 
     /// Whether the store knows that another live process has the node.

@@ -40,6 +40,17 @@ pub(crate) fn has_one_name(_file: &std::fs::Metadata) -> bool {
     true
 }
 
+/// The device and inode, which a copy of the file does not share. Only Unix says.
+pub(crate) fn number(_file: &std::fs::Metadata) -> Option<(u64, u64)> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        Some((_file.dev(), _file.ino()))
+    }
+    #[cfg(not(unix))]
+    None
+}
+
 /// Whether this system has [`exchange`]. A file system, such as NFS, may still refuse it.
 pub(crate) const CAN_EXCHANGE: bool = cfg!(target_os = "linux");
 

@@ -40,6 +40,14 @@ pub(crate) struct Grant {
     pub(crate) jump_limit: Micros,
 }
 
+/// How far a generator's IDs can have got. Until its next grant, that rises no faster than steady time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    pub(crate) time: Micros,
+    /// What rounding to ticks can add to this time, or to a floor.
+    pub(crate) margin: Micros,
+}
+
 impl Now {
     /// Generator time: what a new ID's timestamp should be.
     #[inline]

@@ -61,7 +61,8 @@ impl Holder {
             }
             let holds = nodes.zip(&records);
             let hold = holds.filter_map(|(n, record)| contents.held_for(n, record, now.wall, term));
-            let floor = records.iter().map(|record| record.ceiling).fold(Micros::ZERO, Ord::max);
+            let floors = (start..).zip(&records).map(|(node, record)| contents.floor(node, record));
+            let floor = floors.fold(Micros::ZERO, Ord::max);
             if let Some(hold) = hold.max() {
                 survey.has_an_extra_block |= records[0].token.is_some_and(Token::is_extra);
                 survey.shortest_hold = Some(survey.shortest_hold.unwrap_or(hold).min(hold));

@@ -19,6 +19,7 @@ mod postgres;
 mod process;
 mod redis;
 mod replicated;
+mod restarts;
 mod schemas;
 mod serve;
 mod sql;
