@@ -230,7 +230,7 @@ fn a_truncated_garbled_or_deleted_file_is_an_error_that_names_it() {
 #[test]
 fn a_write_without_space_takes_the_spare_file_and_changes_no_linked_backup() {
     let folder = starting_at_0("default");
-    let next_run = || leased(&folder).build().unwrap().next_id().unwrap();
+    let next_run = || leased(&folder).node(0).build().unwrap().next_id().unwrap();
     let (first, file) = (next_run(), |name| folder.path().join("default").join(name));
     std::os::unix::fs::symlink("/dev/full", file("node-0.new")).unwrap();
     fs::write(file("node-0.spare"), "format=1 ceil").unwrap();
