@@ -25,8 +25,13 @@
     <maven.compiler.release>17</maven.compiler.release>
     <boot3.version>3.5.16</boot3.version>
     <boot4.version>4.0.10</boot4.version>
+    <dynamic-datasource.version>4.5.0</dynamic-datasource.version>
+    <fastjson2.version>2.0.66</fastjson2.version>
     <hutool.version>5.8.46</hutool.version>
+    <jackson3.version>3.1.5</jackson3.version>
+    <mybatis-flex.version>1.11.4</mybatis-flex.version>
     <mybatis-plus.version>3.5.18</mybatis-plus.version>
+    <springdoc.version>2.8.17</springdoc.version>
     <!-- What the example runs on. -->
     <boot.version>${boot3.version}</boot.version>
   </properties>

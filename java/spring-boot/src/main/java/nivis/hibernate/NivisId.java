@@ -1,24 +1,24 @@
 package nivis.hibernate;
 
-import com.fasterxml.jackson.annotation.JacksonAnnotationsInside;
-import com.fasterxml.jackson.annotation.JsonFormat;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import org.hibernate.annotations.IdGeneratorType;
+import org.hibernate.annotations.ValueGenerationType;
 
 /**
- * Has nivis make an entity's ID, in place of {@code @GeneratedValue}. Jackson writes it as a
- * string, which JavaScript cannot round.
+ * Has nivis make an entity's ID, in place of {@code @GeneratedValue}. It fills a key or another
+ * column, of the type {@code Long}, {@code long} or {@code String}. A value that was set beforehand
+ * is kept.
  *
  * <pre>
  * &#64;Id &#64;NivisId Long id;
+ * &#64;NivisId String orderNumber;
  * </pre>
  */
 @IdGeneratorType(NivisIdGenerator.class)
-@JacksonAnnotationsInside
-@JsonFormat(shape = JsonFormat.Shape.STRING)
+@ValueGenerationType(generatedBy = NivisIdGenerator.class)
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.FIELD, ElementType.METHOD})
 public @interface NivisId {

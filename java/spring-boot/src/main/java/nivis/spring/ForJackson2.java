@@ -1,41 +1,166 @@
 package nivis.spring;
 
-import com.fasterxml.jackson.databind.BeanDescription;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.util.JsonGeneratorDelegate;
+import com.fasterxml.jackson.databind.JavaType;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationConfig;
+import com.fasterxml.jackson.databind.cfg.CacheProvider;
+import com.fasterxml.jackson.databind.jsontype.TypeSerializer;
 import com.fasterxml.jackson.databind.module.SimpleModule;
-import com.fasterxml.jackson.databind.ser.BeanPropertyWriter;
-import com.fasterxml.jackson.databind.ser.BeanSerializerModifier;
-import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
-import java.util.List;
+import com.fasterxml.jackson.databind.ser.DefaultSerializerProvider;
+import com.fasterxml.jackson.databind.ser.SerializerFactory;
+import com.fasterxml.jackson.databind.util.TokenBuffer;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.converter.json.AbstractJackson2HttpMessageConverter;
+import org.springframework.util.ClassUtils;
 
-/** Has Jackson 2 write the IDs of {@code ASSIGN_ID} as strings. Other numbers stay as they are. */
-@ConditionalOnClass(
-    value = SimpleModule.class,
-    name = "com.baomidou.mybatisplus.core.metadata.TableInfo")
-@ConditionalOnProperty(name = "nivis.json-strings", matchIfMissing = true)
+/**
+ * Has Jackson 2 write large longs as strings. The rule acts where the text is written, so it also
+ * covers arrays, trees and the application's serializers, and leaves {@code convertValue} alone.
+ */
+@ConditionalOnClass(ObjectMapper.class)
 final class ForJackson2 {
+  private static final boolean HAS_CONVERTERS =
+      ClassUtils.isPresent(
+          "org.springframework.http.converter.json.AbstractJackson2HttpMessageConverter",
+          ForJackson2.class.getClassLoader());
+
+  /** Spring Boot gives this to each mapper that its builder makes, bean or not. */
   @Bean
-  SimpleModule nivisJackson2Module() {
-    return new SimpleModule("nivis").setSerializerModifier(new IdsAsStrings());
-  }
+  static SimpleModule nivisJackson2Module() {
+    return new SimpleModule("nivis") {
+      private static final long serialVersionUID = 1;
 
-  private static final class IdsAsStrings extends BeanSerializerModifier {
-    private static final long serialVersionUID = 1;
-
-    @Override
-    public List<BeanPropertyWriter> changeProperties(
-        SerializationConfig config, BeanDescription bean, List<BeanPropertyWriter> properties) {
-      for (BeanPropertyWriter property : properties) {
-        if (!property.hasSerializer()
-            && property.getMember() != null
-            && ForMyBatisPlus.isAssignedId(bean.getBeanClass(), property.getMember().getName())) {
-          property.assignSerializer(ToStringSerializer.instance);
+      @Override
+      public void setupModule(SetupContext context) {
+        if (context.getOwner() instanceof ObjectMapper mapper) {
+          Provider.install(mapper);
         }
       }
-      return properties;
+    };
+  }
+
+  @Bean
+  static EarlyHook nivisJackson2Mappers() {
+    return new MapperHook(
+        bean -> {
+          if (bean instanceof ObjectMapper mapper) {
+            Provider.install(mapper);
+          } else if (HAS_CONVERTERS
+              && bean instanceof AbstractJackson2HttpMessageConverter converter) {
+            Provider.install(converter.getObjectMapper());
+          }
+          return bean;
+        });
+  }
+
+  /** Each value that a mapper writes begins in one of these methods. */
+  private static final class Provider extends DefaultSerializerProvider {
+    private static final long serialVersionUID = 1;
+
+    private Provider(DefaultSerializerProvider old) {
+      super(old);
+    }
+
+    private Provider(Provider old, SerializationConfig config, SerializerFactory factory) {
+      super(old, config, factory);
+    }
+
+    private Provider(Provider old, CacheProvider caches) {
+      super(old, caches);
+    }
+
+    static void install(ObjectMapper mapper) {
+      // A mock has no factory.
+      if (mapper.getFactory() == null
+          || !JsonFactory.FORMAT_NAME_JSON.equals(mapper.getFactory().getFormatName())) {
+        return;
+      }
+      if (mapper.getSerializerProvider() instanceof DefaultSerializerProvider.Impl usual) {
+        mapper.setSerializerProvider(new Provider(usual));
+      } else if (!(mapper.getSerializerProvider() instanceof Provider)) {
+        System.getLogger("nivis")
+            .log(
+                Level.WARNING,
+                "a mapper has a SerializerProvider of its own, so it writes IDs as numbers, which JavaScript rounds; give it a serializer for Long");
+      }
+    }
+
+    @Override
+    public Provider createInstance(SerializationConfig config, SerializerFactory factory) {
+      return new Provider(this, config, factory);
+    }
+
+    @Override
+    public Provider copy() {
+      return new Provider(this);
+    }
+
+    @Override
+    public Provider withCaches(CacheProvider caches) {
+      return new Provider(this, caches);
+    }
+
+    @Override
+    public void serializeValue(JsonGenerator out, Object value) throws IOException {
+      super.serializeValue(Writer.around(out), value);
+    }
+
+    @Override
+    public void serializeValue(JsonGenerator out, Object value, JavaType type) throws IOException {
+      super.serializeValue(Writer.around(out), value, type);
+    }
+
+    @Override
+    public void serializeValue(
+        JsonGenerator out, Object value, JavaType type, JsonSerializer<Object> serializer)
+        throws IOException {
+      super.serializeValue(Writer.around(out), value, type, serializer);
+    }
+
+    @Override
+    public void serializePolymorphic(
+        JsonGenerator out,
+        Object value,
+        JavaType type,
+        JsonSerializer<Object> serializer,
+        TypeSerializer types)
+        throws IOException {
+      super.serializePolymorphic(Writer.around(out), value, type, serializer, types);
+    }
+  }
+
+  private static final class Writer extends JsonGeneratorDelegate {
+    private Writer(JsonGenerator out) {
+      super(out, false);
+    }
+
+    static JsonGenerator around(JsonGenerator out) {
+      return out instanceof TokenBuffer || out instanceof Writer ? out : new Writer(out);
+    }
+
+    @Override
+    public void writeNumber(long value) throws IOException {
+      if (JsonLongs.needsAString(value)) {
+        writeString(Long.toString(value));
+      } else {
+        super.writeNumber(value);
+      }
+    }
+
+    @Override
+    public void writeArray(long[] values, int offset, int length) throws IOException {
+      writeStartArray(values, length);
+      for (int i = offset; i < offset + length; i++) {
+        writeNumber(values[i]);
+      }
+      writeEndArray();
     }
   }
 }

@@ -1,43 +1,178 @@
 package nivis.spring;
 
-import java.util.List;
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.function.Consumer;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
-import tools.jackson.databind.BeanDescription;
+import org.springframework.http.MediaType;
+import org.springframework.http.converter.HttpMessageConverter;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.TokenStreamFactory;
+import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonGeneratorDelegate;
+import tools.jackson.databind.JavaType;
+import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.SerializationConfig;
+import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.cfg.GeneratorSettings;
+import tools.jackson.databind.cfg.MapperBuilder;
+import tools.jackson.databind.cfg.SerializationContexts;
+import tools.jackson.databind.jsontype.TypeSerializer;
 import tools.jackson.databind.module.SimpleModule;
-import tools.jackson.databind.ser.BeanPropertyWriter;
-import tools.jackson.databind.ser.ValueSerializerModifier;
-import tools.jackson.databind.ser.std.ToStringSerializer;
+import tools.jackson.databind.ser.SerializationContextExt;
+import tools.jackson.databind.ser.SerializerCache;
+import tools.jackson.databind.ser.SerializerFactory;
+import tools.jackson.databind.util.TokenBuffer;
 
-/** Has Jackson 3 write the IDs of {@code ASSIGN_ID} as strings. Other numbers stay as they are. */
-@ConditionalOnClass(
-    value = SimpleModule.class,
-    name = "com.baomidou.mybatisplus.core.metadata.TableInfo")
-@ConditionalOnProperty(name = "nivis.json-strings", matchIfMissing = true)
+/**
+ * The same as {@link ForJackson2}, for Jackson 3. Its mappers cannot change, so they are rebuilt.
+ */
+@ConditionalOnClass(ObjectMapper.class)
 final class ForJackson3 {
+  private static final boolean HAS_CONVERTERS =
+      ClassUtils.isPresent(
+          "org.springframework.http.converter.AbstractJacksonHttpMessageConverter",
+          ForJackson3.class.getClassLoader());
+
+  /** Spring Boot gives this to each mapper that its builder makes, bean or not. */
   @Bean
-  SimpleModule nivisJackson3Module() {
-    return new SimpleModule("nivis").setSerializerModifier(new IdsAsStrings());
+  static SimpleModule nivisJackson3Module() {
+    return new Rule();
   }
 
-  private static final class IdsAsStrings extends ValueSerializerModifier {
+  @Bean
+  static EarlyHook nivisJackson3Mappers() {
+    return new MapperHook(
+        bean -> {
+          if (bean instanceof ObjectMapper mapper) {
+            return Rule.addTo(mapper);
+          }
+          Rule.addToAConverter(bean);
+          return bean;
+        });
+  }
+
+  private static final class Rule extends SimpleModule {
     private static final long serialVersionUID = 1;
 
-    @Override
-    public List<BeanPropertyWriter> changeProperties(
-        SerializationConfig config,
-        BeanDescription.Supplier bean,
-        List<BeanPropertyWriter> properties) {
-      for (BeanPropertyWriter property : properties) {
-        if (!property.hasSerializer()
-            && property.getMember() != null
-            && ForMyBatisPlus.isAssignedId(bean.getBeanClass(), property.getMember().getName())) {
-          property.assignSerializer(ToStringSerializer.instance);
+    Rule() {
+      super("nivis");
+    }
+
+    static ObjectMapper addTo(ObjectMapper mapper) {
+      boolean needsIt =
+          mapper.tokenStreamFactory() instanceof JsonFactory
+              && mapper.registeredModules().stream().noneMatch(Rule.class::isInstance);
+      return needsIt ? mapper.rebuild().addModule(new Rule()).build() : mapper;
+    }
+
+    /** By reflection, since Spring 6, which this jar is built with, lacks the converter. */
+    static void addToAConverter(Object bean) {
+      if (!HAS_CONVERTERS || !(bean instanceof HttpMessageConverter<?> converter)) {
+        return;
+      }
+      Method register =
+          ReflectionUtils.findMethod(
+              bean.getClass(), "registerMappersForType", Class.class, Consumer.class);
+      Method getter = ReflectionUtils.findMethod(bean.getClass(), "getMapper");
+      if (register != null
+          && getter != null
+          && ReflectionUtils.invokeMethod(getter, bean) instanceof ObjectMapper old) {
+        ObjectMapper mapper = addTo(old);
+        Consumer<Map<MediaType, ObjectMapper>> forEachType =
+            mappers -> converter.getSupportedMediaTypes().forEach(it -> mappers.put(it, mapper));
+        if (mapper != old) {
+          ReflectionUtils.invokeMethod(register, bean, Object.class, forEachType);
         }
       }
-      return properties;
+    }
+
+    @Override
+    public void setupModule(SetupContext context) {
+      if (context.getOwner() instanceof MapperBuilder<?, ?> builder
+          && builder.streamFactory() instanceof JsonFactory) {
+        builder.serializationContexts(new Contexts(null, null, null));
+      }
+    }
+  }
+
+  private static final class Contexts extends SerializationContexts {
+    private static final long serialVersionUID = 1;
+
+    Contexts(TokenStreamFactory streams, SerializerFactory serializers, SerializerCache cache) {
+      super(streams, serializers, cache);
+    }
+
+    @Override
+    protected Contexts forMapper(
+        Object mapper,
+        TokenStreamFactory streams,
+        SerializerFactory serializers,
+        SerializerCache cache) {
+      return new Contexts(streams, serializers, cache);
+    }
+
+    /** Each value that a mapper writes begins in one of these methods. */
+    @Override
+    public SerializationContextExt createContext(
+        SerializationConfig config, GeneratorSettings settings) {
+      return new SerializationContextExt(
+          _streamFactory, config, settings, _serializerFactory, _cache) {
+        @Override
+        public void serializeValue(JsonGenerator out, Object value) {
+          super.serializeValue(Writer.around(out), value);
+        }
+
+        @Override
+        public void serializeValue(JsonGenerator out, Object value, JavaType type) {
+          super.serializeValue(Writer.around(out), value, type);
+        }
+
+        @Override
+        public void serializeValue(
+            JsonGenerator out, Object value, JavaType type, ValueSerializer<Object> serializer) {
+          super.serializeValue(Writer.around(out), value, type, serializer);
+        }
+
+        @Override
+        public void serializePolymorphic(
+            JsonGenerator out,
+            Object value,
+            JavaType type,
+            ValueSerializer<Object> serializer,
+            TypeSerializer types) {
+          super.serializePolymorphic(Writer.around(out), value, type, serializer, types);
+        }
+      };
+    }
+  }
+
+  private static final class Writer extends JsonGeneratorDelegate {
+    private Writer(JsonGenerator out) {
+      super(out, false);
+    }
+
+    static JsonGenerator around(JsonGenerator out) {
+      return out instanceof TokenBuffer || out instanceof Writer ? out : new Writer(out);
+    }
+
+    @Override
+    public JsonGenerator writeNumber(long value) {
+      return JsonLongs.needsAString(value)
+          ? writeString(Long.toString(value))
+          : super.writeNumber(value);
+    }
+
+    @Override
+    public JsonGenerator writeArray(long[] values, int offset, int length) {
+      writeStartArray(values, length);
+      for (int i = offset; i < offset + length; i++) {
+        writeNumber(values[i]);
+      }
+      return writeEndArray();
     }
   }
 }

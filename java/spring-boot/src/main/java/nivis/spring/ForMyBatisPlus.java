@@ -1,15 +1,22 @@
 package nivis.spring;
 
 import com.baomidou.mybatisplus.annotation.IdType;
+import com.baomidou.mybatisplus.core.MybatisConfiguration;
+import com.baomidou.mybatisplus.core.incrementer.DefaultIdentifierGenerator;
 import com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator;
 import com.baomidou.mybatisplus.core.metadata.TableInfo;
 import com.baomidou.mybatisplus.core.metadata.TableInfoHelper;
-import nivis.Nivis;
+import com.baomidou.mybatisplus.core.toolkit.GlobalConfigUtils;
+import com.baomidou.mybatisplus.core.toolkit.IdWorker;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.session.SqlSession;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 
-/** Has nivis make the IDs of MyBatis-Plus's {@code ASSIGN_ID}. */
+/** Has nivis make the IDs of MyBatis-Plus's {@code ASSIGN_ID} and {@code IdWorker}. */
 @ConditionalOnClass(IdentifierGenerator.class)
 final class ForMyBatisPlus {
   /**
@@ -17,16 +24,55 @@ final class ForMyBatisPlus {
    */
   @Bean
   @Primary
-  IdentifierGenerator nivisIdentifierGenerator(Nivis ids) {
-    return entity -> ids.nextId();
+  static IdentifierGenerator nivisIdentifierGenerator(ApplicationIds ids) {
+    return new Leased(ids);
   }
 
-  /** Whether MyBatis-Plus fills this member, a field or its getter, with an ID. */
-  static boolean isAssignedId(Class<?> entity, String member) {
-    TableInfo table = TableInfoHelper.getTableInfo(entity);
-    return table != null
-        && table.getIdType() == IdType.ASSIGN_ID
-        && (member.equals(table.getKeyProperty())
-            || member.equalsIgnoreCase("get" + table.getKeyProperty()));
+  @Bean
+  static BeanFactoryPostProcessor nivisIdWorker() {
+    return beans -> Leased.serveIdWorker();
+  }
+
+  /** A factory that the application declares does not look for the generator's bean. */
+  @Bean
+  static EarlyHook nivisSessionFactories(ApplicationIds ids) {
+    return new EarlyHook() {
+      @Override
+      public Object postProcessAfterInitialization(Object bean, String name) {
+        if (bean instanceof SqlSessionFactory factory) {
+          new Leased(ids).serve(factory.getConfiguration());
+        } else if (bean instanceof SqlSession session) {
+          new Leased(ids).serve(session.getConfiguration());
+        }
+        return bean;
+      }
+    };
+  }
+
+  private record Leased(ApplicationIds ids) implements IdentifierGenerator {
+    /** The whole JVM has one IdWorker, so it cannot belong to one application. */
+    static void serveIdWorker() {
+      IdWorker.setIdentifierGenerator(
+          entity ->
+              NivisIds.nextIdOr(() -> DefaultIdentifierGenerator.getInstance().nextId(entity)));
+    }
+
+    void serve(Configuration configuration) {
+      if (configuration instanceof MybatisConfiguration) {
+        GlobalConfigUtils.getGlobalConfig(configuration).setIdentifierGenerator(this);
+        // Building a factory has replaced IdWorker's generator.
+        serveIdWorker();
+        ids.startSoon();
+      }
+    }
+
+    @Override
+    public Long nextId(Object entity) {
+      TableInfo table = entity == null ? null : TableInfoHelper.getTableInfo(entity.getClass());
+      if (table != null && table.havePK() && table.getIdType() == IdType.ASSIGN_ID) {
+        KeyTypes.check(table.getEntityType(), table.getKeyProperty(), table.getKeyType());
+      }
+      return ids.getAsLong();
+    }
   }
 }

@@ -1,5 +1,7 @@
 package nivis.spring;
 
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.regex.Matcher;
@@ -8,7 +10,6 @@ import javax.sql.DataSource;
 import nivis.Layout;
 import nivis.Nivis;
 import org.springframework.boot.context.properties.ConfigurationProperties;
-import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
 
 /** The properties {@code nivis.*}. A misspelt one is an error. */
@@ -21,16 +22,17 @@ record NivisProperties(
     boolean cachedClock,
     boolean allowReplica,
     String dataSource,
-    @DefaultValue("true") boolean jsonStrings) {
+    Boolean jsonStrings) {
   private static final Pattern POOL = Pattern.compile("([0-9]{1,18})-([0-9]{1,18})");
 
   Nivis.Builder builder(DataSource source) {
-    if (layout == null) {
+    // A test's own properties often replace the application's, and its database has no old IDs.
+    if (layout == null && !isInMemory(source)) {
       throw new IllegalArgumentException(
-          "nivis.layout is not set. Set it to twitter if Hutool or MyBatis-Plus has made your IDs so far, so that new IDs sort above those; in a new application, set it to default");
+          "nivis.layout is not set. Set it to twitter if Hutool or MyBatis-Plus has made your IDs so far, so that new IDs sort above those; in a new application, set it to web");
     }
     Nivis.Builder builder =
-        Nivis.builder(Layout.parse(layout), source)
+        Nivis.builder(layout == null ? Layout.TWITTER : Layout.parse(layout), source)
             .cachedClock(cachedClock)
             .allowReplica(allowReplica);
     if (namespace != null) {
@@ -48,5 +50,13 @@ record NivisProperties(
       builder.pool(Long.parseLong(ends.group(1)), Long.parseLong(ends.group(2)));
     }
     return builder;
+  }
+
+  private static boolean isInMemory(DataSource source) {
+    try (Connection connection = source.getConnection()) {
+      return String.valueOf(connection.getMetaData().getURL()).matches("jdbc:\\w+:mem(ory)?:.*");
+    } catch (SQLException | RuntimeException e) {
+      return false;
+    }
   }
 }

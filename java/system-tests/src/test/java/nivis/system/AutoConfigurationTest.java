@@ -4,8 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.baomidou.dynamic.datasource.DynamicRoutingDataSource;
 import com.baomidou.mybatisplus.core.incrementer.DefaultIdentifierGenerator;
 import com.baomidou.mybatisplus.core.incrementer.IdentifierGenerator;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
@@ -13,15 +15,17 @@ import nivis.Layout;
 import nivis.Nivis;
 import nivis.spring.NivisAutoConfiguration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
-/** Wrong properties, and beans of the application's own. Nothing here connects. */
+/** Wrong properties, and beans of the application's own. No test here needs a server. */
+@ResourceLock(Support.STATIC_CALLS)
 class AutoConfigurationTest {
-  private static AnnotationConfigApplicationContext start(
+  static AnnotationConfigApplicationContext start(
       Map<String, Object> properties, Consumer<AnnotationConfigApplicationContext> beans) {
     var context = new AnnotationConfigApplicationContext();
     context
@@ -63,6 +67,31 @@ class AutoConfigurationTest {
     assertRefused(
         "SingleConnectionDataSource",
         Map.of("nivis.layout", "twitter", "nivis.data-source", "single"));
+    assertRefused(
+        "give one of these beans: main, single",
+        Map.of("nivis.layout", "twitter", "nivis.data-source", "mian"));
+  }
+
+  @Test
+  void aPrimaryGroupOfDynamicDataSourceNeedsTheNameOfOneMember() {
+    Consumer<AnnotationConfigApplicationContext> group =
+        beans -> {
+          Map<String, DataSource> members =
+              Map.of(
+                  "master_1", new DriverManagerDataSource(),
+                  "master_2", new DriverManagerDataSource("jdbc:h2:mem:member"));
+          beans.registerBean(
+              DataSource.class, () -> new DynamicRoutingDataSource(List.of(() -> members)));
+        };
+    Exception error =
+        assertThrows(Exception.class, () -> start(Map.of("nivis.layout", "twitter"), group));
+    String message = NestedExceptionUtils.getMostSpecificCause(error).getMessage();
+    assertTrue(
+        message.endsWith("set nivis.data-source to one of these: master_1, master_2"), message);
+    try (var context =
+        start(Map.of("nivis.layout", "twitter", "nivis.data-source", "master_2"), group)) {
+      assertTrue(context.getBean(Nivis.class).status().isReady());
+    }
   }
 
   @Test

@@ -6,11 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cn.hutool.core.lang.Snowflake;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.util.ArrayList;
@@ -36,10 +31,7 @@ class SpringBootTest {
   /** The example has MyBatis-Plus's starter for Spring Boot 3, which does nothing on 4. */
   private static final int ORDERS = SpringBootVersion.getVersion().startsWith("3.") ? 100 : 0;
 
-  private final HttpClient http =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-  private final List<Process> replicas = new ArrayList<>();
-  private final List<Integer> ports = new ArrayList<>();
+  private final List<Replica> replicas = new ArrayList<>();
   private Server server;
   @TempDir private Path folder;
 
@@ -66,18 +58,15 @@ class SpringBootTest {
           "hutool");
       startReplica();
       startReplica();
-      for (int i = 0; i < 2; i++) {
-        int replica = i;
-        eventually(
-            "a healthy replica",
-            () -> health(replica).contains("\"nivis\":{") && health(replica).contains("\"UP\""));
+      for (Replica replica : replicas) {
+        replica.awaitHealth();
       }
 
       Set<Long> ids = new HashSet<>();
       Set<Long> nodes = new HashSet<>();
       for (int i = 0; i < 200; i++) {
         long lastOld = Long.parseLong(server.sql("SELECT max(id) FROM orders WHERE cents = 0"));
-        long id = post(i % 2, i < ORDERS ? "orders" : "payments");
+        long id = post(replicas.get(i % 2), i < ORDERS ? "orders" : "payments");
         assertTrue(
             ids.add(id) && id >> 22 >= lastOld >> 22,
             "a new ID must be unique, and sort with the old ones");
@@ -94,15 +83,15 @@ class SpringBootTest {
         Server.sql(blocker, "BEGIN", "LOCK TABLE nivis.nivis_leases");
         eventually(
             "a replica that is down",
-            () -> health(0).contains("\"DOWN\"") && health(0).contains("lock timeout"));
+            () ->
+                replicas.get(0).health().contains("\"DOWN\"")
+                    && replicas.get(0).health().contains("lock timeout"));
       }
-      for (int i = 0; i < 2; i++) {
-        int replica = i;
+      for (Replica replica : replicas) {
         eventually(
             "its recovery",
-            () -> !health(replica).contains("\"DOWN\"") && !health(replica).contains("problem"));
-        replicas.get(i).destroy();
-        replicas.get(i).waitFor();
+            () -> !replica.health().contains("\"DOWN\"") && !replica.health().contains("problem"));
+        replica.stop();
       }
       assertTrue(
           server.record("node-32").contains("token=none")
@@ -110,7 +99,7 @@ class SpringBootTest {
     } finally {
       isOldRunning.set(false);
       old.shutdown();
-      replicas.forEach(Process::destroyForcibly);
+      replicas.forEach(Replica::kill);
       server.remove();
     }
   }
@@ -129,48 +118,23 @@ class SpringBootTest {
 
   /** The pool is so small that only the reservation keeps it off Hutool's nodes. */
   private void startReplica() throws IOException {
-    int port = Support.freePort();
-    ports.add(port);
     replicas.add(
-        Support.java(
+        new Replica(
+            Support.java(
                 "shop.Shop",
-                "--server.address=127.0.0.1",
-                "--server.port=" + port,
                 "--spring.datasource.url=" + server.jdbcUrl(),
                 "--spring.datasource.username=nivis",
                 "--spring.datasource.password=" + Server.PASSWORD,
                 "--spring.datasource.hikari.auto-commit=false",
                 "--nivis.pool=0-33",
-                "--nivis.term=6")
-            .redirectErrorStream(true)
-            .redirectOutput(folder.resolve("log-" + replicas.size()).toFile())
-            .start());
+                "--nivis.term=6"),
+            folder));
   }
 
-  private HttpRequest.Builder request(int replica, String path) {
-    return HttpRequest.newBuilder(
-        URI.create("http://127.0.0.1:" + ports.get(replica) + "/" + path));
-  }
-
-  private String health(int replica) throws Exception {
-    assertTrue(replicas.get(replica).isAlive(), Files.readString(folder.resolve("log-" + replica)));
-    try {
-      return http.send(
-              request(replica, "actuator/health").build(), HttpResponse.BodyHandlers.ofString())
-          .body();
-    } catch (IOException notListeningYet) {
-      return "";
-    }
-  }
-
-  private long post(int replica, String table) throws Exception {
-    HttpRequest request =
-        request(replica, table + "?cents=250").POST(HttpRequest.BodyPublishers.noBody()).build();
-    String json = http.send(request, HttpResponse.BodyHandlers.ofString()).body();
+  private static long post(Replica replica, String table) throws Exception {
+    String json = replica.send("POST", table + "?cents=250");
     Matcher id = ID.matcher(json);
-    assertTrue(
-        id.find() && json.contains("\"cents\":250"),
-        json + Files.readString(folder.resolve("log-" + replica)));
+    assertTrue(id.find() && json.contains("\"cents\":250"), json + replica.log());
     return Long.parseLong(id.group(1));
   }
 }

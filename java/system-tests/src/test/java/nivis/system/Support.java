@@ -20,6 +20,9 @@ import org.junit.jupiter.api.function.Executable;
 
 /** Child processes, waiting, and assertions. */
 final class Support {
+  /** A lock for tests that start Spring in this JVM: its latest application serves static calls. */
+  static final String STATIC_CALLS = "static calls";
+
   private Support() {}
 
   /** The limit is only there to end a failing test. */

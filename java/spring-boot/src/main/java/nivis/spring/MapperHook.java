@@ -1,0 +1,25 @@
+package nivis.spring;
+
+import java.util.function.UnaryOperator;
+import org.springframework.util.ClassUtils;
+import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
+
+/**
+ * Shows each bean to a function, which may replace it; and each of Spring MVC's converters, since
+ * an application's own converter is often no bean.
+ */
+record MapperHook(UnaryOperator<Object> change) implements EarlyHook {
+  private static final boolean HAS_MVC =
+      ClassUtils.isPresent(
+          "org.springframework.web.servlet.DispatcherServlet", MapperHook.class.getClassLoader());
+
+  @Override
+  public Object postProcessAfterInitialization(Object bean, String name) {
+    if (HAS_MVC && bean instanceof RequestMappingHandlerAdapter controllers) {
+      for (Object converter : controllers.getMessageConverters()) {
+        change.apply(converter);
+      }
+    }
+    return change.apply(bean);
+  }
+}
