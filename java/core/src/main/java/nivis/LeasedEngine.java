@@ -35,11 +35,13 @@ final class LeasedEngine implements GeneratorSide {
 
   @Override
   public void recordLost() {
+    engine.events.lostRecords.incrementAndGet();
     LOG.log(Level.WARNING, "the database has lost the record of node " + engine.word.node());
   }
 
   @Override
   public void lost(long node, boolean isTaken) {
+    engine.events.lostLeases.addAndGet(isTaken ? 1 : 0);
     String what =
         isTaken
             ? "another process has taken node " + node

@@ -264,6 +264,7 @@ abstract class OnAServer {
       eventually(
           "the warning", () -> ids.status().problem().orElse("").contains("had lost the record"));
       assertFalse(server.record("node-" + ids.status().node()).contains("token=none"));
+      assertEquals(1, ids.status().counts().lostRecords());
     }
   }
 

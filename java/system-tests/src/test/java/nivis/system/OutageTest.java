@@ -2,6 +2,7 @@ package nivis.system;
 
 import static nivis.system.Support.assertSays;
 import static nivis.system.Support.eventually;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -47,10 +48,13 @@ class OutageTest {
         assertTrue(napsOfAFailure(ids) > 0);
         assertEquals(0, napsOfAFailure(ids));
         server.start();
-        eventually("a new lease", () -> ids.status().isReady());
+        assertDoesNotThrow(
+            () -> eventually("a new lease", () -> ids.status().isReady()),
+            () -> ids.status().toString());
         ids.nextId();
       }
       assertTrue(ids.status().counts().failedRenewals() > 0);
+      assertEquals(0, ids.status().counts().lostLeases(), "no other process has taken a node");
     }
   }
 
