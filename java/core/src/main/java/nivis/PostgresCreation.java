@@ -1,12 +1,18 @@
 package nivis;
 
+import java.lang.System.Logger.Level;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import nivis.NivisException.Kind;
 
 /**
- * Creating our table: only one in a database, out of the way of migration tools, and closed to
- * other users.
+ * Creating our table: only one in a database, and out of the way of migration tools.
+ *
+ * <p>No lock is held between two round trips. In a crowd, the lock's holder would use up its time
+ * limit behind the tries of those who wait for it, and so would each next holder. Druid cannot
+ * parse PL/pgSQL, so the statements are chosen first, and then sent as one batch with its commit.
  */
 final class PostgresCreation {
   private static final String LOCK =
@@ -15,100 +21,141 @@ final class PostgresCreation {
           + ", "
           + Postgres.COMMIT_LOCKS
           + ")::text";
+
+  /** Without PL/pgSQL, only an error can end a batch early. */
+  private static final String FAIL_IF_THERE_IS_A_TABLE =
+      "SELECT concat('another process has just created ', relname)::int FROM pg_catalog.pg_class WHERE "
+          + PostgresTables.IS_OUR_TABLE;
+
+  /** That error, and those of a clash of names. */
+  private static final Set<String> LOST_RACES = Set.of("22P02", "42P06", "42P07", "42710", "23505");
+
   private static final String COLUMNS =
       "namespace text NOT NULL, key text NOT NULL, value text NOT NULL, PRIMARY KEY (namespace, key)";
-  private static final String MAY_USE_OUR_SCHEMA =
-      "SELECT (has_schema_privilege(oid, 'USAGE') AND has_schema_privilege(oid, 'CREATE'))::text"
-          + " FROM pg_catalog.pg_namespace WHERE nspname = 'nivis'";
-  private static final String MAY_CREATE_A_SCHEMA =
-      "SELECT has_database_privilege(current_database(), 'CREATE')::text";
-  private static final String TABLE_RIGHTS =
-      "SELECT relowner AS owner, relacl AS acl FROM pg_catalog.pg_class WHERE oid = ?::regclass";
-  private static final String SCHEMA_RIGHTS =
-      "SELECT nspowner AS owner, nspacl AS acl FROM pg_catalog.pg_namespace WHERE nspname = ?";
+  private static final String USER =
+      "SELECT quote_ident(current_user), quote_ident(current_schema()), has_database_privilege(current_database(), 'CREATE')::text";
 
-  /** No schema of the search path exists, or this user may use none. */
-  private static final String NO_SCHEMA = "3F000";
+  /** Whether this user may create a table in it; and may open it, since it holds nothing else. */
+  private static final String OUR_SCHEMA =
+      """
+      SELECT (has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'))::text,
+             (pg_has_role(nspowner, 'USAGE')
+              AND NOT EXISTS (SELECT oid FROM pg_catalog.pg_class
+                              WHERE relnamespace = n.oid AND relkind <> 'i' AND relname <> 'nivis_leases')
+              AND NOT EXISTS (SELECT oid FROM pg_catalog.pg_proc WHERE pronamespace = n.oid))::text
+      FROM pg_catalog.pg_namespace n WHERE nspname = 'nivis'""";
 
-  private PostgresCreation() {}
+  private final Transactions transactions;
+  private final PostgresRights rights;
+  private final boolean hasLocks;
+  private final String user;
 
-  /**
-   * Users with different search paths would each make a table, so they take turns and look again.
-   */
-  static PostgresTables create(Transactions transactions) throws SQLException {
-    String user = transactions.rows("SELECT quote_ident(current_user)").get(0)[0];
-    boolean hasLocks = transactions.runIfSupported("creation lock", sql -> sql.rows(LOCK)) != null;
-    try {
-      return transactions.run(
-          sql -> {
-            if (hasLocks) {
-              sql.rows(LOCK);
-            }
-            if (PostgresTables.find(sql).isEmpty()) {
-              // Without the lock, only a clash of names keeps two processes from making two tables.
-              createClosedTable(
-                  sql, hasLocks && prepareOurSchema(sql) ? "nivis.nivis_leases" : "nivis_leases");
-            }
-            return PostgresTables.find(sql);
-          });
-    } catch (SQLException e) {
-      // The wall allows no REVOKE, so it cannot close a table that default privileges have opened.
-      if (PostgresTables.NO_RIGHT.equals(e.getSQLState())
-          || NO_SCHEMA.equals(e.getSQLState())
-          || Failures.isFromTheWall(e)) {
-        throw Kind.MISCONFIGURED.because(
-            Failures.describe(e)
-                + "; nivis cannot create its table, so have the database's owner run: CREATE SCHEMA IF NOT EXISTS nivis; "
-                + String.join("; ", statementsFor("nivis.nivis_leases"))
-                + "; GRANT USAGE ON SCHEMA nivis TO "
-                + user
-                + "; GRANT SELECT, INSERT, UPDATE ON nivis.nivis_leases TO "
-                + user);
+  /** The first schema of the search path, or null. */
+  private final String current;
+
+  private final boolean hasOurSchema;
+  private final boolean mayUseOurSchema;
+  private final boolean mayOpenOurSchema;
+
+  PostgresCreation(Transactions transactions) throws SQLException {
+    this.transactions = transactions;
+    rights = PostgresRights.read(transactions);
+    hasLocks =
+        transactions.runIfSupported("creation lock", sql -> sql.commitAll(List.of(LOCK))) != null;
+    String[] session = transactions.rows(USER).get(0);
+    user = session[0];
+    current = session[1];
+    List<String[]> schema = transactions.rows(OUR_SCHEMA);
+    hasOurSchema = !schema.isEmpty();
+    mayUseOurSchema = "true".equals(hasOurSchema ? schema.get(0)[0] : session[2]);
+    mayOpenOurSchema = hasOurSchema && "true".equals(schema.get(0)[1]);
+  }
+
+  /** Creates the table, unless the database has one by now. */
+  void create() throws SQLException {
+    List<String> homes = new ArrayList<>();
+    // Without the lock, only a clash of names keeps two processes from making two tables.
+    if (hasLocks && mayUseOurSchema) {
+      homes.add("nivis");
+    }
+    // Behind Druid's wall too: here the default privileges may be right without a GRANT.
+    if (current != null) {
+      homes.add(current);
+    }
+    String cause = "this user may create no schema, and has none on its search path";
+    for (String home : homes) {
+      try {
+        underTheLock(creation(home));
+        return;
+      } catch (SQLException e) {
+        if (LOST_RACES.contains(String.valueOf(e.getSQLState()))) {
+          return;
+        }
+        if (!PostgresTables.NO_RIGHT.equals(e.getSQLState()) && !Failures.isFromTheWall(e)) {
+          throw e;
+        }
+        cause = Failures.describe(e);
       }
-      throw e;
     }
-  }
-
-  private static List<String> statementsFor(String table) {
-    return List.of(
-        "CREATE TABLE " + table + " (" + COLUMNS + ")",
-        "COMMENT ON TABLE " + table + " IS '" + Table.COMMENT + "'");
-  }
-
-  private static void createClosedTable(Sql sql, String table) throws SQLException {
-    for (String statement : statementsFor(table)) {
-      sql.execute(statement);
-    }
-    revokeDefaultPrivileges(sql, "TABLE", table, TABLE_RIGHTS);
-  }
-
-  /** Creates the schema if it is missing and this user may. Whether the table can go there. */
-  private static boolean prepareOurSchema(Sql sql) throws SQLException {
-    List<String[]> schema = sql.rows(MAY_USE_OUR_SCHEMA);
-    if (!schema.isEmpty()) {
-      return schema.get(0)[0].equals("true");
-    }
-    if (!sql.row(MAY_CREATE_A_SCHEMA)[0].equals("true")) {
-      return false;
-    }
-    sql.execute("CREATE SCHEMA nivis");
-    revokeDefaultPrivileges(sql, "SCHEMA", "nivis", SCHEMA_RIGHTS);
-    return true;
+    List<String> advice = new ArrayList<>(List.of("CREATE SCHEMA IF NOT EXISTS nivis"));
+    advice.add(createTable("nivis.nivis_leases"));
+    advice.add(comment("nivis.nivis_leases"));
+    advice.addAll(rights.forAnyCreator());
+    advice.add("GRANT USAGE ON SCHEMA nivis TO " + user);
+    advice.add("GRANT SELECT, INSERT, UPDATE ON nivis.nivis_leases TO " + user);
+    throw Kind.MISCONFIGURED.because(
+        cause
+            + "; nivis cannot create its table, so have the database's owner run: "
+            + String.join("; ", advice));
   }
 
   /**
-   * ALTER DEFAULT PRIVILEGES can open a new object to others. PUBLIC is the grantee that is no
-   * role.
+   * Lets backups read a table that an earlier release has closed to them. The new comment notes
+   * that this has been done, so a right that the owner takes away stays away.
    */
-  private static void revokeDefaultPrivileges(Sql sql, String kind, String name, String rights)
-      throws SQLException {
-    String others =
-        "SELECT DISTINCT coalesce(quote_ident(rolname), 'PUBLIC') FROM ("
-            + rights
-            + ") rights JOIN aclexplode(acl) granted ON grantee <> owner"
-            + " LEFT JOIN pg_catalog.pg_roles r ON r.oid = grantee WHERE rolsuper IS NOT TRUE";
-    for (String[] role : sql.rows(others, name)) {
-      sql.execute("REVOKE ALL ON " + kind + " " + name + " FROM " + role[0]);
+  void mend(String table) {
+    List<String> statements = new ArrayList<>(List.of(comment(table)));
+    statements.addAll(rights.letBackupsRead(table));
+    if (table.equals("nivis.nivis_leases") && mayOpenOurSchema) {
+      statements.addAll(rights.letBackupsUseOurSchema());
     }
+    try {
+      underTheLock(statements);
+    } catch (SQLException e) {
+      LeasedEngine.LOG.log(
+          Level.WARNING,
+          Failures.describe(e)
+              + "; so that backups can read our table, run: "
+              + String.join("; ", statements));
+    }
+  }
+
+  /** Users with different search paths would each make a table, so they look again in turn. */
+  private List<String> creation(String home) {
+    List<String> statements = new ArrayList<>(List.of(FAIL_IF_THERE_IS_A_TABLE));
+    if (home.equals("nivis") && !hasOurSchema) {
+      statements.add("CREATE SCHEMA nivis");
+      statements.addAll(rights.forNewSchema());
+    } else if (home.equals("nivis") && mayOpenOurSchema) {
+      statements.addAll(rights.letBackupsUseOurSchema());
+    }
+    statements.add(createTable(home + ".nivis_leases"));
+    statements.add(comment(home + ".nivis_leases"));
+    statements.addAll(rights.forNewTable(home));
+    return statements;
+  }
+
+  private void underTheLock(List<String> statements) throws SQLException {
+    List<String> all = new ArrayList<>(hasLocks ? List.of(LOCK) : List.of());
+    all.addAll(statements);
+    transactions.run(sql -> sql.commitAll(all));
+  }
+
+  private static String createTable(String table) {
+    return "CREATE TABLE " + table + " (" + COLUMNS + ")";
+  }
+
+  private static String comment(String table) {
+    return "COMMENT ON TABLE " + table + " IS '" + Table.COMMENT + "'";
   }
 }

@@ -10,20 +10,32 @@ import nivis.NivisException.Kind;
  * @param ours the one that this connection means, or null
  * @param grant the statements that open it to this user
  * @param other another one, or null
+ * @param needsMending whether an earlier release has closed ours to backups, and this user owns it
  */
-record PostgresTables(String ours, String grant, String other) {
+record PostgresTables(String ours, String grant, String other, boolean needsMending) {
   static final String NO_RIGHT = "42501";
+
+  /** A condition on pg_class. */
+  static final String IS_OUR_TABLE =
+      "relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'";
+
+  /** The comment on a table whose creator closed it to backups too. */
+  private static final String EARLIER_COMMENT =
+      "Node leases of the nivis ID generator. Do not drop, empty or restore this table, or IDs can repeat. Keep migration tools off it.";
 
   /** The one that is meant comes first: on the search path, or else in the schema nivis. */
   private static final String FIND =
       """
       SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text),
              format('GRANT USAGE ON SCHEMA %I TO %I; GRANT SELECT, INSERT, UPDATE ON %I.nivis_leases TO %I',
-                    nspname, current_user, nspname, current_user)
-      FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,
+                    nspname, current_user, nspname, current_user),
+             obj_description(c.oid, 'pg_class'), pg_has_role(relowner, 'USAGE')::text
+      FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace,
            array_append(current_schemas(false)::text[], 'nivis') path
-      WHERE relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'
-      ORDER BY array_position(path, nspname::text), nspname""";
+      """
+          + "WHERE "
+          + IS_OUR_TABLE
+          + " ORDER BY array_position(path, nspname::text), nspname";
 
   private static final String SUBSCRIPTIONS =
       "SELECT srsubid FROM pg_catalog.pg_subscription_rel WHERE srrelid = ?::regclass";
@@ -44,7 +56,11 @@ record PostgresTables(String ours, String grant, String other) {
     }
     PostgresTables tables = transactions.run(PostgresTables::find);
     if (tables.isEmpty()) {
-      tables = PostgresCreation.create(transactions);
+      new PostgresCreation(transactions).create();
+      tables = transactions.run(PostgresTables::find);
+    }
+    if (tables.isEmpty()) {
+      throw Kind.STORE_BUSY.because("another process has just created the schema nivis");
     }
     if (tables.ours == null) {
       throw Kind.MISCONFIGURED.because(
@@ -58,19 +74,26 @@ record PostgresTables(String ours, String grant, String other) {
               + tables.ours
               + "; use its source, or disable it, or set allowReplica if no other server writes to the table");
     }
+    if (tables.needsMending && transactions.isFirst("mending")) {
+      new PostgresCreation(transactions).mend(tables.ours);
+    }
     return tables;
   }
 
-  static PostgresTables find(Sql sql) throws SQLException {
+  private static PostgresTables find(Sql sql) throws SQLException {
     List<String[]> rows = sql.rows(FIND);
     if (rows.isEmpty() || rows.get(0)[1] == null) {
-      return new PostgresTables(null, null, rows.isEmpty() ? null : rows.get(0)[0]);
+      return new PostgresTables(null, null, rows.isEmpty() ? null : rows.get(0)[0], false);
     }
+    String[] ours = rows.get(0);
     return new PostgresTables(
-        rows.get(0)[0], rows.get(0)[2], rows.size() > 1 ? rows.get(1)[0] : null);
+        ours[0],
+        ours[2],
+        rows.size() > 1 ? rows.get(1)[0] : null,
+        EARLIER_COMMENT.equals(ours[3]) && "true".equals(ours[4]));
   }
 
-  boolean isEmpty() {
+  private boolean isEmpty() {
     return ours == null && other == null;
   }
 

@@ -55,6 +55,11 @@ final class Refusals {
     }
   }
 
+  /** Whether the statement is still allowed. From now on it counts as refused. */
+  boolean isFirst(String name) {
+    return known.put(name, Span.LASTING) == null;
+  }
+
   void endTheContact() {
     known.values().removeIf(span -> span == Span.THIS_CONTACT);
   }

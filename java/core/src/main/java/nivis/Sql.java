@@ -1,6 +1,7 @@
 package nivis;
 
 import java.nio.charset.StandardCharsets;
+import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -8,6 +9,8 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Statements on one connection, with every value as text. */
 record Sql(Connection connection) {
@@ -26,7 +29,16 @@ record Sql(Connection connection) {
         batch.addBatch(statement);
       }
       batch.executeBatch();
+    } catch (BatchUpdateException e) {
+      // The server's own error is the next one.
+      throw Objects.requireNonNullElse(e.getNextException(), e);
     }
+  }
+
+  /** The same with a commit, so that no lock outlasts the round trip. Returns true. */
+  boolean commitAll(List<String> statements) throws SQLException {
+    executeAll(Stream.concat(statements.stream(), Stream.of("COMMIT")).toList());
+    return true;
   }
 
   List<String[]> rows(String query, String... values) throws SQLException {

@@ -6,7 +6,7 @@ import java.util.List;
 /** One namespace of the table {@code nivis_leases}, through one borrowed connection. */
 interface Table extends AutoCloseable {
   String COMMENT =
-      "Node leases of the nivis ID generator. Do not drop, empty or restore this table, or IDs can repeat. Keep migration tools off it.";
+      "Node leases of the nivis ID generator. Do not drop, empty or restore this table, or IDs can repeat. Backups may read it. Keep migration tools off it.";
 
   /** A text that tells this server and database from others. Asking writes nothing. */
   String place() throws SQLException;

@@ -75,6 +75,11 @@ final class Transactions {
     return refusals.attempt(name, connection, Transactions::judge, () -> run(work));
   }
 
+  /** True once for each name, for optional work that is not tried again. */
+  boolean isFirst(String name) {
+    return refusals.isFirst(name);
+  }
+
   private static Span judge(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     if (UNSUPPORTED.contains(state)) {

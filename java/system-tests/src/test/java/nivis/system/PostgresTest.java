@@ -8,7 +8,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import javax.sql.DataSource;
 import nivis.Nivis;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -71,23 +70,6 @@ class PostgresTest extends OnAServer {
     } finally {
       server.sql("DROP SCHEMA other CASCADE");
     }
-  }
-
-  @Test
-  void theTableIsClosedToOtherRolesWhoAreToldWhatToGrant() throws Exception {
-    server.sql("CREATE ROLE guest LOGIN PASSWORD 'guest'");
-    DataSource guest = new DriverManagerDataSource(server.jdbcUrl(), "guest", "guest");
-    server.sql(
-        "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO guest",
-        "ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO PUBLIC");
-    builder().build().close();
-    assertEquals(
-        "f",
-        server.sql(
-            "SELECT has_schema_privilege('guest', 'nivis', 'USAGE') OR has_table_privilege('guest', 'nivis.nivis_leases', 'SELECT')"));
-    String message = assertSays("GRANT USAGE", builder(guest)::build).getMessage();
-    server.sql(message.substring(message.indexOf("GRANT USAGE")));
-    builder(guest).build().close();
   }
 
   @Test
