@@ -108,6 +108,8 @@ impl Pace {
         // A fixed time limit or a short term is the user's wish for quick tries.
         let may_rest = self.longest_timeout > self.shortest_timeout;
         let slow = self.busy.filter(|_| may_rest).unwrap_or_default();
+        // A short lease must have room for several tries.
+        let slow = if lease_left.is_zero() { slow } else { slow.min(lease_left / 4) };
         spread(
             doubled(FIRST_RETRY, self.failures).min(longest).max(slow.min(LONGEST_RETRY)),
             random,

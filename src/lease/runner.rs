@@ -165,6 +165,10 @@ impl Runner {
                     self.pace.pause_after_failure(Duration::ZERO, random).min(limit / 4)
                 }
             };
+            // A crowd that waits must not use up the server's connections.
+            if pause >= LONGEST_NAP {
+                self.backend.disconnect();
+            }
             thread::sleep(pause);
         }
     }

@@ -47,6 +47,16 @@ fn an_empty_restart_repeats_no_id() {
 }
 
 #[test]
+fn an_idle_holder_on_a_settled_server_sends_nothing_until_its_renewal() {
+    let redis = Server::redis("");
+    long_in_use(&redis);
+    let _holder = at(&url(&redis)).build().unwrap();
+    assert_eq!(redis.redis_cli(&["CONFIG", "RESETSTAT"]), "OK");
+    sleep(4 * SECOND);
+    assert!(!redis.redis_cli(&["INFO", "commandstats"]).contains("cmdstat_eval"));
+}
+
+#[test]
 fn a_flush_does_not_give_away_a_fixed_node() {
     let redis = Server::redis("");
     let holder = at(&url(&redis)).node(7).build().unwrap();

@@ -68,6 +68,8 @@ final class Pace {
   long pauseAfterFailure(long leaseLeft, long random) {
     long longest = Math.max(LONGEST_URGENT_RETRY, Math.min(leaseLeft / 8, LONGEST_RETRY));
     long slow = isBusy && longestTimeout > SHORTEST_TIMEOUT ? Math.min(rest, LONGEST_RETRY) : 0;
+    // A short lease must have room for several tries.
+    slow = leaseLeft > 0 ? Math.min(slow, leaseLeft / 4) : slow;
     return spread(Math.max(Math.min(doubled(FIRST_RETRY, failures), longest), slow), random);
   }
 
