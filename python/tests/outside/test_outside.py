@@ -10,6 +10,7 @@ import pytest
 from django_support import COUNTER, use_new
 
 ID_FIELD = "nivis.django.IdField"
+ENGINES = ["sqlite3", "postgresql", "mysql"]
 # Seconds after which a whole suite counts as hung.
 PATIENCE = 3600
 
@@ -21,18 +22,34 @@ DJANGOS_SUITES = """
     update update_only_fields
 """
 
-# The tests that fail, by their cause.
-CANNOT_APPLY = {
-    "It counts the queries of a batch whose rows have no key, and ours have one more value.": [
-        "bulk_create.tests.BulkCreateTests.test_explicit_batch_size_respects_max_batch_size"
-    ],
-    "It expects no key after ignore_conflicts. Any key that is made before the INSERT stays, as a UUID does.": [
-        "bulk_create.tests.BulkCreateTests.test_ignore_conflicts_ignore"
-    ],
-    "It asserts that the default field is AutoField.": [
-        "model_inheritance.test_abstract_inheritance.AbstractInheritanceTests.test_abstract_model_with_regular_python_mixin_mro"
-    ],
-}
+# The tests that fail: the reason, on which databases, and their names.
+CANNOT_APPLY = [
+    (
+        "It counts the queries of a batch whose rows have no key. Ours have one more value.",
+        ["sqlite3"],
+        ["test_explicit_batch_size_respects_max_batch_size"],
+    ),
+    (
+        "It expects no key after ignore_conflicts. A key from before the INSERT stays, as a UUID does.",
+        ENGINES,
+        ["test_ignore_conflicts_ignore"],
+    ),
+    (
+        "It asserts that the default field is AutoField.",
+        ENGINES,
+        ["test_abstract_model_with_regular_python_mixin_mro"],
+    ),
+    (
+        "It copies a key into an unrelated IntegerField, which has 32 bits.",
+        ["postgresql", "mysql"],
+        [
+            "RelatedLookupTypeTests",
+            "test_custompk_m2m",
+            "test_queries_content_type_restriction",
+            "test_values_in_subquery",
+        ],
+    ),
+]
 
 
 def failures_of(site, *command):
@@ -44,19 +61,20 @@ def failures_of(site, *command):
     ending = re.search(r"^Ran [1-9]\d* tests.*\n\n.*", report, re.MULTILINE)
     assert ending, report
     print("\n", *ending[0].split(), "in", site.folder / "report.txt")
-    return set(re.findall(r"^(?:FAIL|ERROR): \w+ \(([\w.]+)\)", report, re.MULTILINE))
+    return sorted(re.findall(r"^(?:FAIL|ERROR): \w+ \([\w.]+\.(\w+)\)", report, re.MULTILINE))
 
 
-@pytest.mark.parametrize("engine", ["sqlite3", "postgresql", "mysql"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_djangos_model_tests(site, engine, request):
     use_new(site, engine, request)
+    charset = "utf8mb4" if engine == "mysql" else "UTF8"
     settings = f"""
         import json, os
         from test_sqlite import *
         DEFAULT_AUTO_FIELD = "{ID_FIELD}"
         if "{engine}" != "sqlite3":
             for alias in DATABASES:
-                test = {{"TEST": {{"NAME": f"test_{{alias}}"}}}}
+                test = {{"TEST": {{"NAME": f"test_{{alias}}", "CHARSET": "{charset}"}}}}
                 DATABASES[alias] = json.loads(os.environ["DATABASE"]) | test
     """
     site.write({"with_ids.py": settings})
@@ -67,7 +85,9 @@ def test_djangos_model_tests(site, engine, request):
         narrow = r"(object_id\d? = models\.(Positive)?)IntegerField"
         models.write_text(re.sub(narrow, r"\1BigIntegerField", models.read_text()))
     failed = failures_of(site, "tests/runtests.py", "--settings=with_ids", *DJANGOS_SUITES.split())
-    assert failed == {name for names in CANNOT_APPLY.values() for name in names}
+    assert failed == sorted(
+        it for _, where, names in CANNOT_APPLY if engine in where for it in names
+    )
 
 
 ADD_ROWS = """
