@@ -140,7 +140,7 @@ impl Holder {
             () if !(may_wait && expects_a_short_lease) => return None,
             // The short lane is full, but a whole fleet may have just been killed.
             () if waited < OVERDUE => OVERDUE - waited,
-            () if shortest_hold < OVERDUE => LOOK_EVERY,
+            () if shortest_hold < OVERDUE => OVERDUE,
             () => return None,
         };
         Some(Choice::Later(wait))

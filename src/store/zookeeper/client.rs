@@ -1,9 +1,10 @@
 //! ZooKeeper: a persistent znode per key. Nothing is tied to the session.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use zookeeper_client::{
-    self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, Permission, Stat,
+    self as zk, Acl, Acls, AuthId, CreateMode, CreateOptions, MultiReadResult, Permission, Stat,
 };
 
 use crate::error::Error;
@@ -12,6 +13,13 @@ use crate::store::reply::contents;
 use crate::store::server::{Client, Failure, Fallible};
 use crate::store::url::{Endpoint, Url};
 use crate::time::Micros;
+
+/// This many records stay well below the megabyte that a reply may have.
+const MOST_IN_ONE_READ: usize = 1000;
+
+/// A server before 3.6 closes the connection on a request for many records, so a process tries that only
+/// until it fails. After any other failure, asking for each record only costs more requests.
+static HAS_READ_OF_MANY_FAILED: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct ZooKeeper {
     client: zk::Client,
@@ -76,13 +84,9 @@ impl Client for ZooKeeper {
             Some(keys) => keys.iter().map(Key::to_string).collect(),
             None => if_found(self.client.list_children(&self.path).await)?.unwrap_or_default(),
         };
-        // Each request is sent when it is made, so together they take one round trip.
         let paths: Vec<_> = names.iter().map(|name| format!("{}/{name}", self.path)).collect();
-        let replies: Vec<_> = paths.iter().map(|path| self.client.get_data(path)).collect();
-        let mut entries = Vec::new();
-        for (name, reply) in names.into_iter().zip(replies) {
-            entries.extend(if_found(reply.await)?.map(|(text, _)| (name, text)));
-        }
+        let texts = self.texts_at(&paths).await?;
+        let entries = names.into_iter().zip(texts).filter_map(|(name, text)| Some((name, text?)));
         let clock = touched.map(|stat| Micros::millis(stat.mtime));
         let identity = touched.map(|stat| self.identity_at(stat)).unwrap_or_default();
         Ok(Contents { clock, identity, ..contents(entries) })
@@ -107,6 +111,50 @@ impl Client for ZooKeeper {
 }
 
 impl ZooKeeper {
+    async fn texts_at(&self, paths: &[String]) -> Fallible<Vec<Option<Vec<u8>>>> {
+        if !HAS_READ_OF_MANY_FAILED.load(Ordering::Relaxed) {
+            if let Ok(texts) = self.read_many(paths).await {
+                return Ok(texts);
+            }
+            HAS_READ_OF_MANY_FAILED.store(true, Ordering::Relaxed);
+            // The client connects again by itself, and may lose the first request on the way.
+            if let Ok(texts) = self.read_each(paths).await {
+                return Ok(texts);
+            }
+        }
+        self.read_each(paths).await
+    }
+
+    async fn read_many(&self, paths: &[String]) -> Fallible<Vec<Option<Vec<u8>>>> {
+        // Each request is sent when it is made, so together they take one round trip.
+        let mut replies = Vec::new();
+        for paths in paths.chunks(MOST_IN_ONE_READ) {
+            let mut reader = self.client.new_multi_reader();
+            paths.iter().try_for_each(|path| reader.add_get_data(path))?;
+            replies.push(reader.commit());
+        }
+        let mut texts = Vec::new();
+        for reply in replies {
+            for result in reply.await? {
+                texts.push(match result {
+                    MultiReadResult::Data { data, .. } => Some(data),
+                    MultiReadResult::Error { err } => if_found(Err(err))?,
+                    _ => return Err("the server gave another reply than a record".into()),
+                });
+            }
+        }
+        Ok(texts)
+    }
+
+    async fn read_each(&self, paths: &[String]) -> Fallible<Vec<Option<Vec<u8>>>> {
+        let replies: Vec<_> = paths.iter().map(|path| self.client.get_data(path)).collect();
+        let mut texts = Vec::new();
+        for reply in replies {
+            texts.push(if_found(reply.await)?.map(|(text, _)| text));
+        }
+        Ok(texts)
+    }
+
     /// Writes to the namespace's znode, whose time is then the leader's. A write goes through the
     /// quorum, so unlike `sync` it proves that this session's later reads are fresh.
     async fn touch(&self) -> Fallible<Stat> {

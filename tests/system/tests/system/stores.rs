@@ -23,8 +23,7 @@ fn a_claim_with_1023_nodes_taken_needs_a_handful_of_round_trips() {
         drop(leasing(place.store()).build().unwrap());
         let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
         // So that requests which are sent together are not taken for several trips.
-        // ZooKeeper gets a request for each record.
-        proxy.set(Fault::Slow(SECOND / if kind == Kind::ZooKeeper { 2 } else { 20 }));
+        proxy.set(Fault::Slow(SECOND / 20));
         let ids = leasing(Store::open(&url).unwrap().timeout(20 * SECOND)).build().unwrap();
         println!("{kind:?}: {} round trips, with connecting and logging in", proxy.round_trips());
         assert_eq!(ids.status().node(), 1023);

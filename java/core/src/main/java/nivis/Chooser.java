@@ -165,6 +165,6 @@ final class Chooser {
     if (waited < OVERDUE) {
       return new Later(OVERDUE - waited);
     }
-    return survey.shortestHold() < OVERDUE ? new Later(LOOK_EVERY) : null;
+    return survey.shortestHold() < OVERDUE ? new Later(OVERDUE) : null;
   }
 }
