@@ -182,6 +182,9 @@ impl Runner {
             Ok(_) => self.pace.answered(began.elapsed()),
             Err(_) => self.pace.failed(began.elapsed(), self.backend.is_busy()),
         }
+        if result.is_err() && self.backend.is_busy() {
+            self.holder.note_a_busy_store();
+        }
         self.generator.engine.note_a_contact(result.is_err());
         self.mailbox.post(|results| {
             results.call = None;

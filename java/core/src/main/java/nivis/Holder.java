@@ -63,6 +63,9 @@ final class Holder {
   private boolean hasTriedToMove;
   private boolean checksOften;
 
+  /** Whether the store has been too busy for a call of this holder. */
+  private boolean hasMetABusyStore;
+
   /** Whether the latest read asked for all records. */
   private boolean hasReadEverything;
 
@@ -492,6 +495,11 @@ final class Holder {
     chooser = new Chooser(request, search);
   }
 
+  /** A crowd that a store can hardly let in must not go on to renew short leases there. */
+  void noteABusyStore() {
+    hasMetABusyStore = true;
+  }
+
   private Ranking ranking(Candidates candidates, Contents contents, Now now) {
     return new Ranking(
         candidates,
@@ -499,6 +507,7 @@ final class Holder {
         contents,
         now,
         isChangingLanes() ? Micros.add(granted, request.layout().tick) : NONE,
+        hasMetABusyStore && grantedNode == NONE,
         floor -> firstCeiling(now, floor, Limit.NONE));
   }
 

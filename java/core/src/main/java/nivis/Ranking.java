@@ -58,6 +58,7 @@ final class Ranking {
       Contents contents,
       Now now,
       long leastCeiling,
+      boolean isStoreBusy,
       LongUnaryOperator firstCeiling) {
     this.candidates = candidates;
     this.changes = changes;
@@ -70,6 +71,7 @@ final class Ranking {
     endsBeforeAShortLease = leastCeiling < contents.clock() + Lanes.SHORT_TERM;
     canUseAShortLease =
         Math.abs(now.wall() - contents.clock()) <= CLOSE_CLOCKS
+            && !isStoreBusy
             && now.reached() <= contents.clock() + FURTHEST_FOR_A_SHORT_LEASE
             && endsBeforeAShortLease;
   }

@@ -173,6 +173,9 @@ final class Runner {
       return pause;
     } catch (NivisException e) {
       pace.failed(steady() - began, e.kind == Kind.STORE_BUSY);
+      if (e.kind == Kind.STORE_BUSY) {
+        holder.noteABusyStore();
+      }
       report(e.getMessage());
       throw e;
     }
