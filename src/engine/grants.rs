@@ -54,7 +54,6 @@ impl Engine {
     }
 
     /// How far IDs can have got, also once the clocks of the earlier reading `seen` are granted.
-    #[cfg_attr(not(feature = "store"), allow(dead_code))]
     pub(crate) fn reach(&self, seen: Now) -> Reach {
         // Relaxed: only the lease's thread writes it, and calls this.
         let (now, granted) = (self.now(), Micros(self.granted_jump.load(Ordering::Relaxed)));

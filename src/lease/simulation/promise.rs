@@ -150,7 +150,7 @@ fn crowds_meet(seed: u64, are_cut_off: bool) -> bool {
     !fleet.overlaps.is_empty()
 }
 
-/// Prints the figures of the manual, with `SIMULATION_SEEDS=2000`.
+/// Prints the figures of the manual, with `SIMULATION_SEEDS=1000`.
 #[test]
 fn young_claims_are_seldom_met() {
     let trials = seeds(100);

@@ -58,7 +58,7 @@ fn the_dead_holders_lead_counts_and_not_the_next_ones() {
     let (place, clock) = (Place::new(Kind::Directory), FakeClock::ahead_by(0));
     let builder = Generator::builder(LAYOUT.parse().unwrap()).store(place.store());
     let ids = builder.node(7).max_lead(4 * SECOND).build().unwrap();
-    let last = (0..80_000).map(|_| ids.next_id().unwrap()).last().unwrap();
+    let last = (0..80_000).map(|_| ids.next_id().unwrap()).max().unwrap();
     // These two files are what a kill leaves.
     let files = [lock_file(&place), lock_file(&place).with_extension("")];
     let left = files.each_ref().map(|file| fs::read(file).unwrap());
