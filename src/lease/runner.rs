@@ -21,6 +21,8 @@ const RELEASE_RETRY_TIME: Duration = Duration::from_millis(2500);
 const LONGEST_NAP: Duration = Duration::from_secs(1);
 /// Callers wake the thread for as long as the lease is too short; this keeps it from spinning.
 const SHORTEST_NAP: Duration = Duration::from_millis(2);
+/// A server that has too many clients says so at once. One that takes this long is overloaded.
+const OVERLOADED: Duration = Duration::from_secs(1);
 /// After this many lost races in a row, it looks whether anybody won them.
 const SUSPICIOUS_RACES: u32 = 6;
 
@@ -182,8 +184,8 @@ impl Runner {
             Ok(_) => self.pace.answered(began.elapsed()),
             Err(_) => self.pace.failed(began.elapsed(), self.backend.is_busy()),
         }
-        if result.is_err() && self.backend.is_busy() {
-            self.holder.note_a_busy_store();
+        if result.is_err() && self.backend.is_busy() && began.elapsed() >= OVERLOADED {
+            self.holder.note_an_overloaded_store();
         }
         self.generator.engine.note_a_contact(result.is_err());
         self.mailbox.post(|results| {

@@ -146,8 +146,8 @@ pub(crate) struct Holder {
     /// Whether the latest read asked for all records.
     has_read_everything: bool,
     checks_often: bool,
-    /// Whether the store has been too busy for a call of this holder.
-    has_met_a_busy_store: bool,
+    /// Whether the store has been too slow for a call of this holder.
+    has_met_an_overloaded_store: bool,
     /// Whether a move has been tried since the last renewal.
     has_tried_to_move: bool,
     /// The node and ceiling that the generator was last given.
@@ -191,7 +191,7 @@ impl Holder {
             reservations: Reservations::default(),
             has_read_everything: false,
             checks_often: false,
-            has_met_a_busy_store: false,
+            has_met_an_overloaded_store: false,
             has_tried_to_move: false,
             granted: None,
             clocks: ClockCheck::new(now),
@@ -202,8 +202,8 @@ impl Holder {
     }
 
     /// A crowd that a store can hardly let in must not go on to renew short leases there.
-    pub(crate) fn note_a_busy_store(&mut self) {
-        self.has_met_a_busy_store = true;
+    pub(crate) fn note_an_overloaded_store(&mut self) {
+        self.has_met_an_overloaded_store = true;
     }
 
     fn is_on_a_server(&self) -> bool {

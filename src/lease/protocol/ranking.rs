@@ -66,7 +66,7 @@ impl<'a> Ranking<'a> {
             holder,
             aim: Aim { lanes, turns_at: has_turns.then_some(earlier_clock) },
             can_use_a_short_lease: (now.wall - store_clock).0.saturating_abs() <= CLOSE_CLOCKS.0
-                && !(holder.has_met_a_busy_store && holder.granted.is_none())
+                && !(holder.has_met_an_overloaded_store && holder.granted.is_none())
                 && now.reached <= store_clock + FURTHEST_FOR_A_SHORT_LEASE
                 // A holder that can keep its node does not swap a long lease for a short one.
                 && (!holder.is_changing_lanes() || holder.ends_before_a_short_lease(store_clock)),

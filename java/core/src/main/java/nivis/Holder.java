@@ -63,8 +63,8 @@ final class Holder {
   private boolean hasTriedToMove;
   private boolean checksOften;
 
-  /** Whether the store has been too busy for a call of this holder. */
-  private boolean hasMetABusyStore;
+  /** Whether the store has been too slow for a call of this holder. */
+  private boolean hasMetAnOverloadedStore;
 
   /** Whether the latest read asked for all records. */
   private boolean hasReadEverything;
@@ -496,8 +496,8 @@ final class Holder {
   }
 
   /** A crowd that a store can hardly let in must not go on to renew short leases there. */
-  void noteABusyStore() {
-    hasMetABusyStore = true;
+  void noteAnOverloadedStore() {
+    hasMetAnOverloadedStore = true;
   }
 
   private Ranking ranking(Candidates candidates, Contents contents, Now now) {
@@ -507,7 +507,7 @@ final class Holder {
         contents,
         now,
         isChangingLanes() ? Micros.add(granted, request.layout().tick) : NONE,
-        hasMetABusyStore && grantedNode == NONE,
+        hasMetAnOverloadedStore && grantedNode == NONE,
         floor -> firstCeiling(now, floor, Limit.NONE));
   }
 

@@ -58,7 +58,7 @@ final class Ranking {
       Contents contents,
       Now now,
       long leastCeiling,
-      boolean isStoreBusy,
+      boolean isOverloaded,
       LongUnaryOperator firstCeiling) {
     this.candidates = candidates;
     this.changes = changes;
@@ -71,7 +71,7 @@ final class Ranking {
     endsBeforeAShortLease = leastCeiling < contents.clock() + Lanes.SHORT_TERM;
     canUseAShortLease =
         Math.abs(now.wall() - contents.clock()) <= CLOSE_CLOCKS
-            && !isStoreBusy
+            && !isOverloaded
             && now.reached() <= contents.clock() + FURTHEST_FOR_A_SHORT_LEASE
             && endsBeforeAShortLease;
   }

@@ -173,8 +173,9 @@ final class Runner {
       return pause;
     } catch (NivisException e) {
       pace.failed(steady() - began, e.kind == Kind.STORE_BUSY);
-      if (e.kind == Kind.STORE_BUSY) {
-        holder.noteABusyStore();
+      // A server that only has too many clients says so at once.
+      if (e.kind == Kind.STORE_BUSY && steady() - began >= Micros.SECOND) {
+        holder.noteAnOverloadedStore();
       }
       report(e.getMessage());
       throw e;
