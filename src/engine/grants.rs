@@ -19,6 +19,7 @@ use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now, Reach};
 impl Engine {
     /// Goes on with another node, leased for `floor..ceiling`.
     pub(crate) fn move_to(&self, node: u64, floor: Micros, ceiling: Micros) -> Result<(), Error> {
+        self.end_the_outage();
         let [floor, ceiling] = [floor, ceiling].map(|time| self.layout.tick_from(time));
         let moved =
             self.word.move_to(self.layout.place_node(node), floor, ceiling, self.first_tick);
@@ -44,6 +45,7 @@ impl Engine {
 
     /// Publishes a longer lease.
     pub(crate) fn extend(&self, Grant { ceiling, wall_minus_steady, jump_limit }: Grant) {
+        self.end_the_outage();
         self.word.raise(self.layout.tick_from(ceiling));
         // See the top of the file.
         self.granted_jump.store(wall_minus_steady.0, Ordering::Release);

@@ -86,7 +86,12 @@ impl Engine {
 
     fn notice_the_end_of_an_outage(&self) {
         if self.can_go_on(self.now()) {
-            self.outage.has_given_up.store(false, Relaxed);
+            self.end_the_outage();
         }
+    }
+
+    /// A grant calls this first, so that a call which outlives that grant waits again.
+    pub(super) fn end_the_outage(&self) {
+        self.outage.has_given_up.store(false, Relaxed);
     }
 }
