@@ -75,14 +75,14 @@ pub fn judge(ids: &Generator, error: Error, outage: &Outage) -> Verdict {
     let pause = Verdict::RetryAfter(error.retry_after().unwrap_or_default().min(LONGEST_PAUSE));
     match error.kind() {
         ErrorKind::TickFull => pause,
-        ErrorKind::LeaseExpired => lack_of_lease(ids, outage.look()).unwrap_or(pause),
+        ErrorKind::LeaseExpired => lack_of_lease(ids, &error, outage.look()).unwrap_or(pause),
         ErrorKind::Closed => Verdict::Gone,
         _ => Verdict::Fail(error.into()),
     }
 }
 
 /// `None` while waiting is of use.
-fn lack_of_lease(ids: &Generator, waited: Duration) -> Option<Verdict> {
+fn lack_of_lease(ids: &Generator, error: &Error, waited: Duration) -> Option<Verdict> {
     let status = ids.status();
     let ends_soon = |full: &Error| full.retry_after().is_some_and(|time| time <= POOL_WAIT);
     let limit = match (status.state(), status.store_error()) {
@@ -93,12 +93,17 @@ fn lack_of_lease(ids: &Generator, waited: Duration) -> Option<Verdict> {
             return Some(Verdict::GiveUp(cause.clone().into()));
         }
         (State::Starting, None) => SILENT_START_WAIT,
+        // The store has not failed, so it may only be far away.
+        (State::Stalled, None) => START_WAIT,
         (State::Stalled | State::Failed, _) => LEASE_WAIT,
     };
     (waited >= limit).then(|| {
         let cause = status.store_error().map(Error::to_string);
         let cause = cause.as_deref().unwrap_or("the store has not answered yet");
-        let message = format!("this process has no lease, and goes on asking for one: {cause}");
+        let message = match status.state() {
+            State::Stalled => format!("{error}: {cause}"),
+            _ => format!("this process has no lease, and goes on asking for one: {cause}"),
+        };
         Verdict::Fail(Failure::unavailable(message, Some(LEASE_WAIT)))
     })
 }
