@@ -114,7 +114,7 @@ fn a_rollback_after_quickly_opened_ticks_is_no_stall_and_is_repaid() {
                 announced.set(engine.announce_tick(announced.get()));
             }
         };
-        pass(60_000 * MS);
+        pass(100 * MS);
         let before = engine.masks().tick_of(quickly(&engine).unwrap());
         dial.set_wall(dial_time(&engine).system_time() - rollback * MS);
         assert_eq!(engine.clock_offset(engine.now()), (rollback * MS).into());
