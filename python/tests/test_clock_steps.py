@@ -10,7 +10,9 @@ from urllib.parse import urlsplit
 import pytest
 
 STEP_AND_CALL = """
-    import os, pathlib, time, nivis
+    import os, pathlib, select, time, nivis
+    # libfaketime breaks the system call behind Python's sleep.
+    time.sleep = lambda seconds: select.select([], [], [], seconds)
     first = nivis.next_id()
     {before_the_step}
     pathlib.Path("offset.new").write_text("+1")
