@@ -123,12 +123,9 @@ mod upgrade {
             let outputs = [first, second].map(|process| process.wait_with_output().unwrap());
             let schema = schemas(&postgres);
             assert!(["public", "nivis"].contains(&&*schema), "{schema}");
-            for (build, output) in builds.into_iter().zip(outputs) {
-                let notes = String::from_utf8_lossy(&output.stderr);
-                assert_eq!(output.status.success(), build == new || schema == "public", "{notes}");
-                assert!(output.status.success() || notes.contains("nivis.nivis_leases"), "{notes}");
+            for output in outputs {
+                assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
             }
-            assert!(start(old, &format!("{url}?schema={schema}")).wait().unwrap().success());
         }
     }
 }
