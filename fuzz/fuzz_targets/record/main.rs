@@ -13,6 +13,7 @@ mod time;
 
 mod lease;
 mod store;
+mod sys;
 
 // The protocol names these two for growth, which a first claim never reaches.
 mod engine {
@@ -55,8 +56,12 @@ impl GeneratorSide for Claimant {
 
     fn extended(&mut self, _: time::Grant) {}
 
-    fn grew(&mut self, _: std::ops::Range<u64>, _: std::ops::Range<Micros>) -> bool {
+    fn grew(&mut self, _: u64, _: std::ops::Range<Micros>) -> bool {
         panic!("it grew without demand");
+    }
+
+    fn extended_extras(&mut self, _: Micros) {
+        panic!("it has extra nodes without having grown");
     }
 
     fn shrank(&mut self, _: u64, _: bool) -> Micros {
@@ -67,7 +72,7 @@ impl GeneratorSide for Claimant {
         panic!("a store that forgets nothing lost a record");
     }
 
-    fn lost(&mut self, _: u64) {
+    fn lost(&mut self, _: u64, _: bool) {
         panic!("a node was lost with no other claimant");
     }
 }
@@ -90,7 +95,17 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let (layout, term) = (layout::Layout::DEFAULT, Micros::secs(10));
     let random = text.len().is_multiple_of(2).then_some(text.len() as u64 / 2);
     let mut holder = Holder::new(
-        Request { layout, pool, term, first_term: term, holder: String::new(), random },
+        Request {
+            layout,
+            pool,
+            term,
+            first_term: term,
+            holder: String::new(),
+            random,
+            may_grow: false,
+            container: None,
+            waits: false,
+        },
         now,
     );
     let mut claimant = Claimant(None);

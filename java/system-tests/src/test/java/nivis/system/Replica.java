@@ -40,9 +40,16 @@ final class Replica {
     }
   }
 
+  /** A start needs much processor time, which it shares with several other JVMs and servers. */
   void awaitHealth() throws Exception {
-    Support.eventually(
-        "a healthy replica", () -> health().contains("\"nivis\":{") && health().contains("\"UP\""));
+    try {
+      Support.eventually(
+          "a healthy replica",
+          600,
+          () -> health().contains("\"nivis\":{") && health().contains("\"UP\""));
+    } catch (AssertionError e) {
+      throw new AssertionError(log(), e);
+    }
   }
 
   String get(String path) throws Exception {

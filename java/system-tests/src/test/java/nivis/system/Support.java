@@ -27,7 +27,11 @@ final class Support {
 
   /** The limit is only there to end a failing test. */
   static void eventually(String what, Callable<Boolean> check) throws Exception {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(120);
+    eventually(what, 120, check);
+  }
+
+  static void eventually(String what, int seconds, Callable<Boolean> check) throws Exception {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(seconds);
     while (!check.call()) {
       assertTrue(System.nanoTime() < deadline, "gave up waiting for " + what);
       Thread.sleep(20);
