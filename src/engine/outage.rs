@@ -55,7 +55,7 @@ impl Engine {
         let now = self.source.wall();
         let overslept = |ends| (now > Micros(ends) + LEAST_OVERSLEEP).then_some(Micros::MAX.0);
         if self.outage.nap_ends.fetch_update(Relaxed, Relaxed, overslept).is_ok() {
-            self.outage.has_given_up.store(false, Relaxed);
+            self.end_the_outage();
         }
     }
 }

@@ -87,7 +87,7 @@ impl LeaseThread {
         let (term, random) =
             (store.term_for(&layout)?, store.can_forget().then(host::random).transpose()?);
         // On a manual clock, no wait would end, and IDs must not depend on the host.
-        let is_real = terms.options.setup.clock.dial.is_none();
+        let is_real = engine.is_on_a_real_clock();
         let request = Request {
             layout,
             pool,

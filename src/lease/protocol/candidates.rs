@@ -20,6 +20,11 @@ const LOW_NODES: u64 = 32;
 /// directories under load rarely meet. In the default pool, a home is as much as one generator grows to.
 const HOMES: usize = 32;
 
+/// From the first of these ascending blocks to the last.
+pub(super) fn span_of(blocks: &[u64]) -> RangeInclusive<u64> {
+    blocks.first().copied().unwrap_or(1)..=blocks.last().copied().unwrap_or(0)
+}
+
 impl Holder {
     /// Ascending. The nodes that a move starts from are not among them.
     pub(super) fn allowed_blocks(&self) -> impl Iterator<Item = u64> {
@@ -46,15 +51,10 @@ impl Holder {
 
     /// All allowed blocks. The usual ones come first, from a directory's start on.
     pub(super) fn blocks_in_order(&self) -> impl Iterator<Item = u64> {
-        let usual = self.usual_span();
-        let others = self.allowed_blocks().filter(move |start| !usual.contains(start));
-        self.counted_from_the_start(self.usual_blocks()).into_iter().chain(others)
-    }
-
-    /// From the first usual block to the last.
-    pub(super) fn usual_span(&self) -> RangeInclusive<u64> {
         let usual = self.usual_blocks();
-        usual.first().copied().unwrap_or(1)..=usual.last().copied().unwrap_or(0)
+        let span = span_of(&usual);
+        let others = self.allowed_blocks().filter(move |start| !span.contains(start));
+        self.counted_from_the_start(usual).into_iter().chain(others)
     }
 
     fn counted_from_the_start(&self, mut usual: Vec<u64>) -> Vec<u64> {

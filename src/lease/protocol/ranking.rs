@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::candidates::span_of;
 use super::changes::{earlier_clock, store_clock};
 use super::lanes::{Lane, Limit, ROUND, SHORT_TERM};
 use super::search::{Aim, SampledLanes};
@@ -70,7 +71,7 @@ impl<'a> Ranking<'a> {
                 && now.reached <= store_clock + FURTHEST_FOR_A_SHORT_LEASE
                 // A holder that can keep its node does not swap a long lease for a short one.
                 && (!holder.is_changing_lanes() || holder.ends_before_a_short_lease(store_clock)),
-            usual: holder.usual_span(),
+            usual: span_of(&holder.usual_blocks()),
             now,
             store_clock,
             earlier_clock,

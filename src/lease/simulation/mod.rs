@@ -77,14 +77,12 @@ struct World<'a> {
     snapshot: Option<Process>,
     database: Option<Database>,
     oracle: Oracle,
-    /// Whether the store has lost writes that it acknowledged.
-    has_forgotten: bool,
     tally: &'a mut Tally,
 }
 
 impl<'a> World<'a> {
     fn new(random: Rng, layout: Layout, store: Store, tally: &'a mut Tally) -> Self {
-        let (in_flight, snapshot, database, oracle, has_forgotten) = Default::default();
+        let (in_flight, snapshot, database, oracle) = Default::default();
         let (wrong, time) = (WrongClocks::None, START);
         Self {
             random,
@@ -98,7 +96,6 @@ impl<'a> World<'a> {
             snapshot,
             database,
             oracle,
-            has_forgotten,
             tally,
         }
     }
@@ -238,8 +235,7 @@ impl<'a> World<'a> {
             process.last_id = run.last;
             let time = self.layout.start_of(engine.masks().tick_of(run.first));
             for node in self.layout.node_of(run.first)..=self.layout.node_of(run.last) {
-                let durable = Some(&self.store.durable).filter(|_| !self.has_forgotten);
-                self.oracle.used(process.name, node, time, durable);
+                self.oracle.used(process.name, node, time, Some(&self.store.durable));
             }
             let truthful = self.time - self.layout.tick..self.time + FURTHEST_AHEAD;
             assert!(!self.has_right_clock(host) || truthful.contains(&time), "an untrue timestamp");
