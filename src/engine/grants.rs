@@ -14,7 +14,7 @@ use crate::clock::Mode;
 use crate::error::Error;
 use crate::lockfree::sync::Ordering;
 use crate::sys::thread::Thread;
-use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now, Reach};
+use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now, Reach, Tick};
 
 impl Engine {
     /// Goes on with another node, leased for `floor..ceiling`.
@@ -25,6 +25,15 @@ impl Engine {
             self.word.move_to(self.layout.place_node(node), floor, ceiling, self.first_tick);
         self.inherit(moved.map_err(|refusal| self.explain(refusal, self.now()))?);
         Ok(())
+    }
+
+    /// Makes no more IDs until the next move. The engine must have no added nodes.
+    pub(crate) fn end_the_lease(&self) {
+        let word = &self.word;
+        // A word that cannot move is closed, or in the layout's last tick.
+        if word.move_to(word.node_bits(), Tick(0), word.tick(), self.first_tick).is_err() {
+            self.close();
+        }
     }
 
     /// Also uses this node, whose lease covers `window`. Says whether it can.

@@ -80,6 +80,10 @@ impl GeneratorSide for LeasedEngine {
         self.engine.events().record_lost(&self.lease);
     }
 
+    fn revoked(&mut self) {
+        self.engine.end_the_lease();
+    }
+
     fn lost(&mut self, _node: u64, _is_taken: bool) {
         self.engine.events().lost(&self.lease);
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::leased_engine::LeasedEngine;
 use super::pace::Pace;
-use super::protocol::{Action, GeneratorSide, Holder, Request};
+use super::protocol::{Action, GeneratorSide, Holder, Request, SLOW_READ};
 use super::thread::Mailbox;
 use crate::error::{Error, ErrorKind};
 use crate::generator::FirstClaim;
@@ -205,7 +205,11 @@ impl Runner {
         let (now, keys) = (self.generator.engine.now(), self.holder.begin_a_read());
         self.backend.unlock_all_but(&self.holder.all_nodes());
         self.note_reach(now)?;
+        let began = Stopwatch::start();
         let mut contents = self.for_a_call().read(keys.as_deref())?;
+        if began.elapsed() >= SLOW_READ.duration() {
+            self.holder.note_an_overloaded_store();
+        }
         loop {
             let action = match goal {
                 // Close first, and only then offer back the timestamps that it has not used.

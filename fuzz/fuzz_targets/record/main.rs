@@ -72,6 +72,8 @@ impl GeneratorSide for Claimant {
         panic!("a store that forgets nothing lost a record");
     }
 
+    fn revoked(&mut self) {}
+
     fn lost(&mut self, _: u64, _: bool) {
         panic!("a node was lost with no other claimant");
     }

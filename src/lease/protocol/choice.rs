@@ -107,7 +107,9 @@ impl Holder {
             if let Some(used_here) = generator.exclude_storeless(self.request.pool.block(start)) {
                 let floor = floor.max(used_here);
                 let (limit, change) = (ranking.limit(start, floor), self.changes.latest());
-                return Some(Choice::Claim(Claim::new(id, start, records, floor, limit, change)));
+                let mut claim = Claim::new(id, start, records, floor, limit, change);
+                claim.placeholder_crowd = ranking.needs_a_placeholder(start, floor).then_some(0);
+                return Some(Choice::Claim(claim));
             }
         }
         None

@@ -25,6 +25,9 @@ pub(super) struct Claim {
     pub(super) limit: Limit,
     /// The store's latest change, as it was known when the nodes were chosen or last granted.
     pub(super) last_change: Option<Micros>,
+    /// Set if the claim is a placeholder, as `overload.rs` explains: the size of the crowd at the
+    /// latest count.
+    pub(super) placeholder_crowd: Option<usize>,
     /// Ascending, and at least one.
     nodes: Vec<Node>,
     /// Whether the latest read lacked an acknowledged write.
@@ -75,7 +78,8 @@ impl Claim {
     ) -> Self {
         let node = |(number, before)| Node { number, before, acknowledged: None, unsure: vec![] };
         let nodes = (first..).zip(before).map(node).collect();
-        Self { id, floor, phase: Phase::Claiming, limit, last_change, nodes, forgotten: false }
+        let (phase, placeholder_crowd) = (Phase::Claiming, None);
+        Self { id, floor, phase, limit, last_change, placeholder_crowd, nodes, forgotten: false }
     }
 
     pub(super) fn nodes(&self) -> Range<u64> {

@@ -60,6 +60,10 @@ impl Holder {
         if mem::replace(&mut self.check, Check::NotNeeded) == Check::Needed {
             return Ok(Action::Read);
         }
+        if let Some(action) = self.count_the_crowd(contents, now)? {
+            return Ok(action);
+        }
+        let Some(claim) = &mut self.claim else { return Ok(Action::Done) };
         let ceiling = claim.ceiling();
         claim.phase = Phase::Holding;
         (self.granted, self.may_be_a_copy) = (Some((first, ceiling)), false);
@@ -86,7 +90,7 @@ impl Holder {
     }
 
     /// Where the node is the top field, few may be left above it, so the next one is taken.
-    fn start_a_search(&mut self, random: u64, contents: &Contents, now: Now) {
+    pub(super) fn start_a_search(&mut self, random: u64, contents: &Contents, now: Now) {
         let random = self.request.random.and(Some(random)).filter(|_| !self.request.is_ranked());
         self.search = Search::new(random, Ranking::new(self, contents, now).aim);
         self.waiting_since = None;
@@ -127,6 +131,10 @@ impl Holder {
             (self.claim, self.check) = (None, Check::NotNeeded);
             self.start_a_search(id, contents, now);
             self.growth.abandon(generator);
+            // Nobody writes this record back any more, and its new holder may not know of our lease.
+            if is_taken && self.changes.recent().is_some() {
+                generator.revoked();
+            }
             generator.lost(first, is_taken);
             return Ok(Action::Read);
         }
@@ -141,7 +149,7 @@ impl Holder {
             return Ok(Action::Read);
         }
         (claim.last_change, self.check, self.may_be_a_copy) = (change, Check::NotNeeded, false);
-        self.granted = Some((first, claim.ceiling()));
+        (self.granted, self.has_met_an_overloaded_store) = (Some((first, claim.ceiling())), false);
         self.checks_often = self.needs_to_check_often(first, limit, contents, now);
         generator.extended(self.clocks.grant(self.ceiling()));
         if self.check_extras(contents, now, generator) {

@@ -10,6 +10,7 @@
 //! | `claim` | What one claim has written, and whether the store still shows that. |
 //! | `changes`, `lanes` | Noticing that the store may have forgotten, and which nodes are safe then. |
 //! | `candidates`, `search`, `survey`, `ranking`, `choice` | The steps from a pool to one free node. |
+//! | `overload` | Counting a crowd on an overloaded server, before any node is left to chance. |
 //! | `clocks` | Which clock to believe. |
 //! | `grow` | Extra nodes, under load. |
 //! | `reserve`, `reservations` | Making reservations, and writing lost ones back. |
@@ -23,6 +24,7 @@ mod grow;
 mod hold;
 mod lanes;
 mod namespace;
+mod overload;
 mod ranking;
 mod reservations;
 mod reserve;
@@ -38,6 +40,7 @@ use clocks::ClockCheck;
 use grow::Growth;
 use hold::Move;
 use lanes::{Lanes, Limit, SHORT_TERM};
+pub(crate) use ranking::SLOW_READ;
 use reservations::Reservations;
 pub(crate) use reserve::{Reserver, Wish};
 use search::{Aim, SampledLanes, Search};
@@ -119,7 +122,10 @@ pub(crate) trait GeneratorSide {
     /// The store has lost a write that it had acknowledged.
     fn record_lost(&mut self);
 
-    /// The holder has given the node up. What was granted of it stays valid. `is_taken` is false if no
+    /// Make no more IDs on the present node, whatever was granted.
+    fn revoked(&mut self);
+
+    /// The holder has given the node up. What was granted of it stays valid, unless it was revoked. `is_taken` is false if no
     /// other holder shows, but the lease ran out before a change of the store.
     fn lost(&mut self, node: u64, is_taken: bool);
 }
@@ -146,7 +152,7 @@ pub(crate) struct Holder {
     /// Whether the latest read asked for all records.
     has_read_everything: bool,
     checks_often: bool,
-    /// Whether the store has been too slow for a call of this holder.
+    /// Whether the store has been very slow since the latest grant, or since it gave a placeholder back.
     has_met_an_overloaded_store: bool,
     /// Whether a move has been tried since the last renewal.
     has_tried_to_move: bool,
@@ -201,11 +207,6 @@ impl Holder {
         }
     }
 
-    /// A crowd that a store can hardly let in must not go on to renew short leases there.
-    pub(crate) fn note_an_overloaded_store(&mut self) {
-        self.has_met_an_overloaded_store = true;
-    }
-
     fn is_on_a_server(&self) -> bool {
         self.request.random.is_some()
     }
@@ -221,7 +222,8 @@ impl Holder {
         if self.start.is_none() {
             return Some(namespace::KEYS.into());
         }
-        if self.growth.has_a_plan() || self.reservations.is_out_of_date {
+        if self.growth.has_a_plan() || self.reservations.is_out_of_date || self.has_a_placeholder()
+        {
             return None;
         }
         let mut nodes: Vec<_> = self.claims().flat_map(Claim::nodes).collect();

@@ -15,9 +15,12 @@ use crate::time::{Micros, Now};
 pub(super) const SHORT_LANE_OPENS: Micros = Micros(SHORT_TERM.0 + Micros::secs(1).0);
 /// How long holders that check their records get to write them again: one check, and two more tries.
 const TIME_TO_WRITE_AGAIN: Micros = CHECK_EVERY.scaled(3, 1);
-/// A short lease is of use only if the host's clock and the store's are this close. The time that
-/// the read took counts as a difference too, so a store that is overloaded gets no frequent renewals.
+/// A short lease is of use only if the host's clock and the store's are this close.
 const CLOSE_CLOCKS: Micros = Micros::secs(2);
+/// A read that takes this long counts as a sign of an overloaded store.
+pub(crate) const SLOW_READ: Micros = Micros::secs(2);
+/// The host's clock is read before the store's, so the host may seem this far behind.
+const FURTHEST_BEHIND: Micros = Micros(CLOSE_CLOCKS.0 + SLOW_READ.0);
 /// The same for the time that IDs have reached, which a lead can put a second further.
 pub(super) const FURTHEST_FOR_A_SHORT_LEASE: Micros = Micros::secs(3);
 /// After this many lost races, a claimant leaves the few nodes whose turn it is to others.
@@ -44,6 +47,8 @@ pub(super) struct Ranking<'a> {
     /// Where the claim should look now.
     pub(super) aim: Aim,
     pub(super) can_use_a_short_lease: bool,
+    /// Whether this is a process's first claim, and the store is overloaded.
+    is_in_a_slow_crowd: bool,
     usual: RangeInclusive<u64>,
     now: Now,
     store_clock: Micros,
@@ -63,11 +68,16 @@ impl<'a> Ranking<'a> {
         let has_turns = lanes == SampledLanes::NotMain && holder.lanes.is_large();
         let (store_clock, earlier_clock) =
             (store_clock(contents, now), earlier_clock(contents, now));
+        let is_slow = holder.has_met_an_overloaded_store;
+        let is_in_a_slow_crowd = is_slow && holder.granted.is_none();
+        let are_clocks_close = now.wall <= store_clock + CLOSE_CLOCKS
+            && (is_slow || store_clock <= now.wall + FURTHEST_BEHIND);
         Self {
             holder,
+            is_in_a_slow_crowd,
             aim: Aim { lanes, turns_at: has_turns.then_some(earlier_clock) },
-            can_use_a_short_lease: (now.wall - store_clock).0.saturating_abs() <= CLOSE_CLOCKS.0
-                && !(holder.has_met_an_overloaded_store && holder.granted.is_none())
+            can_use_a_short_lease: are_clocks_close
+                && !is_in_a_slow_crowd
                 && now.reached <= store_clock + FURTHEST_FOR_A_SHORT_LEASE
                 // A holder that can keep its node does not swap a long lease for a short one.
                 && (!holder.is_changing_lanes() || holder.ends_before_a_short_lease(store_clock)),
@@ -156,7 +166,7 @@ impl<'a> Ranking<'a> {
             }
             _ if holder.lanes.lane_of(start) == Lane::Short => {
                 let own_time =
-                    self.now.wall.clamp(self.store_clock - CLOSE_CLOCKS, self.store_clock);
+                    self.now.wall.clamp(self.store_clock - FURTHEST_BEHIND, self.store_clock);
                 change + SHORT_LANE_OPENS - own_time
             }
             _ if self.can_expect_holders => for_holders,
@@ -179,6 +189,14 @@ impl<'a> Ranking<'a> {
         let next = lanes.latest_turn(start, self.earlier_clock) + ROUND;
         let fits = || self.holder.first_ceiling(self.now, floor, Limit::None) < next;
         (self.holder.is_on_a_server() && lanes.has_turns(start) && fits()).then_some(next)
+    }
+
+    /// Whether a claim on this block must count the crowd before the generator uses the block.
+    pub(super) fn needs_a_placeholder(&self, start: u64, floor: Micros) -> bool {
+        self.is_in_a_slow_crowd
+            && self.holder.request.waits
+            && self.aim.turns_at.is_some()
+            && self.rank_of(start, floor) != Rank::Best
     }
 
     /// The limit of a lease on this block.

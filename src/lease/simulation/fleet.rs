@@ -47,6 +47,10 @@ pub(super) struct Fleet<'a> {
     /// The time of each fault. The first use of the store is one too, unless that was long ago.
     pub(super) faults: Vec<Micros>,
     pub(super) overlaps: Vec<Overlap>,
+    /// The time at which each member was started.
+    pub(super) starts: Vec<Micros>,
+    /// How many contacts in a hundred are so slow that the member takes the store for overloaded.
+    pub(super) slow_contacts: u32,
 }
 
 impl<'a> Fleet<'a> {
@@ -56,7 +60,8 @@ impl<'a> Fleet<'a> {
         // The turns of spare nodes depend on the time.
         world.time = START + Micros::millis(world.random.i64(0..1_000_000));
         let faults = vec![world.time];
-        Self { world, pool, members: Vec::new(), faults, overlaps: Vec::new() }
+        let (members, overlaps, starts) = Default::default();
+        Self { world, pool, members, faults, overlaps, starts, slow_contacts: 0 }
     }
 
     /// With a store that has been in use for long.
@@ -80,6 +85,7 @@ impl<'a> Fleet<'a> {
     }
 
     fn add(&mut self, process: Process, is_busy: bool) {
+        self.starts.push(self.world.time);
         self.members.push(Member {
             process,
             is_busy,
@@ -115,6 +121,9 @@ impl<'a> Fleet<'a> {
             member.process.dial.advance(STEP);
             if member.is_due(time) {
                 calling.push(index);
+                if self.slow_contacts > 0 && world.random.u32(0..100) < self.slow_contacts {
+                    member.process.holder.note_an_overloaded_store();
+                }
             }
         }
         let (mut closed, mut calls_left) = (Vec::new(), 400 * calling.len());

@@ -19,8 +19,12 @@ fn is_ruled_out(overlap: Overlap, fleet: &Fleet<'_>, processes: u64) -> bool {
     let was_settled = earlier_faults.all(|&time| time + TIME_TO_SETTLE < loss);
     let can_move_anywhere = fleet.world.layout.rank_of(fleet.world.layout.max_node()) == 0;
 
+    // On an overloaded store, a process that was killed counts until its lease is over.
+    let may_hold_a_lease = |&&start: &&Micros| fleet.slow_contacts > 0 && second < start + TERM;
+    let with_the_killed = processes + fleet.starts.iter().filter(may_hold_a_lease).count() as u64;
+
     let in_the_default_pool =
-        blocks >= 1024 && can_move_anywhere && processes <= 200 && second - first >= YOUNG;
+        blocks >= 1024 && can_move_anywhere && with_the_killed <= 200 && second - first >= YOUNG;
     let after_one_loss = was_settled && processes <= blocks / 8;
     let on_redis = fleet.world.store.forgets_easily && overlap.silent_until < first;
     in_the_default_pool || after_one_loss || (on_redis && blocks < 128)
@@ -53,6 +57,8 @@ fn keeps_the_promise(seed: u64, sizes: &[u64], tally: &mut Tally) {
         fleet = fleet.settled();
     }
     fleet.world.store.forgets_easily = random.u32(0..3) == 0;
+    // Each setting comes up three times on a quick store, and then once on an overloaded one.
+    fleet.slow_contacts = if seed / SETTINGS.len() as u64 % 4 == 3 { 50 } else { 0 };
     // In steps of half a second.
     let between_faults = random.choice([20, 150, 600, 1500]).unwrap();
     let (busy_share, mut to_start) = (random.choice([0, 0, 5, 50]).unwrap(), size);
@@ -107,7 +113,8 @@ fn keeps_the_promise(seed: u64, sizes: &[u64], tally: &mut Tally) {
     fleet.world.count("reports of lost records", has_reports);
     // The promise is not kept by giving nobody a node.
     fleet.members.iter_mut().for_each(|member| member.silent_until = Micros::MIN);
-    fleet.run_for(Micros::secs(45));
+    let wait = if std::mem::take(&mut fleet.slow_contacts) > 0 { 85 } else { 45 };
+    fleet.run_for(Micros::secs(wait));
     let is_roomy = size <= pool.len() / 5 && layout != "seata";
     assert!(!is_roomy || fleet.members.iter().all(fleet::Member::has_a_node), "one has no node");
 }
@@ -119,12 +126,41 @@ pub(super) fn keeps_the_promise_in_a_small_fleet(seed: u64, tally: &mut Tally) {
 #[test]
 fn no_overlap_that_the_promise_rules_out() {
     let mut tally = Tally::new();
-    for seed in 0..seeds(36) {
+    // In the last one, a holder loses its node to an old record, and the store then forgets again.
+    for seed in (0..seeds(48)).chain([129]) {
         println!("seed {seed}");
         let sizes = if seed % 49 == 0 { &[200][..] } else { &[2, 5, 10, 30] };
         keeps_the_promise(seed, sizes, &mut tally);
     }
     assert!(tally.len() == 5 && tally.values().all(|&count| count > 5), "{tally:?}");
+}
+
+/// A crowd starts in a new namespace of an overloaded store, and is then cut off. All records are lost,
+/// and a second crowd starts. The two have 200 processes together, and must share no node. A third
+/// crowd is too large for the safe nodes, and must get nodes all the same.
+pub(super) fn starts_on_an_overloaded_store(seed: u64, tally: &mut Tally) {
+    let mut fleet = Fleet::new(Rng::with_seed(seed), "default", DEFAULT_POOL, tally);
+    fleet.slow_contacts = 100;
+    let start_a_crowd = |fleet: &mut Fleet<'_>, size, seconds| {
+        let first = fleet.members.len();
+        (0..size).for_each(|_| fleet.start(TERM, false));
+        fleet.run_for(Micros::secs(seconds));
+        fleet.members[first..].iter().all(fleet::Member::has_a_node)
+    };
+    assert!(start_a_crowd(&mut fleet, 100, 90));
+    fleet.members.iter_mut().for_each(|member| member.silent_until = Micros::MAX);
+    fleet.run_for(YOUNG);
+    fleet.suffer(Fault::LossOfEverything);
+    assert!(start_a_crowd(&mut fleet, 100, 90));
+    assert!(fleet.overlaps.is_empty(), "{:?}", fleet.overlaps);
+    fleet.members.clear();
+    fleet.suffer(Fault::LossOfEverything);
+    assert!(start_a_crowd(&mut fleet, 260, 25));
+}
+
+#[test]
+fn an_overloaded_store_is_as_safe_as_a_quick_one() {
+    (0..seeds(1)).for_each(|seed| starts_on_an_overloaded_store(seed, &mut Tally::new()));
 }
 
 /// Ten processes start within five minutes of a store's first use. All records are lost, and ten more

@@ -11,6 +11,7 @@
 //! release       NOW, time used, action
 //! acknowledged  NOW
 //! refused
+//! overloaded    the store has been slow
 //! state         NOW, keys to read, time to contact, time between checks, whether it warns
 //! ```
 
@@ -98,6 +99,11 @@ impl Holder {
     pub(super) fn refused(&mut self, swap: &Swap) {
         self.inner.refused(swap);
         self.note(|| "refused".to_owned());
+    }
+
+    pub(super) fn note_an_overloaded_store(&mut self) {
+        self.inner.note_an_overloaded_store();
+        self.note(|| "overloaded".to_owned());
     }
 
     /// A port does not grow, so the trace ends here.
@@ -188,6 +194,11 @@ impl GeneratorSide for Calls<'_> {
         self.generator.record_lost();
     }
 
+    fn revoked(&mut self) {
+        *self.trace += "call\trevoked\n";
+        self.generator.revoked();
+    }
+
     fn lost(&mut self, node: u64, is_taken: bool) {
         *self.trace += &format!("call\tlost {node} {is_taken}\n");
         self.generator.lost(node, is_taken);
@@ -261,6 +272,7 @@ fn meet_odd_stores(seed: u64, tally: &mut Tally) {
                 let text = world.random.choice(texts).unwrap();
                 world.overwrite(Key::Layout, text.to_owned());
             }
+            30..40 => process.holder.note_an_overloaded_store(),
             8..30 => {
                 let longest = world.random.choice([300, 30_000, 30_000, 200_000]).unwrap();
                 let time = Duration::from_millis(world.random.u64(0..longest));
@@ -316,5 +328,6 @@ fn write_traces() {
     };
     write("faults", simulate, seeds(100));
     write("promise", promise::keeps_the_promise_in_a_small_fleet, seeds(12));
+    write("overload", promise::starts_on_an_overloaded_store, seeds(1));
     write("odd", meet_odd_stores, seeds(80));
 }

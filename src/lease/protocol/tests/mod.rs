@@ -83,6 +83,8 @@ impl GeneratorSide for Notebook {
         }
     }
 
+    fn revoked(&mut self) {}
+
     fn lost(&mut self, node: u64, _: bool) {
         self.told.push(Told::Lost(node));
     }

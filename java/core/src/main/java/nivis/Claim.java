@@ -31,6 +31,12 @@ final class Claim {
   /** The store's latest change, as it was known when the node was chosen or last granted. */
   long lastChange;
 
+  /**
+   * The size of the crowd at the latest count, if the claim is a placeholder, as {@link Crowd}
+   * explains. For any other claim it is -1.
+   */
+  long placeholderCrowd = -1;
+
   /** The record that showed the node to be free. */
   private final NodeRecord before;
 

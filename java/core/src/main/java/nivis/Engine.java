@@ -157,6 +157,13 @@ final class Engine {
     return usedUntil();
   }
 
+  /** Makes no more IDs until the next move. */
+  void endTheLease() {
+    if (word.moveTo(word.node(), 0, word.tick(), 0) < 0) {
+      close();
+    }
+  }
+
   /** Makes generator time at least this, by an offset if the wall clock is behind it. */
   void reach(long time) {
     offset.reach(time, clocks.steadyMicros());

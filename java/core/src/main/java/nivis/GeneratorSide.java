@@ -18,8 +18,11 @@ interface GeneratorSide {
   /** The store has lost a write that it had acknowledged. */
   void recordLost();
 
+  /** Make no more IDs on the present node, whatever was granted. */
+  void revoked();
+
   /**
-   * The holder has given the node up. What was granted of it stays valid.
+   * The holder has given the node up. What was granted of it stays valid, unless it was revoked.
    *
    * @param isTaken false if no other holder shows, but the lease ran out before a change of the
    *     store

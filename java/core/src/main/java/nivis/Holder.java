@@ -63,7 +63,7 @@ final class Holder {
   private boolean hasTriedToMove;
   private boolean checksOften;
 
-  /** Whether the store has been too slow for a call of this holder. */
+  /** Whether the store has been very slow since the latest grant, or placeholder given back. */
   private boolean hasMetAnOverloadedStore;
 
   /** Whether the latest read asked for all records. */
@@ -96,7 +96,7 @@ final class Holder {
   /** What the next read would ask for. */
   List<String> keys() {
     List<Long> others = claim == null ? chooser.nodesToRead(candidates()) : List.of();
-    if (others == null || reservations.isOutOfDate()) {
+    if (others == null || reservations.isOutOfDate() || hasAPlaceholder()) {
       return null;
     }
     Stream<Long> nodes = Stream.concat(claims().map(it -> it.node), others.stream());
@@ -274,6 +274,7 @@ final class Holder {
     if (choice instanceof Chooser.Take take) {
       long node = take.node();
       claim = new Claim(id, node, contents.record(node), ranking.limitOf(node), changes.latest());
+      claim.placeholderCrowd = ranking.needsAPlaceholder(node) ? 0 : -1;
     } else if (choice instanceof Chooser.Later later) {
       if (later.time() == 0 || !isChangingLanes()) {
         return later.time();
@@ -305,6 +306,10 @@ final class Holder {
     if (needsARead) {
       return READ;
     }
+    Action afterACount = hasAPlaceholder() ? countTheCrowd(contents, now) : null;
+    if (afterACount != null) {
+      return afterACount;
+    }
     claim.phase = Phase.HOLDING;
     noteTheGrant();
     clocks.noteStart(floor, now, request.term());
@@ -315,6 +320,26 @@ final class Holder {
     moving = null;
     hasTriedToMove = true;
     return hold(contents, now);
+  }
+
+  private boolean hasAPlaceholder() {
+    return claim != null && claim.phase == Phase.CLAIMING && claim.placeholderCrowd >= 0;
+  }
+
+  /** What to do with a confirmed placeholder; null if the generator may use its node. */
+  private Action countTheCrowd(Contents contents, Now now) {
+    long crowd = Crowd.size(candidates(), contents);
+    if (Crowd.isTooLargeForTheSafeNodes(crowd, request)) {
+      return null;
+    }
+    if (crowd >= claim.placeholderCrowd + Crowd.LEAST_GROWTH) {
+      claim.placeholderCrowd = crowd;
+      return new Action.Wait(Crowd.COUNT_EVERY);
+    }
+    hasMetAnOverloadedStore = false;
+    claim.phase = Phase.GIVING_BACK;
+    startASearch(claim.id, contents, now);
+    return giveBack(contents);
   }
 
   private Action hold(Contents contents, Now now) {
@@ -349,6 +374,7 @@ final class Holder {
       return READ;
     }
     noteTheGrant();
+    hasMetAnOverloadedStore = false;
     // A newcomer that could get this node after a loss waits a few seconds for its record.
     checksOften =
         claim.limit.isATurn()
@@ -373,6 +399,10 @@ final class Holder {
       return swap;
     }
     startASearch(claim.id, contents, now);
+    // Nobody writes this record back any more, and its new holder may not know of our lease.
+    if (isTaken && changes.isRecent()) {
+      generator.revoked();
+    }
     generator.lost(claim.node, isTaken);
     claim = null;
     check = Check.NOT_NEEDED;
@@ -495,7 +525,7 @@ final class Holder {
     chooser = new Chooser(request, search);
   }
 
-  /** A crowd that a store can hardly let in must not go on to renew short leases there. */
+  /** The store has been so slow that it may be overloaded. */
   void noteAnOverloadedStore() {
     hasMetAnOverloadedStore = true;
   }
@@ -507,7 +537,8 @@ final class Holder {
         contents,
         now,
         isChangingLanes() ? Micros.add(granted, request.layout().tick) : NONE,
-        hasMetAnOverloadedStore && grantedNode == NONE,
+        hasMetAnOverloadedStore,
+        grantedNode == NONE,
         floor -> firstCeiling(now, floor, Limit.NONE));
   }
 

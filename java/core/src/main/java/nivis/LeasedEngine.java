@@ -40,6 +40,11 @@ final class LeasedEngine implements GeneratorSide {
   }
 
   @Override
+  public void revoked() {
+    engine.endTheLease();
+  }
+
+  @Override
   public void lost(long node, boolean isTaken) {
     engine.events.lostLeases.addAndGet(isTaken ? 1 : 0);
     String what =

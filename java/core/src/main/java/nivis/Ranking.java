@@ -9,8 +9,14 @@ final class Ranking {
   /** A short lease is of use only if IDs are at most this far ahead of the store's clock. */
   static final long FURTHEST_FOR_A_SHORT_LEASE = 3 * Micros.SECOND;
 
-  /** The same for the host's clock, in both directions. */
+  /** A read that takes this long counts as a sign of an overloaded store. */
+  static final long SLOW_READ = 2 * Micros.SECOND;
+
+  /** A short lease is of use only if the host's clock and the store's are this close. */
   private static final long CLOSE_CLOCKS = 2 * Micros.SECOND;
+
+  /** The host's clock is read before the store's, so the host may seem this far behind. */
+  private static final long FURTHEST_BEHIND = CLOSE_CLOCKS + SLOW_READ;
 
   /** After a change. The second more is for the clock of a new primary. */
   private static final long SHORT_LANE_OPENS = Lanes.SHORT_TERM + Micros.SECOND;
@@ -41,6 +47,9 @@ final class Ranking {
   /** Whether a short lease would reach further than the generator's present lease. */
   final boolean endsBeforeAShortLease;
 
+  /** Whether this is a process's first claim, and the store is overloaded. */
+  private final boolean isInASlowCrowd;
+
   private final Candidates candidates;
   private final Lanes lanes;
   private final Changes changes;
@@ -58,7 +67,8 @@ final class Ranking {
       Contents contents,
       Now now,
       long leastCeiling,
-      boolean isOverloaded,
+      boolean isStoreSlow,
+      boolean isFirstClaim,
       LongUnaryOperator firstCeiling) {
     this.candidates = candidates;
     this.changes = changes;
@@ -69,9 +79,11 @@ final class Ranking {
     boolean isMain = !(changes.isRecent() && lanes.hasSeveralNodes());
     aim = new Search.Aim(isMain, !isMain && lanes.isLarge() ? Long.valueOf(earlierClock()) : null);
     endsBeforeAShortLease = leastCeiling < contents.clock() + Lanes.SHORT_TERM;
+    isInASlowCrowd = isStoreSlow && isFirstClaim;
     canUseAShortLease =
-        Math.abs(now.wall() - contents.clock()) <= CLOSE_CLOCKS
-            && !isOverloaded
+        now.wall() <= contents.clock() + CLOSE_CLOCKS
+            && (isStoreSlow || contents.clock() <= now.wall() + FURTHEST_BEHIND)
+            && !isInASlowCrowd
             && now.reached() <= contents.clock() + FURTHEST_FOR_A_SHORT_LEASE
             && endsBeforeAShortLease;
   }
@@ -97,6 +109,11 @@ final class Ranking {
       return Rank.OUT_OF_TURN;
     }
     return lanes.isLarge() ? Rank.SPARE_WITHOUT_LIMIT : Rank.OTHER_LANE;
+  }
+
+  /** Whether a claim on this node must count the crowd before the generator uses the node. */
+  boolean needsAPlaceholder(long node) {
+    return isInASlowCrowd && aim.turnsAt() != null && rankOf(node) != Rank.BEST;
   }
 
   /** The limit of a lease on this node. */
@@ -146,7 +163,7 @@ final class Ranking {
       return Math.min(forHolders, timeToANewTurn(change));
     }
     if (lanes.laneOf(node) == Lane.SHORT) {
-      long ownTime = Math.max(store - CLOSE_CLOCKS, earlierClock());
+      long ownTime = Math.max(store - FURTHEST_BEHIND, earlierClock());
       return Math.max(0, change + SHORT_LANE_OPENS - ownTime);
     }
     return lanes.hasSeveralNodes() ? forHolders : 0;

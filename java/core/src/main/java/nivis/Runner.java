@@ -185,6 +185,9 @@ final class Runner {
   private long readAndWrite(Goal goal, Table table) throws SQLException {
     Now now = engine.now();
     Contents contents = table.read(holder.beginARead(), goal == Goal.RELEASE || holder.isHolding());
+    if (engine.now().steady() - now.steady() >= Ranking.SLOW_READ) {
+      holder.noteAnOverloadedStore();
+    }
     while (true) {
       Action action;
       if (goal == Goal.RELEASE) {

@@ -51,10 +51,12 @@ class TracesTest {
             "release",
             "acknowledged",
             "refused",
+            "overloaded",
             "wait",
             "claimed",
             "extended",
             "lost",
+            "revoked",
             "record_lost",
             "POOL_FULL",
             "CLOCK_AHEAD",
@@ -90,6 +92,7 @@ class TracesTest {
               outcome(() -> holder.release(contents, now(line[1]), Long.parseLong(line[2]))));
       case "acknowledged" -> holder.acknowledged((Action.Swap) action, now(line[1]));
       case "refused" -> holder.refused((Action.Swap) action);
+      case "overloaded" -> holder.noteAnOverloadedStore();
       case "state" -> {
         Now now = now(line[1]);
         assertEquals(line[2], holder.keys() == null ? "all" : String.join(" ", holder.keys()));
@@ -165,6 +168,11 @@ class TracesTest {
     @Override
     public void recordLost() {
       expect("record_lost");
+    }
+
+    @Override
+    public void revoked() {
+      expect("revoked");
     }
 
     @Override
