@@ -1,5 +1,7 @@
 //! Where time comes from. The rule for a clock rollback is in `offset.rs`.
 
+mod counter;
+mod hint;
 mod manual;
 mod mode;
 mod offset;
@@ -7,6 +9,8 @@ mod source;
 
 use std::time::SystemTime;
 
+pub(crate) use counter::CycleCounter;
+pub(crate) use hint::{Announcement, AtomicHint, Hint, Reading};
 pub use manual::Dial;
 pub(crate) use mode::Mode;
 pub(crate) use offset::Offset;

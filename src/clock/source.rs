@@ -23,10 +23,10 @@ impl Source {
         }
     }
 
-    /// The same for a generator with a cycle counter, which has a dial only in our tests. It does not
-    /// read `self`, which would cost a rare call a cache miss.
+    /// The wall clock, for the default clock mode. Only our tests combine that mode with a dial, so this
+    /// need not read `self`, which would cost a rare call a cache miss.
     #[inline(always)]
-    pub(crate) fn wall_beside_a_counter(&self) -> Micros {
+    pub(crate) fn default_wall(&self) -> Micros {
         if cfg!(test) { self.wall() } else { clock::wall() }
     }
 

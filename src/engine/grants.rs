@@ -39,7 +39,9 @@ impl Engine {
     /// Also uses this node, whose lease covers `window`. Says whether it can.
     pub(crate) fn add_node(&self, node: u64, window: Range<Micros>) -> bool {
         let window = self.layout.tick_from(window.start)..self.layout.tick_from(window.end);
-        self.word.add_node(self.layout.place_node(node), window)
+        let is_added = self.word.add_node(self.layout.place_node(node), window);
+        self.note_the_growth();
+        is_added
     }
 
     /// The lease of each added node now reaches this far.
@@ -49,7 +51,9 @@ impl Engine {
 
     /// Stops using an added node, and returns a time that none of its IDs has reached.
     pub(crate) fn remove_node(&self, node: u64) -> Micros {
-        self.layout.start_of(self.word.remove_node(self.layout.place_node(node)))
+        let unused = self.word.remove_node(self.layout.place_node(node));
+        self.note_the_growth();
+        self.layout.start_of(unused)
     }
 
     /// Publishes a longer lease.
@@ -70,8 +74,8 @@ impl Engine {
         let (now, granted) = (self.now(), Micros(self.granted_jump.load(Ordering::Relaxed)));
         let wall = granted.max(seen.wall_minus_steady()) + now.steady + LEAST_JUMP;
         // Rare calls follow a small jump without a grant.
-        let by_the_clock = wall + self.max_lead.max(LEAST_RESTORE);
-        let time = by_the_clock.max(now.reached).max(self.lead.at(now.steady));
+        let by_the_clock = wall + self.lead.most.max(LEAST_RESTORE);
+        let time = by_the_clock.max(now.reached).max(self.lead.line_at(now.steady));
         Reach { time, margin: self.layout.tick + self.layout.tick }
     }
 

@@ -5,27 +5,32 @@
 
 mod demand;
 mod grants;
+mod lead;
 mod next;
 mod now;
 mod outage;
+mod pulse;
+mod shortcuts;
 mod status;
 mod ticker;
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 
 use crossbeam_utils::CachePadded;
 pub(crate) use demand::Demand;
-use demand::FullTicks;
+use lead::Lead;
 pub(crate) use next::Caller;
 use outage::Outage;
+use pulse::{Load, Pulse};
 pub(crate) use ticker::start_ticker;
 
-use crate::clock::{Clock, Mode, Offset, Source};
+use crate::clock::{Announcement, AtomicHint, Clock, Mode, Offset, Source};
 use crate::error::Error;
 use crate::events::Events;
 use crate::layout::Layout;
 use crate::lockfree::sync::{AtomicBool, AtomicI64, Ordering};
-use crate::lockfree::{CurrentTick, Masks, TickHint, Word};
+use crate::lockfree::{Masks, Word};
 use crate::sys::thread::Thread;
 use crate::time::{LEAST_RESTORE, Micros, Tick};
 
@@ -54,18 +59,20 @@ pub(crate) enum Start {
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Engine {
-    hint: TickHint,
+    hint: AtomicHint,
     word: Word,
-    current_tick: CachePadded<CurrentTick>,
+    announcement: CachePadded<Announcement>,
+    pulse: CachePadded<Pulse>,
+    load: CachePadded<Load>,
+    #[cfg(test)]
+    mock_counter: Option<crate::clock::CycleCounter>,
     layout: Layout,
     source: Source,
     /// Generator time while the wall clock is behind it.
     offset: CachePadded<Offset>,
-    /// The same for borrowed ticks. It tells a lead from a rollback, and lets a burst go on
-    /// borrowing after one.
-    lead: Offset,
-    max_lead: Micros,
-    full_ticks: FullTicks,
+    lead: Lead,
+    /// How many ticks were full since the lease thread's last review.
+    full_ticks: AtomicU64,
     mode: Mode,
     /// The tick, and the wall clock minus steady time, when it was built.
     first_tick: Tick,
@@ -105,17 +112,19 @@ impl Engine {
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
         let leased = matches!(start, Start::Unleased);
-        let (current_tick, hint) = mode.current_tick(tick, layout.tick, leased);
         let engine = Self {
-            hint,
+            hint: AtomicHint::new(shortcuts::first_hint(mode, &layout)),
             word: Word::new(&layout, masks, last, ceiling),
-            current_tick: CachePadded::new(current_tick),
+            announcement: CachePadded::new(Announcement::new()),
+            pulse: CachePadded::default(),
+            load: CachePadded::default(),
+            #[cfg(test)]
+            mock_counter: None,
             layout,
             source,
             offset: CachePadded::new(offset),
-            lead: Offset::new(),
-            max_lead,
-            full_ticks: FullTicks::default(),
+            lead: Lead::new(max_lead),
+            full_ticks: AtomicU64::new(0),
             mode,
             first_tick: tick,
             first_distance: built.wall_minus_steady(),
@@ -131,6 +140,9 @@ impl Engine {
             events: CachePadded::new(Events::new(built.wall_minus_steady())),
         };
         engine.inherit(masks.tick_of(last));
+        if mode == Mode::Counting && !mode.needs_ticker(leased) {
+            engine.announcement.set(Some(tick));
+        }
         Ok(engine)
     }
 
@@ -233,8 +245,7 @@ mod tests;
 #[cfg(test)]
 impl Engine {
     pub(crate) fn with_counter(self, counter: quanta::Clock) -> Self {
-        let current_tick = CachePadded::new(CurrentTick::with_counter(counter, self.layout.tick));
-        Self { hint: current_tick.first_hint(), current_tick, ..self }
+        Self { mock_counter: Some(crate::clock::CycleCounter::new(counter)), ..self }
     }
 
     pub(crate) fn word(&self) -> &Word {

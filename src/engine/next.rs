@@ -1,37 +1,23 @@
 //! Making IDs. A call goes only as far down this file as it must:
 //!
-//! 1. [`Engine::next_at_once`]: the current tick is known, and has an ID ready; or one reading of the
-//!    wall clock opens the next. This is inlined.
-//! 2. [`Engine::next_quickly`]: a run must be refilled, or the tick turns out not to be over.
-//! 3. [`Engine::next_by_clocks`]: the tick is full, a clock has jumped, or the lease has run out.
-//!
-//! Each of the three finds the ticks that the call may use, and passes them to its [`IdSource`].
-
-use std::ops::RangeInclusive;
+//! 1. [`Engine::next_at_once`]: the hint gives the current tick, and an ID is ready. This is inlined.
+//! 2. [`Engine::next_after_a_refill`]: the tick is known, but the caller's run is used up.
+//! 3. [`Engine::next_by_clocks`]: the hint has run out, the tick is full, a clock has jumped, or the
+//!    lease is over. This step reads both clocks, and sets a new hint, as `shortcuts.rs` explains.
 
 use super::Engine;
-use crate::clock::{Offset, Source};
+use crate::clock::{Hint, Offset, Source};
 use crate::error::Error;
-use crate::lockfree::sync::cold_path;
-use crate::lockfree::{Bounds, Count, IdSource, Known, Refusal};
-use crate::time::{LEAST_RESTORE, LONGEST_UNCHECKED_GAP, Micros, Now, Tick};
+use crate::lockfree::{Bounds, IdSource, LastId, Refusal};
+use crate::time::{LEAST_RESTORE, Micros, Now, Tick};
 
-/// Calls can be quiet only with this tick, so that their code is short.
-const QUIET_TICK: u64 = 1_000;
-/// A quiet call trusts the wall clock if the last ID is fewer ticks old than this. It then needs no
-/// counter: a jump of the clock that hides in so short a time is too small for a restored snapshot.
-const LONGEST_QUIET_GAP: u64 = LONGEST_UNCHECKED_GAP.0.unsigned_abs() / QUIET_TICK;
-/// Calls are quiet from a tick without an ID on, unless the gap is so long that the next may be too long.
-const QUIET_GAPS: RangeInclusive<u64> = 2..=50;
-/// One quiet ID in this many sets a deadline again, if it is not the first of its tick. So a burst
-/// soon reads the counter, which is the quicker clock once its code is in the cache. That call
-/// runs cold code, so it must be rarer than one in a hundred.
-const WAKE_EVERY: u64 = 128;
+/// As a lower bound, this tick lets a call go on in whichever tick the word is in.
+const THE_WORDS_TICK: Tick = Tick(0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Caller {
     New,
-    /// It has slept since it found its tick full.
+    /// The caller has slept since it found its tick full.
     HasWaited,
 }
 
@@ -39,100 +25,56 @@ impl Engine {
     /// All three steps. It does not wait.
     #[inline(always)]
     pub(crate) fn try_next<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
-        self.next_at_once(&mut source).or_else(|known| self.next_after(source, known))
+        self.next_at_once(&mut source).or_else(|tick| self.try_steps_2_and_3(source, tick))
     }
 
-    /// If the call must go on, this says what it has learnt of the time.
-    #[inline(always)]
-    pub(crate) fn next_at_once<S: IdSource>(&self, source: &mut S) -> Result<S::Ids, Known> {
-        let known = self.current_tick.get(&self.hint);
-        if let Known::AtLeast(tick) = known
-            && let Some(ids) = source.next_at_once(&self.word, tick)
-        {
-            return Ok(ids);
-        }
-        cold_path();
-        match known {
-            Known::Overdue(count) => self
-                .by_the_wall_clock(
-                    count,
-                    #[inline(always)]
-                    |tick| source.open_at_once(&self.word, tick),
-                )
-                .ok_or(known),
-            Known::Quiet(epoch) => self.next_while_quiet(source, epoch).ok_or(known),
-            _ => Err(known),
-        }
-    }
-
-    /// Steps 2 and 3. Every refill of a run comes here, so it is not cold.
     #[inline(never)]
-    fn next_after<S: IdSource>(&self, mut source: S, known: Known) -> Result<S::Ids, Error> {
-        match self.next_quickly(&mut source, known) {
-            Some(ids) => Ok(ids),
-            None => self.next_by_clocks(&mut source, Caller::New),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn next_quickly<S: IdSource>(&self, source: &mut S, known: Known) -> Option<S::Ids> {
-        let mut next = |tick| source.next(&self.word, Bounds::at(tick)).ok();
-        match known {
-            Known::Overdue(count) => self.by_the_wall_clock(count, next),
-            Known::AtLeast(tick) => next(tick),
-            Known::Quiet(epoch) => {
-                let count = self.current_tick.count()?;
-                let (tick, rest) = self.tick_after_a_short_gap(epoch)?;
-                let ids = next(tick)?;
-                self.current_tick.set_deadline(&self.hint, count, rest);
-                Some(ids)
-            }
-            Known::Nothing => None,
-        }
-    }
-
-    #[inline(always)]
-    fn next_while_quiet<S: IdSource>(&self, source: &mut S, epoch: Micros) -> Option<S::Ids> {
-        let (tick, _) = self.tick_after_a_short_gap(epoch)?;
-        let (masks, last) = (self.masks(), self.word.last());
-        match masks.tick_of(last) < tick {
-            true => source.open_at_once(&self.word, tick),
-            false if masks.is_multiple(last, WAKE_EVERY) => None,
-            false => source.next_at_once(&self.word, tick),
-        }
-    }
-
-    /// The wall clock's tick and what is left of it, if that is the word's tick or soon after it.
-    #[inline(always)]
-    fn tick_after_a_short_gap(&self, epoch: Micros) -> Option<(Tick, Micros)> {
-        // A time before the epoch, or a tick before the word's, wraps to a long gap.
-        let since = self.source.wall_beside_a_counter().0.wrapping_sub(epoch.0).cast_unsigned();
-        let (tick, rest) = (since / QUIET_TICK, QUIET_TICK - since % QUIET_TICK);
-        let gap = tick.wrapping_sub(self.word.tick().0);
-        (gap < LONGEST_QUIET_GAP).then_some((Tick(tick), Micros(rest.cast_signed())))
-    }
-
-    /// Gives `next` the wall clock's tick, if the counter agrees, and then sets the deadline or drops it.
-    #[inline(always)]
-    fn by_the_wall_clock<T>(
+    fn try_steps_2_and_3<S: IdSource>(
         &self,
-        count: Count,
-        next: impl FnOnce(Tick) -> Option<T>,
-    ) -> Option<T> {
-        let (tick, rest) = self.layout.tick_and_rest_at(self.source.wall());
-        let gap = tick.0.checked_sub(self.word.tick().0)?;
-        if !self.current_tick.agrees(&self.hint, count, gap) {
-            cold_path();
-            return None;
-        }
-        let ids = next(tick)?;
-        match QUIET_GAPS.contains(&gap) && self.layout.tick.0 == QUIET_TICK.cast_signed() {
-            true => self.hint.set_quiet(self.layout.start_of(Tick(0))),
-            false => self.current_tick.set_deadline(&self.hint, count, rest),
-        }
+        mut source: S,
+        tick: Option<Tick>,
+    ) -> Result<S::Ids, Error> {
+        let ids = self.next_after_a_refill(&mut source, tick);
+        ids.map_or_else(|| self.next_by_clocks(&mut source, Caller::New), Ok)
+    }
+
+    /// Step 1. If no ID is ready, the error is the current tick, if the hint gave it.
+    #[inline(always)]
+    pub(crate) fn next_at_once<S: IdSource>(&self, source: &mut S) -> Result<S::Ids, Option<Tick>> {
+        let tick = match self.hint.get() {
+            Hint::Quiet { epoch } => {
+                let tick = self.tick_by_the_wall_clock(epoch).ok_or(None)?;
+                if tick > self.word.tick() {
+                    return source.open_at_once(&self.word, tick).ok_or(Some(tick));
+                }
+                tick
+            }
+            Hint::Steady { deadline } if self.is_before(deadline) => THE_WORDS_TICK,
+            Hint::Heavy { beat } if self.is_in_the_beat::<S>(beat) => THE_WORDS_TICK,
+            Hint::Announced => {
+                let tick = self.announcement.get().ok_or(None)?;
+                return source.next_without_samples(&self.word, tick).ok_or(Some(tick));
+            }
+            _ => return Err(None),
+        };
+        let ids = source.next_at_once(&self.word, tick).ok_or(Some(tick))?;
+        self.sample(ids.last_id());
+        Ok(ids)
+    }
+
+    /// Step 2, with what step 1 has learnt of the tick.
+    #[inline(always)]
+    pub(crate) fn next_after_a_refill<S: IdSource>(
+        &self,
+        source: &mut S,
+        tick: Option<Tick>,
+    ) -> Option<S::Ids> {
+        let ids = source.next(&self.word, Bounds::at(tick?)).ok()?;
+        self.sample(ids.last_id());
         Some(ids)
     }
 
+    /// Step 3.
     #[cold]
     #[inline(never)]
     pub(crate) fn next_by_clocks<S: IdSource>(
@@ -141,7 +83,7 @@ impl Engine {
         caller: Caller,
     ) -> Result<S::Ids, Error> {
         loop {
-            let (before, count) = (self.word.last(), self.current_tick.count());
+            let (last, readings) = (self.word.last(), self.read_for_a_hint());
             let jump_limit = self.jump_limit();
             let (seen, now) = self.read_and_follow();
             if now.wall != seen.wall {
@@ -153,53 +95,43 @@ impl Engine {
                 let jump = seen.wall_minus_steady() - (jump_limit - LEAST_RESTORE);
                 return Err(Error::clock_jumped(jump));
             }
-            match self.next_at(source, now, count, caller) {
+            match self.next_at(source, now, caller) {
                 Ok(ids) => {
-                    self.wake_idle_ticker();
+                    match readings {
+                        Some(readings) => self.set_a_hint(readings, seen, now),
+                        None => self.wake_idle_ticker(),
+                    }
+                    self.sample(ids.last_id());
                     return Ok(ids);
                 }
                 // This thread may have been descheduled since its reading, while others went on.
-                Err(_) if self.word.last() != before => {}
+                Err(_) if self.word.last() != last => {}
                 Err(refusal) => return Err(self.explain(refusal, now)),
             }
         }
     }
 
+    /// IDs of the tick that `now` is in; or of a later tick, if that one is full and the lead allows it.
     pub(super) fn next_at<S: IdSource>(
         &self,
         source: &mut S,
         now: Now,
-        count: Option<Count>,
         caller: Caller,
     ) -> Result<S::Ids, Refusal> {
-        // Before the CAS, so that nobody sees the word ahead of the time that is owed.
-        let (tick, rest) = self.commit(now);
+        // Before the CAS, so that no other thread sees the word ahead of the offset.
+        let tick = self.commit(now);
         let mut bounds = Bounds { now: self.mode.earliest(tick, self.first_tick), limit: tick };
-        if caller == Caller::HasWaited
-            && self.word.is_full()
-            && self.word.tick().next().next() == bounds.now
-        {
-            // It woke too late for the tick that it waited for. That one is still true enough.
+        let has_missed_a_tick = self.word.is_full() && self.word.tick().next().next() == bounds.now;
+        if caller == Caller::HasWaited && has_missed_a_tick {
+            // The caller woke too late for the tick that it waited for. That tick is still true enough.
             bounds.now = Tick(bounds.now.0 - 1);
         }
-        let ids = loop {
-            let wanted = match source.next(&self.word, bounds) {
-                Err(Refusal::Until(wanted)) => wanted,
-                result => break result?,
-            };
-            self.count_full_tick(wanted);
-            let start = self.layout.start_of(wanted);
-            if start > (now.wall + self.max_lead).max(self.lead.at(now.steady)) {
-                return Err(Refusal::Until(wanted));
+        loop {
+            match source.next(&self.word, bounds) {
+                Err(Refusal::Until(wanted)) if self.borrow(wanted, now) => bounds.limit = wanted,
+                result => return result,
             }
-            // Before the CAS, so that nobody takes the borrowed tick for a rollback.
-            self.lead.reach(start, now.steady);
-            bounds.limit = wanted;
-        };
-        if let Some(count) = count {
-            self.current_tick.set_deadline(&self.hint, count, rest);
         }
-        Ok(ids)
     }
 
     #[cold]
@@ -207,12 +139,11 @@ impl Engine {
         match refusal {
             Refusal::Until(tick) => {
                 let start = self.layout.start_of(tick);
-                let line = now.offset_line.max(self.lead.at(now.steady));
-                let by_wall = start - (now.wall + self.max_lead);
-                let wait = by_wall.min(Offset::time_to_climb(start - line)).max(Micros(1));
+                let line = now.offset_line.max(self.lead.line_at(now.steady));
+                let wait = (start - now.wall).min(Offset::time_to_climb(start - line));
                 match self.source {
-                    Source::System { .. } => Error::tick_full(wait),
-                    Source::Manual(_) => Error::dial_not_turned(wait),
+                    Source::System { .. } => Error::tick_full(wait.max(Micros(1))),
+                    Source::Manual(_) => Error::dial_not_turned(wait.max(Micros(1))),
                 }
             }
             Refusal::Ceiling => {

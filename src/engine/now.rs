@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::clock::{Offset, Source};
-use crate::time::{Micros, Now, Tick};
+use crate::time::{Now, Tick};
 
 /// The clocks alone, with nothing that the word shows.
 #[inline]
@@ -29,21 +29,21 @@ impl Engine {
         let followed = self.followed(seen);
         // Opening a tick does not lift the offset, to save time. A word that is further than the
         // clock or a lead can have taken it is all that a rollback leaves behind.
-        if word_time > followed.time() && word_time > self.lead.at(seen.steady) {
+        if word_time > followed.time() && word_time > self.lead.line_at(seen.steady) {
             seen.offset_line = word_time;
         }
         seen.reached = seen.offset_line.max(word_time);
         (seen, Now { wall: followed.wall, ..seen })
     }
 
-    /// Records that IDs may carry this time, and returns its tick and what is left of that.
+    /// Records that IDs may carry this time, and returns its tick.
     /// A time that none can carry leaves no trace.
     #[inline]
-    pub(super) fn commit(&self, now: Now) -> (Tick, Micros) {
-        let (tick, rest) = self.layout.tick_and_rest_at(now.time());
+    pub(super) fn commit(&self, now: Now) -> Tick {
+        let tick = self.layout.tick_at(now.time());
         if tick < self.word.ceiling() {
             self.offset.reach(now.time(), now.steady);
         }
-        (tick, rest)
+        tick
     }
 }

@@ -59,14 +59,14 @@ impl Engine {
 
     pub(crate) fn let_ticker_idle(&self) {
         self.ticker_is_idle.store(true, Ordering::Relaxed);
-        self.hint.announce(None);
+        self.announcement.set(None);
     }
 
     /// Whether the ticker is idle. It then takes back what a slow waker may have announced since.
     pub(crate) fn prepare_ticker_to_sleep(&self) -> bool {
         let is_idle = self.ticker_is_idle.load(Ordering::Relaxed);
         if is_idle {
-            self.hint.announce(None);
+            self.announcement.set(None);
         }
         is_idle
     }
@@ -92,7 +92,7 @@ impl Engine {
         let now = self.followed(seen);
         let tick = self.mode.earliest(self.layout.tick_at(now.time()), self.first_tick);
         // A jump that is not granted is left to the callers, who will ask for it.
-        self.hint.announce((!self.has_left_out_a_jump(seen, now)).then_some(tick));
+        self.announcement.set((!self.has_left_out_a_jump(seen, now)).then_some(tick));
         now.time()
     }
 }

@@ -37,7 +37,8 @@ use crate::engine::{Caller, Engine};
 use crate::error::Error;
 use crate::id::Id;
 use crate::layout::Layout;
-use crate::lockfree::{Batch, IdSource, Known, OneId, Run, Shards};
+use crate::lockfree::{Batch, IdSource, Run, Shards};
+use crate::time::Tick;
 
 /// Makes unique, increasing IDs, without a lock. Clones share one state, on any thread.
 ///
@@ -108,11 +109,7 @@ impl Generator {
     /// inherited through `fork`; or if the layout has ended.
     #[inline(always)]
     pub fn next_id(&self) -> Result<Id, Error> {
-        let bits = match &self.shards {
-            None => self.next_from(OneId),
-            Some(shards) => self.next_from(shards),
-        };
-        bits.map(Id::from_bits)
+        self.next_from(self.shards.as_ref()).map(Id::from_bits)
     }
 
     /// The next ID, without waiting. It takes no lock, allocates nothing and does no I/O.
@@ -122,11 +119,7 @@ impl Generator {
     /// again, and has an example.
     #[inline(always)]
     pub fn try_next_id(&self) -> Result<Id, Error> {
-        let bits = match &self.shards {
-            None => self.try_next_from(OneId),
-            Some(shards) => self.try_next_from(shards),
-        };
-        bits.map(Id::from_bits)
+        self.try_next_from(self.shards.as_ref()).map(Id::from_bits)
     }
 
     /// Fills `ids` with increasing IDs, at one atomic write per tick.
@@ -230,12 +223,16 @@ impl Generator {
     #[inline(always)]
     fn next_from<S: IdSource>(&self, mut source: S) -> Result<S::Ids, Error> {
         self.check_open()?;
-        self.engine.next_at_once(&mut source).or_else(|known| self.next_or_wait(source, known))
+        self.engine.next_at_once(&mut source).or_else(|tick| self.next_or_wait(source, tick))
     }
 
     #[inline(never)]
-    fn next_or_wait<S: IdSource>(&self, mut source: S, known: Known) -> Result<S::Ids, Error> {
-        match self.engine.next_quickly(&mut source, known) {
+    fn next_or_wait<S: IdSource>(
+        &self,
+        mut source: S,
+        tick: Option<Tick>,
+    ) -> Result<S::Ids, Error> {
+        match self.engine.next_after_a_refill(&mut source, tick) {
             Some(ids) => Ok(ids),
             None => {
                 let mut caller = Caller::New;

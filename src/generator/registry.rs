@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::options::Options;
 use super::shared::{Running, SharedState};
+use crate::clock::{CycleCounter, Mode};
 use crate::engine::{Engine, Setup, Start};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
@@ -20,6 +21,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     uses: Vec::new(),
     leased: Vec::new(),
     watches_exit: false,
+    before_fork: None,
 });
 
 pub(crate) struct Registry {
@@ -29,6 +31,8 @@ pub(crate) struct Registry {
     /// The generators to close when the process exits.
     pub(crate) leased: Vec<Weak<SharedState>>,
     pub(crate) watches_exit: bool,
+    /// Work that a fork must wait for.
+    pub(crate) before_fork: Option<fn()>,
 }
 
 struct Use {
@@ -96,6 +100,10 @@ impl Registry {
     /// out of the counter's one-time calibration.
     pub(crate) fn engine(&mut self, options: &Options, start: Start) -> Result<Arc<Engine>, Error> {
         let engine = Arc::new(Engine::new(&options.setup, start)?);
+        // A leased generator has a thread do this.
+        if options.setup.clock.mode == Mode::Precise && !matches!(start, Start::Unleased) {
+            CycleCounter::calibrate();
+        }
         self.engines.retain(|engine| engine.strong_count() > 0);
         self.engines.push(Arc::downgrade(&engine));
         Ok(engine)
@@ -221,7 +229,9 @@ thread_local! {
 }
 
 extern "C" fn before_fork() {
-    FORKING.set(FORKING.take().or_else(|| Some(ManuallyDrop::new(lock_unwatched()))));
+    let registry = FORKING.take().unwrap_or_else(|| ManuallyDrop::new(lock_unwatched()));
+    registry.before_fork.iter().for_each(|finish| finish());
+    FORKING.set(Some(registry));
 }
 
 fn after_fork() -> Option<MutexGuard<'static, Registry>> {

@@ -5,6 +5,7 @@
 //! have what users call.
 
 mod backfill;
+mod calibration;
 mod exit;
 mod leased_engine;
 mod pace;

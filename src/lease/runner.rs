@@ -1,5 +1,6 @@
 //! The thread that claims, renews and releases a lease. It makes every store call, one at a time.
 
+use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -89,11 +90,11 @@ impl Runner {
 
     fn renew_until_closed(&mut self) {
         let (mut contacted, mut outcome, mut random) = (Stopwatch::start(), Ok(None), 0);
-        let mut reviewed = Stopwatch::start();
+        let (mut reviewed, mut is_disconnected) = (Stopwatch::start(), false);
         while !self.generator.engine.is_closed() {
             let engine = &self.generator.engine;
             let now = engine.now();
-            if engine.has_lasting_demand() || reviewed.elapsed() >= LONGEST_NAP {
+            if engine.has_sustained_demand() || reviewed.elapsed() >= LONGEST_NAP {
                 let demand = engine.take_demand();
                 // On a manual clock, IDs must not depend on when this thread runs.
                 if engine.is_in_real_use() {
@@ -117,12 +118,18 @@ impl Runner {
                 pause = pause.min(self.holder.time_to_contact(now).duration());
             }
             if pause.is_zero() {
+                self.generator.engine.stop_the_pulse();
                 (outcome, random) = (self.contact(Goal::Keep), self.random());
-                contacted = Stopwatch::start();
+                (contacted, is_disconnected) = (Stopwatch::start(), false);
                 continue;
             }
-            if pause > LONGEST_NAP {
+            if pause > LONGEST_NAP && !mem::replace(&mut is_disconnected, true) {
+                self.generator.engine.stop_the_pulse();
                 self.backend.disconnect();
+            }
+            if let Some(next_beat) = self.generator.engine.beat() {
+                thread::park_timeout(pause.min(next_beat.duration()));
+                continue;
             }
             let parked = Stopwatch::start();
             let nap = pause.min(LONGEST_NAP);

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::exit;
 use super::leased_engine::ExcludeStoreless;
 use super::thread::LeaseThread;
+use super::{calibration, exit};
+use crate::clock::Mode;
 use crate::engine::Start;
 use crate::error::Error;
 use crate::generator::{Builder, Generator, Leasing, SharedState, Terms, registry};
@@ -59,7 +60,13 @@ impl Leasing for Store {
             record::check_label("the holder", label)?;
         }
         let options = &terms.options;
-        let engine = registry::lock()?.engine(options, Start::Unleased)?;
+        let engine = {
+            let mut registry = registry::lock()?;
+            if options.setup.clock.mode == Mode::Precise {
+                calibration::start(&mut registry);
+            }
+            registry.engine(options, Start::Unleased)?
+        };
         let exclude: ExcludeStoreless =
             if self.has_default_namespace() && options.setup.clock.dial.is_none() {
                 let engine = engine.clone();
@@ -72,6 +79,7 @@ impl Leasing for Store {
         let thread = LeaseThread::start(self.clone(), &terms, &engine, exclude)?;
         let shared = options.share(running, Some(Box::new(thread)));
         exit::release_at_exit(&shared)?;
+        calibration::wait_briefly();
         Ok(shared)
     }
 }

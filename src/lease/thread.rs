@@ -3,6 +3,7 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::calibration;
 use super::leased_engine::{ExcludeStoreless, LeasedEngine};
 use super::protocol::Request;
 use super::runner::{Endings, Runner};
@@ -174,6 +175,7 @@ impl KeptLease for LeaseThread {
         let released = self.wait(limit, "released", |results| &results.released);
         if self.mailbox.lock().released.is_some() {
             self.thread.join();
+            calibration::finish();
         }
         released
     }

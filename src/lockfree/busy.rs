@@ -9,7 +9,7 @@ use super::sync::{AtomicU64, Ordering};
 
 /// One ID in this many is a sample, and the second sample of a tick makes it busy. That is from
 /// about 100,000 calls a second, which keep the code of a refill in the cache.
-const SAMPLE_EVERY: u64 = 64;
+pub(crate) const SAMPLE_EVERY: u64 = 64;
 
 /// The latest sample, which the word is not below; or a value just above all of a busy tick.
 #[derive(Debug, Default)]
@@ -21,17 +21,10 @@ impl Busy {
         word < self.0.load(Ordering::Relaxed)
     }
 
-    /// Takes note of an ID that came straight from the word.
-    #[inline(always)]
-    pub(super) fn count(&self, masks: &Masks, id: u64) {
-        if masks.is_multiple(id, SAMPLE_EVERY) {
-            self.sample(masks, id);
+    pub(super) fn sample(&self, masks: &Masks, id: u64) {
+        if self.covers(id) {
+            return;
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn sample(&self, masks: &Masks, id: u64) {
         // Less one, since the value above a busy tick is the lowest of the next.
         let before = self.0.fetch_max(id, Ordering::Relaxed).saturating_sub(1);
         if masks.tick_of(before) == masks.tick_of(id) {

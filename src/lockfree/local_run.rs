@@ -1,9 +1,9 @@
 //! A run of IDs that has one owner, so that giving one out needs no atomic write.
 
-use super::IdSource;
 use super::rule::{Bounds, RUN_SHARE, Refusal, Run};
 use super::sync::cold_path;
 use super::word::Word;
+use super::{IdSource, OneId};
 use crate::time::Tick;
 
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,12 @@ impl LocalRun {
             return None;
         }
         Some(self.last + self.extent.stride)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        self.last = self.peek(word, now)?;
+        Some(self.last)
     }
 
     #[inline(always)]
@@ -88,21 +94,23 @@ impl IdSource for &mut LocalRun {
 
     #[inline(always)]
     fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        if let Some(id) = self.peek(word, now) {
-            self.last = id;
-            return Some(id);
+        match self.take(word, now) {
+            None if !word.is_busy() => word.next_at_once(now),
+            held => held,
         }
-        if word.is_busy() { None } else { word.next_while_quiet(Bounds::at(now)).ok() }
     }
 
     #[inline(always)]
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        word.open(now)
+    fn next_without_samples(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        match self.take(word, now) {
+            None if !word.is_busy() => word.next_towards_busy(now),
+            held => held,
+        }
     }
 
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
         if self.peek(word, bounds.now).is_none() && !word.is_busy_in(bounds.now) {
-            return word.next_while_quiet(bounds);
+            return OneId.next(word, bounds);
         }
         **self = self.advanced(word, bounds.now, RUN_SHARE, |len, _| word.next_run(bounds, len))?;
         Ok(self.last)

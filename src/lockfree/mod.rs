@@ -10,16 +10,12 @@
 //! | `back_off` | Whether to pause after a lost race. |
 //! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
 //! | `busy` | Whether a tick has enough calls for runs. |
-//! | `current_tick` | How a call knows the current tick without asking the operating system. |
-//! | `counter` | Reading the processor's cycle counter. |
 //! | `published` | The pointer to the process-wide generator. |
 //! | `sync` | std's primitives, or loom's. |
 
 mod back_off;
 mod busy;
 mod cas;
-mod counter;
-mod current_tick;
 mod local_run;
 mod node_set;
 mod published;
@@ -29,8 +25,7 @@ mod shards;
 pub(crate) mod sync;
 mod word;
 
-pub(crate) use counter::Count;
-pub(crate) use current_tick::{CurrentTick, Known, TickHint};
+pub(crate) use busy::SAMPLE_EVERY;
 pub(crate) use local_run::LocalRun;
 pub(crate) use node_set::MOST_NODES;
 pub(crate) use published::Published;
@@ -44,46 +39,94 @@ use crate::time::Tick;
 
 /// One way to get IDs out of the word: directly, or through a run that is held for the caller.
 pub(crate) trait IdSource {
-    type Ids;
+    type Ids: LastId;
+
+    const IS_A_BATCH: bool = false;
 
     /// The part of [`Self::next`] that is worth inlining, when the clock is in the tick `now`.
-    #[inline(always)]
-    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
-        self.next(word, Bounds::at(now)).ok()
-    }
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids>;
 
-    /// The same when `now` is past the word's tick, which ends every run. At low rates nearly
-    /// every call opens a tick, and other code or data would cost it cache misses.
+    /// The same for a clock that takes no samples. A source with runs then finds out by itself whether
+    /// the tick is busy.
     #[inline(always)]
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
+    fn next_without_samples(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
         self.next_at_once(word, now)
     }
 
     /// A refusal changes nothing.
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Self::Ids, Refusal>;
+
+    /// As `next_at_once`, when `now` is past the word's tick. That ends every run, and at low rates a
+    /// look at the caller's run would only cost cache misses.
+    #[inline(always)]
+    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
+        word.open(now).map(Self::Ids::only)
+    }
+}
+
+/// One ID, or a run of IDs.
+pub(crate) trait LastId {
+    fn only(id: u64) -> Self;
+
+    fn last_id(&self) -> u64;
+}
+
+impl LastId for u64 {
+    #[inline(always)]
+    fn only(id: u64) -> Self {
+        id
+    }
+
+    #[inline(always)]
+    fn last_id(&self) -> u64 {
+        *self
+    }
+}
+
+impl LastId for Run {
+    fn only(id: u64) -> Self {
+        Self { first: id, last: id }
+    }
+
+    fn last_id(&self) -> u64 {
+        self.last
+    }
 }
 
 /// One ID, straight from the word.
 pub(crate) struct OneId;
 
-/// Up to this many IDs, straight from the word.
-pub(crate) struct Batch(pub(crate) u64);
-
 impl IdSource for OneId {
     type Ids = u64;
 
     #[inline(always)]
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        word.next_at_once(now)
+    }
+
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
         word.next_run(bounds, 1).map(|run| run.first)
     }
 }
 
+/// Up to this many IDs, straight from the word.
+pub(crate) struct Batch(pub(crate) u64);
+
 impl IdSource for Batch {
     type Ids = Run;
 
-    #[inline(always)]
+    const IS_A_BATCH: bool = true;
+
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<Run> {
+        self.next(word, Bounds::at(now)).ok()
+    }
+
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Run, Refusal> {
         word.next_run(bounds, self.0)
+    }
+
+    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Run> {
+        self.next_at_once(word, now)
     }
 }
 

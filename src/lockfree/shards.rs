@@ -12,12 +12,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use crossbeam_utils::CachePadded;
 
-use super::IdSource;
 use super::local_run::{Extent, LocalRun};
 use super::rule::{Bounds, RUN_SHARE, Refusal};
 use super::shard::Shard;
-use super::sync::{cold_path, thread_local};
+use super::sync::thread_local;
 use super::word::Word;
+use super::{IdSource, OneId};
 use crate::time::Tick;
 
 /// How many generators a thread has runs of. If more are used in turn, they push each other out,
@@ -106,29 +106,44 @@ impl Shards {
     }
 }
 
-impl IdSource for &Shards {
+/// A generator's shards, if it has any. With one source for both cases, a call site has half the code.
+impl IdSource for Option<&Shards> {
     type Ids = u64;
 
     #[inline(always)]
-    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        if !word.is_busy() {
-            cold_path();
-            return word.next_while_quiet(Bounds::at(now)).ok();
+    fn next_without_samples(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        match self {
+            Some(shards) if word.is_busy() => shards.id_of_the_threads_run(word, now),
+            Some(_) => word.next_towards_busy(now),
+            None => word.next_at_once(now),
         }
+    }
+
+    #[inline(always)]
+    fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
+        match self.filter(|_| word.is_busy()) {
+            Some(shards) => shards.id_of_the_threads_run(word, now),
+            None => word.next_at_once(now),
+        }
+    }
+
+    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
+        match self.filter(|_| word.is_busy_in(bounds.now)) {
+            Some(shards) => shards.next_of_a_run(word, bounds),
+            None => OneId.next(word, bounds),
+        }
+    }
+}
+
+impl Shards {
+    #[inline(always)]
+    fn id_of_the_threads_run(&self, word: &Word, now: Tick) -> Option<u64> {
         let id = self.with_slot(|slot| slot.run_of(self))?.peek(word, now)?;
         self.with_slot(|slot| slot.last.set(id));
         Some(id)
     }
 
-    #[inline(always)]
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        word.open(now)
-    }
-
-    fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
-        if !word.is_busy_in(bounds.now) {
-            return word.next_while_quiet(bounds);
-        }
+    fn next_of_a_run(&self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
         let fetch = |len, above| self.own_shard().next_run(word, bounds, len, above);
         self.with_slot(|slot| {
             let old = slot.run_of(self).unwrap_or(LocalRun::EMPTY);

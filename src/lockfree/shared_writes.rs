@@ -14,7 +14,7 @@ const IDS_A_TICK_ON_EACH_THREAD: usize = 1000;
 
 /// As the engine makes an ID once it knows the tick.
 fn next(mut source: impl IdSource<Ids = u64>, word: &Word) -> u64 {
-    let at_once = source.next_at_once(word, Tick(1));
+    let at_once = source.next_without_samples(word, Tick(1));
     at_once.unwrap_or_else(|| source.next(word, Bounds::at(Tick(1))).unwrap())
 }
 
@@ -35,7 +35,7 @@ fn writes_for_a_thousand_ids(mode: &str, threads: usize) -> usize {
                 for () in turns {
                     let id = match mode {
                         "default" => next(OneId, word),
-                        "sharded" => next(shards, word),
+                        "sharded" => next(Some(shards), word),
                         _ => next(&mut run, word),
                     };
                     done.send(id).unwrap();

@@ -16,12 +16,12 @@ fn busy_word() -> Word {
 
 /// As the engine calls a source.
 fn next(mut source: impl IdSource<Ids = u64>, word: &Word, now: u64) -> u64 {
-    let held = source.next_at_once(word, Tick(now));
+    let held = source.next_without_samples(word, Tick(now));
     held.unwrap_or_else(|| source.next(word, Bounds::at(Tick(now))).unwrap())
 }
 
 fn sharded(shards: &Shards, word: &Word, now: u64) -> u64 {
-    next(shards, word, now)
+    next(Some(shards), word, now)
 }
 
 /// The first `count` IDs of a new thread.
@@ -37,8 +37,7 @@ fn a_tick_is_busy_from_its_second_sample_to_its_end() {
         let masks = Masks::new(&layout, 1);
         let word = Word::new(&layout, masks, 0x5_3003, Tick::MAX);
         let quiet_ids = |tick| {
-            let draw =
-                || word.next_while_quiet(Bounds::at(Tick(tick))).ok().filter(|_| !word.is_busy());
+            let draw = || word.next_towards_busy(Tick(tick)).filter(|_| !word.is_busy());
             std::iter::from_fn(draw).count()
         };
         assert!((64..128).contains(&quiet_ids(5)));
@@ -89,14 +88,13 @@ fn a_run_ends_when_the_clock_or_the_word_leaves_its_tick_and_the_next_ids_are_th
 }
 
 #[test]
-fn only_a_caller_without_a_run_gets_more_than_a_ticks_first_id_while_opening_it() {
+fn only_a_batch_gets_more_than_a_ticks_first_id_while_opening_it() {
     let (word, mut run, shards) = (word(), LocalRun::EMPTY, Shards::new(1));
     let opened = [6, 6].map(|tick| (&mut run).open_at_once(&word, Tick(tick)));
     assert_eq!(opened, [Some(0x67001), None]);
-    let opened = [7, 7].map(|tick| (&shards).open_at_once(&word, Tick(tick)));
+    let opened = [7, 7].map(|tick| Some(&shards).open_at_once(&word, Tick(tick)));
     assert_eq!(opened, [Some(0x77002), None]);
-    assert_eq!(OneId.open_at_once(&word, Tick(7)), Some(0x77003));
-    assert_eq!(Batch(2).open_at_once(&word, Tick(8)), Some(Run { first: 0x87004, last: 0x87005 }));
+    assert_eq!(Batch(2).open_at_once(&word, Tick(8)), Some(Run { first: 0x87003, last: 0x87004 }));
 }
 
 #[test]
@@ -104,7 +102,7 @@ fn a_thread_holds_up_to_an_eighth_of_its_shards_run() {
     let (word, shards) = (busy_word(), Shards::new(1));
     let ids: Vec<_> = (0..129).map(|_| sharded(&shards, &word, 5)).collect();
     assert_eq!((ids, word.last()), ((0x57001..=0x57081).collect(), 0x57000 + 127 + 64));
-    let held = std::iter::from_fn(|| (&shards).next_at_once(&word, Tick(5)));
+    let held = std::iter::from_fn(|| Some(&shards).next_at_once(&word, Tick(5)));
     assert_eq!(held.collect::<Vec<_>>(), (0x57082..=0x57087).collect::<Vec<_>>());
 }
 

@@ -14,7 +14,7 @@
 use std::ops::Range;
 
 use super::back_off::BackOff;
-use super::busy::Busy;
+use super::busy::{Busy, SAMPLE_EVERY};
 use super::cas::{advance, attempt};
 use super::node_set::NodeSet;
 use super::rule::{Bounds, CLOSED, Masks, Neighbours, Refusal, Run};
@@ -49,17 +49,25 @@ impl Word {
     }
 
     /// Up to `want` IDs. A refusal changes nothing.
-    ///
-    /// Only the first attempt is inlined, so that a caller's hot path is a straight line.
-    #[inline(always)]
     pub(crate) fn next_run(&self, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
-        match attempt(
-            &self.last,
-            #[inline(always)]
-            |last| self.rule(last, bounds, want),
-        )? {
+        match attempt(&self.last, |last| self.rule(last, bounds, want))? {
             Some(run) => Ok(run),
             None => self.next_run_after_lost_race(bounds, want),
+        }
+    }
+
+    /// One ID, when the clock is in the tick `now`. This is the part of [`Self::next_run`] that is worth
+    /// inlining: the first attempt, on the word's present node.
+    #[inline(always)]
+    pub(super) fn next_at_once(&self, now: Tick) -> Option<u64> {
+        let id = attempt(
+            &self.last,
+            #[inline(always)]
+            |last| self.rule_for_one_id(last, now),
+        );
+        match id.ok()? {
+            None => self.next_id_after_lost_race(now),
+            id => id,
         }
     }
 
@@ -71,15 +79,15 @@ impl Word {
             &self.last,
             #[inline(always)]
             |last| match self.masks.tick_of(last) < now {
-                true => self.rule(last, Bounds::at(now), 1).map_err(drop),
+                true => self.rule_for_one_id(last, now),
                 false => Err(()),
             },
         );
-        Some(opened.ok()??.first)
+        opened.ok()?
     }
 
     #[inline(always)]
-    pub(super) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.busy.covers(self.last())
     }
 
@@ -92,12 +100,25 @@ impl Word {
         self.busy.mark(&self.masks, id);
     }
 
-    /// One ID for a caller that would take a run if the tick were busy.
-    #[inline(always)]
-    pub(super) fn next_while_quiet(&self, bounds: Bounds) -> Result<u64, Refusal> {
-        let id = self.next_run(bounds, 1)?.first;
-        self.busy.count(&self.masks, id);
-        Ok(id)
+    /// Takes note of every 64th ID, to find out whether its tick is busy.
+    pub(crate) fn note_a_sample(&self, id: u64) {
+        self.busy.sample(&self.masks, id);
+    }
+
+    /// As [`Self::next_at_once`], and it takes note of samples.
+    #[inline(never)]
+    pub(super) fn next_towards_busy(&self, now: Tick) -> Option<u64> {
+        let id = self.next_at_once(now)?;
+        if self.masks.is_multiple(id, SAMPLE_EVERY) {
+            self.note_a_sample(id);
+        }
+        Some(id)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_id_after_lost_race(&self, now: Tick) -> Option<u64> {
+        Some(self.next_run_after_lost_race(Bounds::at(now), 1).ok()?.first)
     }
 
     #[cold]
@@ -109,13 +130,25 @@ impl Word {
 
     #[inline(always)]
     fn rule(&self, last: u64, bounds: Bounds, want: u64) -> Result<(u64, Run), Refusal> {
-        // With several nodes, the plain rule may only go on within its node and tick.
-        let ceiling = || Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned());
-        let run = match self.masks.next_run(last, bounds, ceiling, want) {
+        let run = match self.masks.next_run(last, bounds, || self.ceiling_unless_grown(), want) {
             Err(Refusal::Ceiling | Refusal::Ended) => self.rule_for_any_nodes(last, bounds, want),
             other => other,
         }?;
         Ok((run.last, run))
+    }
+
+    #[inline(always)]
+    fn rule_for_one_id(&self, last: u64, now: Tick) -> Result<(u64, u64), ()> {
+        match self.masks.next_run(last, Bounds::at(now), || self.ceiling_unless_grown(), 1) {
+            Ok(run) => Ok((run.last, run.last)),
+            Err(_) => Err(()),
+        }
+    }
+
+    /// Zero with several nodes, so that the plain rule only goes on within its node and tick.
+    #[inline(always)]
+    fn ceiling_unless_grown(&self) -> Tick {
+        Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned())
     }
 
     #[cold]

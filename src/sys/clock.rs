@@ -70,13 +70,13 @@ pub(crate) fn cycle_counter() -> Option<quanta::Clock> {
 #[cfg(all(target_arch = "x86_64", not(miri)))]
 #[inline(always)]
 #[allow(unsafe_code)]
-pub(crate) fn instruction() -> Option<u64> {
+pub(crate) fn counter_instruction() -> Option<u64> {
     // SAFETY: every x86-64 processor has this instruction, and it touches no memory.
     Some(unsafe { std::arch::x86_64::_rdtsc() })
 }
 
 #[cfg(not(all(target_arch = "x86_64", not(miri))))]
 #[inline(always)]
-pub(crate) fn instruction() -> Option<u64> {
+pub(crate) fn counter_instruction() -> Option<u64> {
     None
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator};
+use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator, Poll};
 use ferroid::id::{SnowflakeId, SnowflakeTwitterId};
 use ferroid::time::CachedClock;
 use nivis::{Builder, Clock, Generator, Layout, Store};
@@ -38,24 +38,8 @@ fn or_error<T, E: std::fmt::Display>(result: Result<T, E>) -> T {
     result.unwrap_or_else(|error| panic!("returned an error: {error}"))
 }
 
-/// A `Generator` is a pointer, of which each thread has a clone, as it has a pointer to a peer.
+/// Threads share it by reference, as they would a `static`.
 fn ours(name: &'static str, millis: fn(u128) -> Option<i64>, builder: Builder) -> Contender {
-    per_thread(
-        name,
-        millis,
-        move || or_error(builder.clone().build()),
-        Generator::clone,
-        #[inline(always)]
-        |_, ids| or_error(ids.next_id()).as_u64(),
-    )
-}
-
-/// As in a `static`, where a call follows one more pointer.
-fn by_reference(
-    name: &'static str,
-    millis: fn(u128) -> Option<i64>,
-    builder: Builder,
-) -> Contender {
     shared(
         name,
         millis,
@@ -126,7 +110,12 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
         || (),
         basic,
         #[inline(always)]
-        |(), ids| ids.next_id(|_| ()).to_raw(),
+        // Not `next_id`: the compiler inlines that only if a program has one call of it, and this has four.
+        |(), ids| loop {
+            if let Poll::Ready { id } = ids.poll_id() {
+                break id.to_raw();
+            }
+        },
     );
     let snowflake_me = || {
         let builder = snowflake_me::Snowflake::builder()
@@ -142,16 +131,16 @@ pub fn wide(folder: &std::path::Path) -> Vec<Contender> {
             .unwrap()
     };
     vec![
-        by_reference("nivis shared", IN_WIDE, wide_builder()),
-        by_reference(
+        ours("nivis shared", IN_WIDE, wide_builder()),
+        ours(
             "nivis shared, leased",
             IN_WIDE,
             wide_builder().store(Store::dir(folder)).max_lead(Duration::ZERO),
         ),
-        by_reference("nivis shared, cached", IN_WIDE, cached()),
-        by_reference("nivis shared, os clock", IN_WIDE, wide_builder().clock(Clock::os())),
-        by_reference("nivis sharded", IN_WIDE, wide_builder().sharded()),
-        by_reference("nivis sharded, cached", IN_WIDE, cached().sharded()),
+        ours("nivis shared, cached", IN_WIDE, cached()),
+        ours("nivis shared, os clock", IN_WIDE, wide_builder().clock(Clock::os())),
+        ours("nivis sharded", IN_WIDE, wide_builder().sharded()),
+        ours("nivis sharded, cached", IN_WIDE, cached().sharded()),
         ours_local("nivis local", IN_WIDE, wide_builder()),
         ours_local("nivis local, cached", IN_WIDE, cached()),
         mutex::<_, 3, 22>("mutex", IN_WIDE, || SystemClock),
@@ -185,7 +174,6 @@ pub fn paced(folder: &std::path::Path) -> Vec<Contender> {
     let cached = |number| node(number).clock(Clock::cached());
     vec![
         ours("nivis", IN_DEFAULT, node(1)),
-        by_reference("nivis, by reference", IN_DEFAULT, node(5)),
         ours("nivis, sharded", IN_DEFAULT, node(2).sharded()),
         ours_local("nivis, local", IN_DEFAULT, node(3)),
         mutex::<_, 10, 12>("mutex", IN_DEFAULT, || SystemClock),

@@ -2,11 +2,11 @@
 
 use std::alloc::{self, GlobalAlloc, System};
 use std::process::Command;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use nivis::{Builder, Clock, Store};
+use nivis::{Builder, Clock, Generator, Store};
 
 use crate::table::{self, duration};
 use crate::{field, median};
@@ -64,6 +64,32 @@ pub fn report() {
             &format!("{by_threads} B"),
         ]);
     }
+}
+
+/// A thousand processes open a directory, one after the other, while every core is busy.
+pub fn starts() {
+    let (folder, is_over) = (tempfile::tempdir().unwrap(), AtomicBool::new(false));
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.arg("--open").arg(folder.path());
+    let mut times: Vec<f64> = thread::scope(|scope| {
+        for _ in 0..crate::cores() {
+            scope.spawn(|| while !is_over.load(Relaxed) {});
+        }
+        let times = (0..1000).map(|_| servers::run(&mut command).parse().unwrap()).collect();
+        is_over.store(true, Relaxed);
+        times
+    });
+    times.sort_by(f64::total_cmp);
+    table::header("From `open` to the first ID, on a busy host", ["Median", "p99", "Longest"]);
+    table::row([499, 989, 999].map(|at| duration(times[at])));
+}
+
+/// Prints the nanoseconds until the first ID.
+pub fn open(folder: &str) {
+    let began = Instant::now();
+    let ids = Generator::open(folder).unwrap();
+    ids.next_id().unwrap();
+    println!("{}", began.elapsed().as_nanos());
 }
 
 /// Prints one process's figures, in the order of the table's columns.

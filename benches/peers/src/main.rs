@@ -12,6 +12,7 @@ mod latency;
 mod micro;
 #[path = "../../support/mutex.rs"]
 mod mutex;
+mod pulse;
 mod remote;
 mod sweep;
 mod table;
@@ -20,11 +21,14 @@ mod throughput;
 
 use std::process::ExitCode;
 
-const SECTIONS: [(&str, fn()); 14] = [
+const SECTIONS: [(&str, fn()); 17] = [
     ("defaults", growth::defaults),
     ("minute", growth::minute),
     ("sweep", sweep::report),
     ("idle", sweep::after_idle_time),
+    ("processor", pulse::processor),
+    ("stale", pulse::staleness),
+    ("starts", footprint::starts),
     ("wide", throughput::wide),
     ("capped", throughput::capped),
     ("cap", throughput::at_the_cap),
@@ -43,6 +47,8 @@ fn main() -> ExitCode {
         // What the sections run in processes of their own.
         ["--fault", fault, name] => faults::suffer(fault, name),
         ["--start", name] => footprint::start(name),
+        ["--stale", threads] => pulse::count_stale_ids(threads.parse().unwrap()),
+        ["--open", folder] => footprint::open(folder),
         ["--open-ticks", name] => sweep::open_ticks(name),
         ref names if names.iter().all(|name| SECTIONS.iter().any(|(known, _)| known == name)) => {
             SECTIONS

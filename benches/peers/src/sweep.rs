@@ -11,13 +11,25 @@ use crate::contender::{Contender, Instance};
 use crate::table::{self, figure};
 use crate::{chart, duplicates, field, median, together, unix_millis};
 
-/// Calls a second from all threads together, and how many threads. At the last rate nobody waits
-/// between calls.
-const LOADS: [(f64, usize); 8] =
-    [(100.0, 1), (300.0, 1), (3e3, 1), (3e3, 2), (3e4, 2), (3e5, 2), (3e6, 2), (f64::INFINITY, 2)];
+/// Calls a second from all threads together, how many threads, and the longest gap that a thread
+/// spins through. At the last rate nobody waits between calls.
+const LOADS: [(f64, usize, Duration); 10] = [
+    (100.0, 1, SLEEPS),
+    (300.0, 1, SLEEPS),
+    (300.0, 1, SPINS),
+    (3e3, 1, SLEEPS),
+    (3e3, 1, SPINS),
+    (3e3, 2, SLEEPS),
+    (3e4, 2, SLEEPS),
+    (3e5, 2, SLEEPS),
+    (3e6, 2, SLEEPS),
+    (f64::INFINITY, 2, SLEEPS),
+];
 /// A thread sleeps through a longer gap, as a service's would, and spins through a shorter one,
 /// since a sleep could not end in time.
-const LONGEST_SPIN: Duration = Duration::from_micros(150);
+const SLEEPS: Duration = Duration::from_micros(150);
+/// A thread that never sleeps keeps its caches warm.
+const SPINS: Duration = Duration::from_secs(60);
 const IDLE_TIME: Duration = Duration::from_millis(250);
 
 /// The nanoseconds of one round's calls.
@@ -55,7 +67,7 @@ impl Load {
 pub fn report() {
     let folder = tempfile::tempdir().unwrap();
     let field = field::paced(folder.path());
-    let loads = LOADS.map(|(rate, threads)| measure(&field, rate, threads));
+    let loads = LOADS.map(|(rate, threads, spin)| measure(&field, rate, threads, spin));
 
     let ferroid = ["ferroid, spin", "ferroid, yield"];
     table::header(
@@ -64,7 +76,6 @@ pub fn report() {
             "IDs a second (threads)",
             "Default over mutex, mean",
             "p99",
-            "By reference over mutex, mean",
             "Cached over ferroid, mean",
             "p99",
             "Default over UUID v7, mean",
@@ -76,7 +87,6 @@ pub fn report() {
         let ratios = [
             load.ratio("nivis", &["mutex"], MEAN),
             load.ratio("nivis", &["mutex"], P99),
-            load.ratio("nivis, by reference", &["mutex"], MEAN),
             load.ratio("nivis cached", &ferroid, MEAN),
             load.ratio("nivis cached", &ferroid, P99),
             load.ratio("nivis", &["UUID v7"], MEAN),
@@ -109,23 +119,31 @@ pub fn report() {
     chart::write_sweep(&["UUID v7", "mutex", "nivis", "ferroid, yield", "nivis cached"].map(line));
 }
 
-fn measure(field: &[Contender], rate: f64, threads: usize) -> Load {
+fn measure(field: &[Contender], rate: f64, threads: usize, spin: Duration) -> Load {
     // A hundred calls a round at least, for the sake of its 99th percentile.
     let span = Duration::from_secs_f64((150.0 / rate).max(0.1));
     let mut rounds: Vec<_> = field.iter().map(|contender| (contender.name, Vec::new())).collect();
     for _ in 0..11 {
         for (contender, (_, times)) in field.iter().zip(&mut rounds) {
-            times.push(round(contender, rate, threads, span));
+            times.push(round(contender, rate, threads, span, spin));
         }
     }
     let shown = if rate.is_finite() { table::grouped(rate as u64) } else { "no pause".to_owned() };
-    Load { rate, label: format!("{shown} ({threads})"), rounds }
+    let how = if spin == SPINS { ", spinning" } else { "" };
+    Load { rate, label: format!("{shown} ({threads}{how})"), rounds }
 }
 
-fn round(contender: &Contender, rate: f64, threads: usize, span: Duration) -> Times {
+fn round(
+    contender: &Contender,
+    rate: f64,
+    threads: usize,
+    span: Duration,
+    spin: Duration,
+) -> Times {
     // Built anew, so that no other clock thread of ours is running. ferroid's never ends.
     let instance = (contender.build)();
-    let calls = together(threads, || arrivals(&*instance, rate / threads as f64, span)).concat();
+    let calls =
+        together(threads, || arrivals(&*instance, rate / threads as f64, span, spin)).concat();
     let (ids, mut times): (Vec<_>, Vec<_>) = calls.into_iter().unzip();
     let latest = (contender.millis)(*ids.iter().max().unwrap());
     assert!(latest <= Some(unix_millis() + 1), "{} is ahead of the clock", contender.name);
@@ -137,7 +155,12 @@ fn round(contender: &Contender, rate: f64, threads: usize, span: Duration) -> Ti
 }
 
 /// Poisson arrivals on this thread. Its first call, which sets things up, is left out.
-fn arrivals(instance: &dyn Instance, rate: f64, span: Duration) -> Vec<(u128, u32)> {
+fn arrivals(
+    instance: &dyn Instance,
+    rate: f64,
+    span: Duration,
+    longest_spin: Duration,
+) -> Vec<(u128, u32)> {
     static SEED: AtomicU64 = AtomicU64::new(0);
     let mut random = fastrand::Rng::with_seed(SEED.fetch_add(1, Ordering::Relaxed));
     let mut calls = vec![(1, 1); (rate.min(5e6) * span.as_secs_f64() * 1.5) as usize];
@@ -147,7 +170,7 @@ fn arrivals(instance: &dyn Instance, rate: f64, span: Duration) -> Vec<(u128, u3
     let mut wait = || {
         due += Duration::from_secs_f64(-(1.0 - random.f64()).ln() / rate);
         let mut now = Instant::now();
-        if due > now + LONGEST_SPIN {
+        if due > now + longest_spin {
             thread::sleep(due - now);
         }
         while now < due {

@@ -3,6 +3,7 @@
 
 mod growth;
 mod orderings;
+mod pulse;
 mod runs;
 mod word;
 
@@ -56,7 +57,7 @@ impl Rig {
         let layout = "time:16,node:4,seq:12,epoch:0".parse().unwrap();
         let (clock, dial) = Clock::manual(at(5).system_time());
         let (counter, mock) = quanta::Clock::mock();
-        let clock = Clock { mode: if mode == Mode::Precise { Mode::Os } else { mode }, ..clock };
+        let clock = Clock { mode, ..clock };
         let mut engine =
             Engine::new(&Setup { layout, node_count: 1, clock, max_lead }, Start::Unleased)
                 .unwrap();
@@ -67,7 +68,12 @@ impl Rig {
             Mode::Cached => _ = engine.announce_tick(Micros::MIN),
             _ => {}
         }
-        engine.try_next(Batch(0x57000 + sequence - engine.word().last())).unwrap();
+        // In a busy tick, step 3 leaves a deadline on the counter.
+        if mode == Mode::Precise {
+            engine.word().mark_busy(engine.word().last());
+        }
+        let rest = &mut Batch(0x57000 + sequence - engine.word().last());
+        engine.next_by_clocks(rest, Caller::New).unwrap();
         Arc::new(Self {
             engine,
             shards: Shards::new(1),
@@ -87,14 +93,14 @@ impl Rig {
     }
 
     fn sharded_ids(&self, count: usize) -> Vec<u64> {
-        (0..count).filter_map(|_| self.engine.try_next(&self.shards).ok()).collect()
+        (0..count).filter_map(|_| self.engine.try_next(Some(&self.shards)).ok()).collect()
     }
 
     /// It makes the tick busy first, so that the thread takes runs.
     fn ids_of_runs(&self, count: usize) -> Vec<u64> {
         let word = self.engine.word();
         word.mark_busy(word.last());
-        let next = |_| (&self.shards).next(word, Bounds::at(Tick(5))).ok();
+        let next = |_| Some(&self.shards).next(word, Bounds::at(Tick(5))).ok();
         (0..count).filter_map(next).collect()
     }
 

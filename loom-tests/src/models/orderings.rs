@@ -112,6 +112,11 @@ fn who_is_before_the_deadline_sees_the_tick_that_it_was_set_for() {
 }
 
 #[test]
+fn who_sees_a_beat_reads_the_clocks_after_it() {
+    model(SEEN_OR_NOT, || case(pulse::race_with_the_pulse(false, "not published") == 6));
+}
+
+#[test]
 fn who_cuts_from_a_shards_run_comes_after_its_refill() {
     model(SEEN_OR_NOT, || {
         let (rig, (mark, look)) = (Rig::new(Mode::Cached, 0x810), marks());

@@ -71,7 +71,7 @@ fn a_thread_that_loses_the_opening_of_a_tick_stays_in_order() {
     model(EITHER, || {
         let rig = Rig::new(Mode::Cached, 0x810);
         let open_and_cut = |rig: &Rig| {
-            let opened = (&rig.shards).open_at_once(rig.engine.word(), Tick(6));
+            let opened = Some(&rig.shards).open_at_once(rig.engine.word(), Tick(6));
             [Vec::from_iter(opened), rig.cut(1)].concat()
         };
         let refill = |rig: &Rig| {

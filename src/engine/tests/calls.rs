@@ -10,7 +10,7 @@ fn a_thread_parked_after_reading_the_clock_gets_an_id_and_no_offset() {
         dial.advance(MS);
         staleness(&engine, &mut last);
     }
-    assert_eq!(engine.next_at(&mut OneId, parked, None, Caller::New).unwrap(), last + 1);
+    assert_eq!(engine.next_at(&mut OneId, parked, Caller::New).unwrap(), last + 1);
     assert_eq!(engine.now().time(), engine.now().wall);
     // Nor does it earn a lead.
     engine.try_next(Batch(4096)).unwrap();
@@ -56,15 +56,16 @@ fn an_engine_knows_its_layout_its_node_and_whether_it_is_closed() {
 fn a_lead_is_used_to_its_last_tick_and_the_wait_after_it_is_exact() {
     let (engine, dial) =
         engine_of("default", Mode::Os, Start::Fixed { node: 1, floor: Tick(1000) });
-    let engine = Engine { max_lead: Micros::millis(2), ..engine };
+    let engine = Engine { lead: Lead::new(Micros::millis(2)), ..engine };
     let ticks =
         [(); 3].map(|()| engine.masks().tick_of(engine.try_next(Batch(4096)).unwrap().last));
     assert_eq!(ticks, [1000, 1001, 1002].map(Tick));
     let wait = || engine.try_next(OneId).unwrap_err().retry_after();
-    assert_eq!((wait(), engine.clock_offset(engine.now())), (Some(MS), Micros::ZERO));
-    // After a rollback, the next tick comes a quarter slower.
+    // The lead is being repaid, so the next tick comes a quarter slower. A rollback adds nothing to that.
+    let slower = Some(Duration::from_micros(1335));
+    assert_eq!((wait(), engine.clock_offset(engine.now())), (slower, Micros::ZERO));
     dial.set_wall(Layout::DEFAULT.epoch());
-    assert_eq!(wait(), Some(Duration::from_micros(1335)));
+    assert_eq!(wait(), slower);
 }
 
 #[test]

@@ -4,9 +4,9 @@ use super::*;
 
 #[test]
 fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
-    for mode in [Mode::Os, Mode::Cached] {
+    for mode in [Mode::Precise, Mode::Cached] {
         let (engine, dial) = engine_of("default", mode, Start::Unleased);
-        let engine = if mode == Mode::Os { with_counter(engine).0 } else { engine };
+        let engine = with_counter(engine).0;
         let (start, mut last) = (lease(&engine), 0);
         dial.set_wall(start.system_time() + 200 * MS);
         engine.announce_tick(Micros::MIN);

@@ -3,15 +3,16 @@
 mod calls;
 mod counter;
 mod grants;
+mod pulse;
 mod ticker;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::*;
-use crate::clock::Dial;
+use crate::clock::{Dial, Hint};
 use crate::error::ErrorKind;
-use crate::lockfree::{Batch, Bounds, IdSource, Known, OneId, Refusal};
+use crate::lockfree::{Batch, Bounds, IdSource, OneId, Refusal};
 use crate::sys::thread::Background;
 use crate::time::Grant;
 
@@ -39,14 +40,20 @@ fn with_counter(engine: Engine) -> (Engine, Arc<quanta::Mock>) {
 }
 
 fn engine_with_counter() -> (Engine, Dial, Arc<quanta::Mock>) {
-    let (engine, dial) = engine(Mode::Os);
+    let (engine, dial) = engine(Mode::Precise);
     let (engine, counter) = with_counter(engine);
     (engine, dial, counter)
 }
 
-/// An ID, if it needs the wall clock at most.
+/// An ID, if the hint is enough.
 fn quickly(engine: &Engine) -> Option<u64> {
-    engine.next_quickly(&mut OneId, engine.current_tick.get(&engine.hint))
+    engine.next_at_once(&mut OneId).ok()
+}
+
+/// Makes the current tick busy, so that the hint is a deadline on the counter.
+fn make_steady(engine: &Engine) {
+    (0..130).for_each(|_| _ = engine.try_next(OneId).unwrap());
+    assert!(matches!(engine.hint.get(), Hint::Steady { .. }));
 }
 
 fn pass(dial: &Dial, counter: &quanta::Mock, time: Duration) {

@@ -143,7 +143,7 @@ impl Growth {
 
 impl Holder {
     /// Plans to double the nodes, or to give back those that are not needed. Call it between two
-    /// contacts, about once a second and whenever the demand is lasting.
+    /// contacts, about once a second and whenever the demand is sustained.
     pub(crate) fn review(&mut self, demand: Demand, now: Now) {
         let most = match self.request.layout.has_node_between_time_and_sequence() {
             true if self.request.may_grow => (MOST_NODES as u64).min(self.request.pool.len() / 2),
@@ -152,7 +152,8 @@ impl Holder {
         let (growth, every) = (&mut self.growth, REVIEW_EVERY.min(self.request.term));
         let held = growth.in_use().count() + 1;
         growth.most_used = growth.most_used.max(demand.most_blocks as usize);
-        let plan = if demand.is_lasting && held < most as usize && now.steady >= growth.rest_until {
+        let plan = if demand.is_sustained && held < most as usize && now.steady >= growth.rest_until
+        {
             (2 * held).min(most as usize)
         } else if held > 1 && now.steady - growth.planned_at >= every {
             if growth.most_used <= held / 2 { growth.most_used } else { held }

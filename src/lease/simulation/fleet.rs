@@ -186,7 +186,7 @@ impl Member {
         let now = generator.engine.now();
         if self.is_busy && view.is_none() {
             let most_blocks = generator.engine.node_count();
-            holder.review(Demand { is_lasting: true, most_blocks }, now);
+            holder.review(Demand { is_sustained: true, most_blocks }, now);
         }
         let since = time - self.contacted;
         let is_due = match self.pause {

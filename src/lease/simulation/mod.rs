@@ -246,9 +246,9 @@ impl<'a> World<'a> {
 
     /// Any demand at all, since it may be out of date.
     fn review(&mut self, process: &mut Process) {
-        let (is_lasting, most_blocks) = (self.random.u32(0..3) == 0, self.random.u64(1..3));
+        let (is_sustained, most_blocks) = (self.random.u32(0..3) == 0, self.random.u64(1..3));
         process.view = None;
-        process.holder.review(Demand { is_lasting, most_blocks }, process.generator.engine.now());
+        process.holder.review(Demand { is_sustained, most_blocks }, process.generator.engine.now());
     }
 
     /// Says whether it is done.
