@@ -91,16 +91,17 @@ pub(crate) struct Announcement(AtomicU64);
 
 impl Announcement {
     pub(crate) fn new() -> Self {
-        Self(AtomicU64::new(u64::MAX))
+        Self(AtomicU64::new(Tick::MAX.0))
     }
 
     /// With `None`, each call must read the clocks itself.
     pub(crate) fn set(&self, tick: Option<Tick>) {
-        self.0.store(tick.map_or(u64::MAX, |tick| tick.0), Ordering::Relaxed);
+        self.0.store(tick.unwrap_or(Tick::MAX).0, Ordering::Relaxed);
     }
 
+    /// [`Tick::MAX`] if no tick is announced. The word refuses that tick, so a call needs no test of its own.
     #[inline(always)]
-    pub(crate) fn get(&self) -> Option<Tick> {
-        Some(self.0.load(Ordering::Relaxed)).filter(|&tick| tick != u64::MAX).map(Tick)
+    pub(crate) fn get(&self) -> Tick {
+        Tick(self.0.load(Ordering::Relaxed))
     }
 }

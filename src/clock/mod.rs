@@ -49,7 +49,7 @@ pub(crate) use source::Source;
 ///
 /// - A restore that keeps the old wall clock, or comes within 250 ms of the snapshot.
 /// - A generator that made an ID in the millisecond before the snapshot. It goes on in its old tick
-///   for up to a millisecond.
+///   for up to a millisecond. Under a heavy load, that millisecond lasts until the lease thread has run.
 /// - A cached or counting clock that made an ID in the last 0.2 s. It goes on until its thread runs,
 ///   which is within 10 ms on an idle machine.
 #[derive(Clone, Debug, Default)]
@@ -59,10 +59,15 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// Reads the processor's cycle counter on each call, and the wall clock at most once a
-    /// millisecond. It starts no thread.
+    /// Reads the cheapest clock that keeps timestamps true: the wall clock while calls are rare, and the
+    /// processor's cycle counter while they are frequent.
     ///
-    /// The first such generator of a process calibrates the counter, for 200 ms at most.
+    /// From about eight million IDs a second, the thread of a leased generator marks each millisecond, and
+    /// only every 64th call reads the counter. If that thread is late, up to 64 IDs in a row are stale, or 192
+    /// with shards or a local handle.
+    ///
+    /// A process calibrates the counter once, which takes about a millisecond and 200 ms at most. With a
+    /// store, a short-lived thread does that, and `build` waits only 2 ms for it.
     pub fn precise() -> Self {
         Self::default()
     }

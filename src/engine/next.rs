@@ -52,7 +52,7 @@ impl Engine {
             Hint::Steady { deadline } if self.is_before(deadline) => THE_WORDS_TICK,
             Hint::Heavy { beat } if self.is_in_the_beat::<S>(beat) => THE_WORDS_TICK,
             Hint::Announced => {
-                let tick = self.announcement.get().ok_or(None)?;
+                let tick = self.announcement.get();
                 return source.next_without_samples(&self.word, tick).ok_or(Some(tick));
             }
             _ => return Err(None),

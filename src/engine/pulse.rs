@@ -20,9 +20,11 @@ use Ordering::Relaxed;
 
 /// A millisecond with this many samples is a heavy one.
 const HEAVY_SAMPLES: u64 = 8192 / SAMPLE_EVERY;
-/// The load is heavy after this many heavy milliseconds in a row. Starting and stopping the pulse costs
-/// three more wake-ups, which a short burst would not repay.
-const HEAVY_MILLIS: u64 = 8;
+/// The load is heavy from this score on. Each heavy millisecond adds one, up to twice this. Starting and
+/// stopping the pulse costs three more wake-ups, which a short burst would not repay.
+const HEAVY_SCORE: u64 = 16;
+/// Any other millisecond takes this much from the score. So the pulse outlasts a short pause of the callers.
+const PENALTY: u64 = 4;
 
 /// An odd beat while the thread beats, and an even one while it does not. No beat comes twice.
 #[derive(Debug, Default)]
@@ -42,8 +44,8 @@ pub(super) struct Load {
     /// The wall clock's millisecond that is being counted, and its samples so far.
     milli: AtomicI64,
     samples: AtomicU64,
-    /// How many milliseconds in a row were heavy before that one.
-    heavy_millis: AtomicU64,
+    /// For the milliseconds before that one; see [`HEAVY_SCORE`].
+    score: AtomicU64,
     /// The count of the cycle counter at which the word's tick may be over.
     deadline: AtomicU64,
 }
@@ -69,13 +71,14 @@ impl Load {
     pub(super) fn is_heavy_at(&self, wall: Micros) -> bool {
         let (milli, counted) = (wall.as_millis(), self.milli.load(Relaxed));
         if milli != counted {
-            let was_heavy = milli == counted + 1 && self.samples.load(Relaxed) >= HEAVY_SAMPLES;
-            let in_a_row = if was_heavy { self.heavy_millis.load(Relaxed) + 1 } else { 0 };
-            self.heavy_millis.store(in_a_row, Relaxed);
+            let heavy = u64::from(self.samples.load(Relaxed) >= HEAVY_SAMPLES);
+            let penalty = PENALTY.saturating_mul(milli.abs_diff(counted) - heavy);
+            let score = (self.score.load(Relaxed) + heavy).min(2 * HEAVY_SCORE);
+            self.score.store(score.saturating_sub(penalty), Relaxed);
             self.samples.store(0, Relaxed);
             self.milli.store(milli, Relaxed);
         }
-        self.heavy_millis.load(Relaxed) >= HEAVY_MILLIS
+        self.score.load(Relaxed) >= HEAVY_SCORE
     }
 }
 
@@ -95,7 +98,7 @@ impl Engine {
     pub(crate) fn beat(&self) -> Option<Micros> {
         let (wall, load) = (self.source.wall(), &self.load);
         let is_count_recent = (0..=1).contains(&(wall.as_millis() - load.milli.load(Relaxed)));
-        if !is_count_recent || load.heavy_millis.load(Relaxed) < HEAVY_MILLIS {
+        if !is_count_recent || load.score.load(Relaxed) < HEAVY_SCORE {
             self.stop_the_pulse();
             return None;
         }
@@ -115,7 +118,7 @@ impl Engine {
 impl Engine {
     /// Loom could not follow the thousands of calls that make a load heavy.
     pub(crate) fn assume_a_heavy_load(&self) {
-        self.load.heavy_millis.store(HEAVY_MILLIS, Relaxed);
+        self.load.score.store(HEAVY_SCORE, Relaxed);
         self.load.samples.store(HEAVY_SAMPLES, Relaxed);
     }
 }

@@ -163,6 +163,9 @@ impl Builder {
     ///
     /// The default is a second with a store. Without one it is zero, since a restart would forget
     /// what was borrowed and could repeat those IDs.
+    ///
+    /// A load that uses up the lead gains nothing from staying ahead. The generator then repays the lead,
+    /// by running a quarter slower, and borrows again only as many ticks as it has left unfilled.
     pub fn max_lead(self, lead: Duration) -> Self {
         Self { max_lead: Some(lead), ..self }
     }

@@ -55,18 +55,20 @@ use crate::time::Tick;
 /// Dropping the last clone [closes](Generator::close) it. So does a clean exit of the process, for
 /// one that has a store and is never dropped, as in a `static`.
 #[derive(Clone)]
+#[repr(C)] // What every call reads comes first, so that it is seldom spread over two cache lines.
 pub struct Generator {
+    /// Generators without a store share an engine if they have one node, so each needs a closed flag of its own.
+    may_share_its_engine: bool,
     // The shared state has these two as well; here they are one load nearer.
     engine: Arc<Engine>,
     shards: Option<Shards>,
-    /// Only then can it be closed while its engine is open.
-    may_share_its_engine: bool,
     shared: Arc<SharedState>,
 }
 
 impl Generator {
-    /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, for tests, benchmarks
-    /// and WebAssembly.
+    /// A generator of the [default layout](Layout::DEFAULT) on a fixed node, for WebAssembly and for
+    /// programs that assign nodes themselves. One node holds only 4,096 IDs a millisecond, so for a
+    /// benchmark, use [`Generator::open`], which takes more nodes under load.
     ///
     /// Its IDs are unique within this process. Beyond that, it is up to you: no other
     /// process may use the node, and the clock must have passed the previous run's last ID.

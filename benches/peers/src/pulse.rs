@@ -21,7 +21,7 @@ const LOADS: [(u64, u32, u32); 7] = [
     (9000, 1, 0),
     (16_000, 1, 0),
     (64_000, 1, 0),
-    (16_000, 10, 40),
+    (16_000, 20, 30),
 ];
 
 /// The process's processor time, with all its threads.

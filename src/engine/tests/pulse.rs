@@ -30,7 +30,7 @@ impl Rig {
 
     fn heavy() -> Self {
         let rig = Self::new();
-        assert_eq!(rig.load(12, 8500), 3);
+        assert_eq!(rig.load(20, 8500), 3);
         assert!(matches!(rig.engine.hint.get(), Hint::Heavy { .. }));
         rig
     }
@@ -39,9 +39,9 @@ impl Rig {
 #[test]
 fn the_thread_beats_only_while_the_load_repays_it() {
     let rig = Rig::new();
-    assert_eq!(rig.load(20, 8000), 0);
-    assert_eq!([rig.load(8, 8500), rig.load(1, 0), rig.load(8, 8500)], [0; 3]);
-    assert_eq!([Rig::heavy().load(9, 0), Rig::heavy().load(9, 8000)], [1, 2]);
+    assert_eq!(rig.load(40, 8000), 0);
+    assert_eq!([rig.load(15, 8500), rig.load(4, 0), rig.load(15, 8500)], [0; 3]);
+    assert_eq!([Rig::heavy().load(9, 0), Rig::heavy().load(9, 8000)], [1, 3]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn the_ticker_announces_ticks_only_while_there_are_calls() {
     let (engine, dial) = engine(Mode::Cached);
     let (engine, mut last) = (Arc::new(engine), 0);
     let ticker = start_ticker(engine.clone()).unwrap();
-    let announced = || engine.announcement.get();
+    let announced = || Some(engine.announcement.get()).filter(|&tick| tick != Tick::MAX);
     let await_announcement = |tick| {
         assert!((0..20_000).any(|_| (std::thread::sleep(MS), announced() == tick).1), "{tick:?}");
     };
