@@ -1,4 +1,4 @@
-// For scripts/lint-clients, which installs these packages into target/tools/node.
+// For scripts/lint clients, which installs these packages into target/tools/node.
 import { createRequire } from "node:module";
 
 const require = createRequire(new URL("../target/tools/node/", import.meta.url));

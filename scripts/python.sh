@@ -1,4 +1,4 @@
-# Sourced by test-python and lint-python: a virtual environment with the pinned tools and the package.
+# Sourced by the parts of `test` and `lint` that are for Python: a virtual environment with the pinned tools and the package.
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 # The crate's own folder, so that what its tests have compiled is not compiled again.
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$ROOT/target}

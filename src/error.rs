@@ -259,7 +259,11 @@ impl Error {
     /// This error with `cause` as its source. The cause must not be able to show a password.
     #[cold]
     pub(crate) fn caused_by(self, cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        self.rebuilt(self.to_string(), Some(cause.into().into()))
+        self.with_shared_cause(cause.into().into())
+    }
+
+    pub(crate) fn with_shared_cause(self, cause: Arc<dyn StdError + Send + Sync>) -> Self {
+        self.rebuilt(self.to_string(), Some(cause))
     }
 
     /// This error, saying which store or setting it is about.

@@ -35,7 +35,7 @@ jobs:
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      - run: scripts/test-oldest-rust
+      - run: scripts/test oldest-rust
         shell: bash
 
   wasm:

@@ -10,7 +10,7 @@ PATIENCE = 180
 NOBODY = 65534
 # It needs escaping in a URL.
 ODD_PASSWORD = "hunter2 &/@%+?="
-# How often each race is run. scripts/test-python-matrix asks for more.
+# How often each race is run. scripts/test python-matrix asks for more.
 ROUNDS = int(os.environ.get("RACE_ROUNDS", "20"))
 
 

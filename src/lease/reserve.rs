@@ -168,7 +168,7 @@ fn checked(layout: Layout, nodes: RangeInclusive<u64>) -> Result<RangeInclusive<
     Ok(nodes)
 }
 
-fn run(mut reserver: Reserver, backend: &mut dyn Backend) -> Result<Reserver, Error> {
+fn run(mut reserver: Reserver, backend: &mut Backend) -> Result<Reserver, Error> {
     for _ in 0..MOST_ROUNDS {
         let contents = backend.read(reserver.keys().as_deref())?;
         let swaps = reserver.writes(&contents, wall(), host::random()?)?;

@@ -40,7 +40,7 @@ pub(super) struct Runner {
     holder: Holder,
     generator: LeasedEngine,
     store_name: String,
-    backend: Box<dyn Backend>,
+    backend: Backend,
     mailbox: Arc<Mailbox>,
     term: Duration,
     check_every: Duration,
@@ -250,21 +250,21 @@ impl Runner {
 
     fn note_reach(&mut self, now: Now) -> Result<(), Error> {
         let engine = self.generator.engine.clone();
-        match engine.is_on_a_real_clock() {
-            true => self.for_a_call().note_reach(&|| engine.reach(now)),
-            false => Ok(()),
+        if self.backend.directory().is_none() || !engine.is_on_a_real_clock() {
+            return Ok(());
         }
+        self.for_a_call().directory().map_or(Ok(()), |it| it.note_reach(&|| engine.reach(now)))
     }
 
     /// The backend, for one call that the status names if it does not return.
-    fn for_a_call(&mut self) -> &mut dyn Backend {
+    fn for_a_call(&mut self) -> &mut Backend {
         let timeout = self.pace.timeout();
         // A read may try a second connection.
         let late_after = 2 * timeout;
         self.mailbox.post(|results| results.call = Some((Stopwatch::start(), late_after)));
         self.generator.engine.expect_an_answer(late_after.into());
         self.backend.set_timeout(timeout);
-        &mut *self.backend
+        &mut self.backend
     }
 
     /// The pause before the next try; or an error, if there is no other writer who was first.

@@ -16,13 +16,12 @@ use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use note::Notes;
 
+use super::StoreDefaults;
 use super::record::{self, Contents, Key, Record, Swap};
-use super::{Address, Backend, StoreDefaults};
 use crate::error::{Error, ErrorKind};
 use crate::sys::clock::Stopwatch;
 use crate::sys::file;
@@ -38,6 +37,7 @@ const PASS_OVER_FOR: Duration = Duration::from_secs(1);
 /// so that its timestamps are within the lead, also in a crash loop.
 const BEYOND_THE_LEAD: Duration = Duration::from_millis(20);
 
+#[derive(Clone)]
 pub(super) struct DirectoryPath(pub(super) PathBuf);
 
 /// What a user most likely means by a relative path.
@@ -54,23 +54,8 @@ impl fmt::Display for DirectoryPath {
     }
 }
 
-impl Address for DirectoryPath {
-    fn backend(self: Arc<Self>, namespace: &str, _: Duration) -> Box<dyn Backend> {
-        let path = self.0.join(namespace);
-        Box::new(Directory {
-            path,
-            locks: BTreeMap::new(),
-            passed_over: BTreeMap::new(),
-            unsynced: BTreeSet::new(),
-            notes: None,
-        })
-    }
-
-    fn is_missing(&self) -> bool {
-        matches!(self.0.try_exists(), Ok(false))
-    }
-
-    fn check(&self) -> Result<(), Error> {
+impl DirectoryPath {
+    pub(super) fn check(&self) -> Result<(), Error> {
         if self.0.is_absolute() {
             return Ok(());
         }
@@ -80,21 +65,19 @@ impl Address for DirectoryPath {
             meant.unwrap_or_default()
         )))
     }
-
-    fn defaults(&self) -> StoreDefaults {
-        // A check is a few system calls, and it is how a holder notices that files were deleted.
-        StoreDefaults {
-            default_term: Duration::from_secs(10),
-            check_every: Duration::from_secs(1),
-            // A claim fails at once by itself; this is for a disk that hangs.
-            claim_limit: Duration::from_secs(30),
-            can_forget: false,
-            ..StoreDefaults::SERVER
-        }
-    }
 }
 
-struct Directory {
+pub(super) const DEFAULTS: StoreDefaults = StoreDefaults {
+    default_term: Duration::from_secs(10),
+    // A check is a few system calls, and it is how a holder notices that files were deleted.
+    check_every: Duration::from_secs(1),
+    // A claim fails at once by itself; this is for a disk that hangs.
+    claim_limit: Duration::from_secs(30),
+    can_forget: false,
+    ..StoreDefaults::SERVER
+};
+
+pub(crate) struct Directory {
     path: PathBuf,
     locks: BTreeMap<Key, Lock>,
     passed_over: BTreeMap<Key, Stopwatch>,
@@ -140,15 +123,20 @@ impl Drop for Lock {
     }
 }
 
-impl Backend for Directory {
-    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
+impl Directory {
+    pub(super) fn new(path: PathBuf) -> Self {
+        let (locks, passed_over, unsynced) = Default::default();
+        Self { path, locks, passed_over, unsynced, notes: None }
+    }
+
+    pub(super) fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
         create_durably(&self.path).map_err(cannot_create(&self.path))?;
         self.sync()?;
         self.lock_replaced_files()?;
         keys.map_or_else(|| self.contents(&self.keys()?), |keys| self.contents(keys))
     }
 
-    fn list(&mut self) -> Result<Contents, Error> {
+    pub(super) fn list(&mut self) -> Result<Contents, Error> {
         // A namespace that was never used has no nodes; a missing store is more likely a typo.
         if !self.path.exists() && self.path.parent().is_some_and(Path::is_dir) {
             return Ok(Contents::default());
@@ -156,7 +144,7 @@ impl Backend for Directory {
         self.contents(&self.keys()?)
     }
 
-    fn swap(&mut self, swap: &Swap) -> Result<bool, Error> {
+    pub(super) fn swap(&mut self, swap: &Swap) -> Result<bool, Error> {
         let had_lock = self.locks.contains_key(&swap.key);
         if !had_lock && !self.lock(swap.key)? {
             self.passed_over.insert(swap.key, Stopwatch::start());
@@ -173,13 +161,15 @@ impl Backend for Directory {
         swapped
     }
 
-    fn note_reach(&mut self, reach: &dyn Fn() -> Reach) -> Result<(), Error> {
+    /// Takes how far the generator's IDs can have got, for whoever has its nodes if it is killed.
+    /// Call it before each grant. A directory that has not been told uses no such limit of others.
+    pub(crate) fn note_reach(&mut self, reach: &dyn Fn() -> Reach) -> Result<(), Error> {
         self.notes = self.notes.take().or_else(Notes::new);
         self.notes.iter_mut().for_each(|notes| notes.update(reach));
         self.locks.keys().try_for_each(|&key| self.write_note(key))
     }
 
-    fn unlock_all_but(&mut self, nodes: &[u64]) {
+    pub(super) fn unlock_all_but(&mut self, nodes: &[u64]) {
         self.locks.retain(|key, _| matches!(key, Key::Node(node) if nodes.contains(node)));
     }
 }

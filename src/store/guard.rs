@@ -1,9 +1,9 @@
 //! Calls into code that may panic, or never return.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::backend::error_of;
 use super::{Backend, RETRY_AFTER, Store};
 use crate::error::{Error, ErrorKind};
 use crate::sys::thread::{Answer, Background};
@@ -15,11 +15,7 @@ const MOST_UNFINISHED_CALLS: usize = 4;
 /// Turns a panic into an error with its text. What `work` leaves half done counts as a call with
 /// an unknown result, which the lease protocol allows for.
 pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref().copied()).unwrap_or("no text was given");
-        Err(unavailable(format!("a call panicked: {text}")))
-    })
+    nivis_stores::without_panic(work).map_err(error_of)?
 }
 
 pub(crate) fn unavailable(message: String) -> Error {
@@ -36,14 +32,16 @@ pub(super) struct LimitedCalls {
 }
 
 impl LimitedCalls {
+    /// Fails if `work` panics or takes too long.
     pub(super) fn run<T: Send + 'static>(
         &mut self,
         limit: Duration,
-        work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, nivis_stores::Error> {
+        use nivis_stores::{Error, ErrorKind};
         self.timed_out = true;
         if Arc::strong_count(&self.unfinished) > MOST_UNFINISHED_CALLS {
-            return Err(unavailable(format!(
+            return Err(Error::passing(format!(
                 "no answer to the last {MOST_UNFINISHED_CALLS} calls; the next is made when one of them returns"
             )));
         }
@@ -51,11 +49,12 @@ impl LimitedCalls {
         let (sender, unfinished) = (answer.clone(), self.unfinished.clone());
         let thread = Background::start("nivis-store", move || {
             // Nobody listens if it is too late.
-            sender.give(without_panic(work));
+            sender.give(nivis_stores::without_panic(work));
             drop(unfinished);
-        })?;
+        });
+        let thread = thread.map_err(|error| Error::new(ErrorKind::System, error.to_string()))?;
         let result = answer.wait(limit).ok_or_else(|| {
-            unavailable(format!(
+            Error::passing(format!(
                 "no answer within {limit:?}; if the store needs longer, raise its timeout"
             ))
         })?;
@@ -70,12 +69,12 @@ impl Store {
     /// also since a client's runtime cannot run inside the caller's.
     pub(crate) fn with_backend<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut dyn Backend) -> Result<T, Error> + Send + 'static,
+        work: impl FnOnce(&mut Backend) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         self.check()?;
         let store = self.clone();
         let done =
-            LimitedCalls::default().run(self.claim_limit(), move || work(&mut *store.backend()));
-        done.map_err(|error| error.about(self))
+            LimitedCalls::default().run(self.claim_limit(), move || work(&mut store.backend()));
+        done.map_err(error_of).flatten().map_err(|error| error.about(self))
     }
 }

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use super::Store;
 use super::directory::{DirectoryPath, create_durably, is_forbidden};
+use super::{Address, Store};
 use crate::error::Error;
 use crate::layout::Layout;
 use crate::time::Tick;
@@ -51,7 +51,7 @@ impl Store {
     pub(crate) fn for_layout(&self, layout: &Layout) -> Self {
         let mut store = self.clone();
         if let Some(root) = &self.local_root {
-            store.address = std::sync::Arc::new(DirectoryPath(root.join(folder_name(layout))));
+            store.address = Address::Directory(DirectoryPath(root.join(folder_name(layout))));
         }
         store
     }

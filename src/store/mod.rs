@@ -1,63 +1,36 @@
 //! Where leases are kept. A store only has to read, and to compare and swap, short texts.
 //!
-//! To add a server store, copy the `zookeeper` folder: `mod.rs` declares its URL, and `client.rs`
-//! talks to it. Then name it below, as a module and in [`SCHEMES`], and give it a feature in
-//! `Cargo.toml`.
+//! The directory store is here. The servers are in the crate `nivis-stores`, which knows nothing of IDs.
 
+mod backend;
 mod custom;
 mod directory;
-mod etcd;
-mod local;
-mod mysql;
-mod postgres;
-mod redis;
-mod zookeeper;
-
-// What the stores share. Each uses its own part of those that allow dead code.
-#[cfg(feature = "_tls")]
-#[allow(dead_code)]
-mod dial;
 mod guard;
 mod listing;
+mod local;
 mod namespace_layout;
 pub(crate) mod record;
-mod reply;
-#[cfg(feature = "_server")]
-#[allow(dead_code)]
-mod server;
 mod text;
-#[cfg(feature = "_tls")]
-#[allow(dead_code)]
-mod tls;
-#[allow(dead_code)]
-mod url;
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+pub(crate) use backend::Backend;
+use custom::Custom;
 pub use custom::{CustomStore, check_store};
+use directory::{Directory, DirectoryPath};
 pub(crate) use guard::{unavailable, without_panic};
 pub use listing::Lease;
-use record::{Contents, Key, Swap};
+use nivis_stores::{FORK_HANDLERS, LONGEST_TIMEOUT, Server};
 #[cfg(feature = "config")]
 pub(crate) use text::CHOICES;
-use url::Scheme;
 
 use crate::error::{Error, quoted};
 use crate::layout::Layout;
-use crate::time::{Micros, Reach};
-
-const SCHEMES: &[Scheme] = &[
-    redis::SCHEME,
-    redis::TLS_SCHEME,
-    redis::SOCKET_SCHEME,
-    postgres::SCHEME,
-    mysql::SCHEME,
-    etcd::SCHEME,
-    zookeeper::SCHEME,
-];
+use crate::sys::fork;
+use crate::time::Micros;
 
 /// Where generators lease their node ids, which is what keeps IDs unique across restarts,
 /// processes and hosts.
@@ -76,7 +49,7 @@ const SCHEMES: &[Scheme] = &[
 /// ```
 #[derive(Clone)]
 pub struct Store {
-    address: Arc<dyn Address>,
+    address: Address,
     namespace: String,
     term: Option<Duration>,
     first_term: Option<Duration>,
@@ -85,20 +58,47 @@ pub struct Store {
     local_root: Option<PathBuf>,
 }
 
-/// One kind of store at one address, which it displays without any password.
-trait Address: fmt::Display + Send + Sync + std::panic::RefUnwindSafe {
-    fn backend(self: Arc<Self>, namespace: &str, timeout: Duration) -> Box<dyn Backend>;
+/// Where a store is. It displays without any password.
+#[derive(Clone)]
+enum Address {
+    Directory(DirectoryPath),
+    Server(Server),
+    Custom(Custom),
+}
 
-    fn defaults(&self) -> StoreDefaults;
+impl Address {
+    fn defaults(&self) -> StoreDefaults {
+        match self {
+            Self::Directory(_) => directory::DEFAULTS,
+            Self::Server(_) => StoreDefaults::SERVER,
+            Self::Custom(_) => StoreDefaults { timeout: custom::TIMEOUT, ..StoreDefaults::SERVER },
+        }
+    }
 
     /// Whether it is a directory that has not been created yet.
     fn is_missing(&self) -> bool {
-        false
+        matches!(self, Self::Directory(path) if matches!(path.0.try_exists(), Ok(false)))
     }
 
-    /// Refuses an address that could never work, if making it could not fail.
+    /// Refuses an address that could never work, and prepares the process for the others.
     fn check(&self) -> Result<(), Error> {
-        Ok(())
+        static WATCHING: AtomicBool = AtomicBool::new(false);
+        match (self, FORK_HANDLERS) {
+            (Self::Directory(path), _) => path.check(),
+            (Self::Server(_), Some(handlers)) => fork::watch(&WATCHING, handlers)
+                .map_err(|cause| Error::system("a fork handler", cause)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Directory(path) => path.fmt(f),
+            Self::Server(server) => server.fmt(f),
+            Self::Custom(_) => f.write_str("the custom store"),
+        }
     }
 }
 
@@ -126,43 +126,10 @@ impl StoreDefaults {
     };
 }
 
-/// One namespace of a store. Calls block, for a bounded time.
-pub(crate) trait Backend {
-    /// At least the given keys, or all. It may prepare the namespace for use.
-    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error>;
-
-    /// All keys, leaving the store as it is.
-    fn list(&mut self) -> Result<Contents, Error>;
-
-    /// Whether the swap was made, and durably. After an error it may have been, or may yet be.
-    fn swap(&mut self, swap: &Swap) -> Result<bool, Error>;
-
-    /// Lets go of a connection that will not be needed for a while.
-    fn disconnect(&mut self) {}
-
-    /// Stops showing others that we are alive on any node outside `nodes`.
-    fn unlock_all_but(&mut self, _nodes: &[u64]) {}
-
-    /// Takes how far the generator's IDs can have got, for whoever has its nodes if it is killed.
-    /// Call it before each grant. A backend that has not been told uses no such limit of others.
-    fn note_reach(&mut self, _reach: &dyn Fn() -> Reach) -> Result<(), Error> {
-        Ok(())
-    }
-
-    /// The time limit of each later call.
-    fn set_timeout(&mut self, _timeout: Duration) {}
-
-    /// Whether the store has been slow, or has said that it is busy, since the latest read began.
-    fn is_busy(&self) -> bool {
-        false
-    }
-}
-
 /// For one call to one address, connecting included. Far above a healthy store's commit, and short
 /// enough to try a few hosts while a service starts.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(10);
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long after a passing failure another `build` is worth trying.
 pub(crate) const RETRY_AFTER: Duration = Duration::from_secs(1);
 
@@ -181,17 +148,17 @@ impl Store {
     /// The path must be absolute, or each use of the store fails: processes that start in two
     /// folders would have two stores.
     pub fn dir(path: impl Into<PathBuf>) -> Self {
-        Self::at(directory::DirectoryPath(path.into()))
+        Self::at(Address::Directory(DirectoryPath(path.into())))
     }
 
     /// A store of your own; see [`CustomStore`] for an example. Its default term is 5 minutes.
     pub fn custom(store: impl CustomStore) -> Self {
-        Self::at(custom::Custom::new(store))
+        Self::at(Address::Custom(Custom::new(store)))
     }
 
-    fn at(address: impl Address + 'static) -> Self {
+    fn at(address: Address) -> Self {
         Self {
-            address: Arc::new(address),
+            address,
             namespace: DEFAULT_NAMESPACE.to_owned(),
             term: None,
             first_term: None,
@@ -327,8 +294,13 @@ impl Store {
     }
 
     /// [`Self::check`] has passed.
-    pub(crate) fn backend(&self) -> Box<dyn Backend> {
-        self.address.clone().backend(&self.namespace, self.call_timeout())
+    pub(crate) fn backend(&self) -> Backend {
+        let (namespace, timeout) = (&self.namespace, self.call_timeout());
+        match &self.address {
+            Address::Directory(path) => Backend::Directory(Directory::new(path.0.join(namespace))),
+            Address::Server(server) => Backend::Records(server.session(namespace, timeout)),
+            Address::Custom(custom) => Backend::Records(custom.session(namespace, timeout)),
+        }
     }
 }
 

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use super::url::{self, Parsed};
-use super::{SCHEMES, Store, directory, local};
+use nivis_stores::Place;
+
+use super::backend::error_of;
+use super::{Address, Store, directory, local};
 use crate::error::Error;
 
 /// How a store is named, for messages.
@@ -56,16 +58,12 @@ impl Store {
     }
 
     fn at_url(text: &str) -> Result<Self, Error> {
-        match url::parse(text, SCHEMES)? {
-            Parsed::File(path) => Ok(Self::dir(path)),
-            Parsed::Server(url) => match url.scheme.open {
-                Some(open) => open(*url),
-                None => Err(Error::option(format!(
-                    "{url} needs the `{}` feature of nivis, which is off in this build",
-                    url.scheme.feature
-                ))),
-            },
-        }
+        Ok(match nivis_stores::parse(text).map_err(error_of)? {
+            Place::Directory(path) => Self::dir(path),
+            Place::Server(server) => {
+                Self { timeout: server.timeout(), ..Self::at(Address::Server(server)) }
+            }
+        })
     }
 }
 

@@ -9,29 +9,6 @@ pub(crate) use windows::*;
 /// Windows does that before version 10, and on file systems other than NTFS.
 pub(crate) const DELETION_MAY_WAIT_FOR_CLOSE: bool = cfg!(windows);
 
-/// Whether a path may start with a drive, such as `C:`.
-pub(crate) const HAS_DRIVES: bool = cfg!(windows);
-
-/// One of libpq's own files, by its name in the home folder of Unix and in Windows's folder for libpq.
-#[cfg(feature = "postgres")]
-pub(crate) fn of_libpq(on_unix: &str, on_windows: &str) -> Option<std::path::PathBuf> {
-    Some(match cfg!(windows) {
-        true => {
-            std::path::Path::new(&std::env::var_os("APPDATA")?).join("postgresql").join(on_windows)
-        }
-        false => std::env::home_dir()?.join(on_unix),
-    })
-}
-
-/// Whether a file's mode lets other users at it. Only Unix has modes.
-#[cfg(feature = "postgres")]
-pub(crate) fn is_open_to_others(_file: &std::fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(_file) & 0o077 != 0;
-    #[cfg(not(unix))]
-    false
-}
-
 /// Whether a file has no other hard link. Only Unix says.
 pub(crate) fn has_one_name(_file: &std::fs::Metadata) -> bool {
     #[cfg(unix)]

@@ -11,9 +11,5 @@ pub(crate) mod fork; // Learning of a fork, and files that a child must not keep
 pub(crate) mod host; // The host's name, and randomness.
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod javascript; // The clocks and sleep of a JavaScript host.
-#[cfg(feature = "_server")]
-pub(crate) mod resolver; // Looking up names, safely beside a fork.
 mod signals; // Keeping signals away from our threads.
-#[cfg(feature = "_tls")]
-pub(crate) mod socket; // Unix sockets.
 pub(crate) mod thread; // Threads, and sleep.

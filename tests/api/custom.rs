@@ -63,3 +63,25 @@ fn its_nodes_can_be_reserved() {
         &["refused"],
     );
 }
+
+/// A failover to a replica that lacks the latest claim. In a pool of two, node 1 is the main lane.
+#[test]
+fn its_identity_keeps_a_newcomer_off_a_forgotten_holders_node() {
+    for (identity, node) in [(None, 1), (Some("the replica"), 0)] {
+        let store = InMemory::default();
+        *store.identity.lock().unwrap() = identity.map(|_| "the primary".into());
+        store.leasing().nodes(..2).build().unwrap().close().unwrap();
+        // The first use of the namespace was long ago.
+        let mut records = store.records.lock().unwrap();
+        let change = records.get_mut(&("own".into(), "change".into())).unwrap();
+        *change = format!("format=1 at=1 until=2 {}", &change[change.find("term=").unwrap()..]);
+        let replica = records.clone();
+        drop(records);
+        let forgotten = store.leasing().nodes(..2).build().unwrap();
+        assert_eq!(forgotten.status().node(), 1);
+
+        *store.records.lock().unwrap() = replica;
+        *store.identity.lock().unwrap() = identity.map(Into::into);
+        assert_eq!(store.leasing().nodes(..2).build().unwrap().status().node(), node);
+    }
+}

@@ -36,6 +36,7 @@ pub enum Flaw {
 pub struct InMemory {
     pub records: Arc<Mutex<BTreeMap<(String, String), String>>>,
     pub clock: Arc<Mutex<Option<SystemTime>>>,
+    pub identity: Arc<Mutex<Option<String>>>,
     /// How many reads and swaps have begun.
     pub calls: Arc<AtomicU64>,
     swaps: Arc<AtomicU64>,
@@ -148,6 +149,10 @@ impl CustomStore for InMemory {
 
     fn is_permanent(&self, error: &(dyn std::error::Error + 'static)) -> bool {
         error.to_string().contains("password")
+    }
+
+    fn identity(&self) -> Result<Option<String>, Cause> {
+        Ok(self.identity.lock().unwrap().clone())
     }
 
     fn now(&self) -> Result<Option<SystemTime>, Cause> {

@@ -19,7 +19,7 @@ mod sys;
 mod engine {
     #[derive(Clone, Copy, Debug)]
     pub struct Demand {
-        pub is_lasting: bool,
+        pub is_sustained: bool,
         pub most_blocks: u64,
     }
 }

@@ -1,4 +1,4 @@
-"""IdField as the default field of code that others wrote. scripts/test-django-outside gets that code."""
+"""IdField as the default field of code that others wrote. scripts/test django-outside gets that code."""
 
 import os
 import re

@@ -311,7 +311,7 @@ impl World<'_> {
 }
 
 #[test]
-#[ignore = "scripts/test-java runs it"]
+#[ignore = "scripts/test java runs it"]
 fn write_traces() {
     let folder = PathBuf::from(std::env::var_os("NIVIS_TRACES").expect("set NIVIS_TRACES"));
     std::fs::create_dir_all(&folder).unwrap();

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{CustomStore, failure_of};
+use super::{Cause, CustomStore};
 use crate::error::Error;
+use crate::store::backend::error_of;
 use crate::store::record::LARGEST_DISAGREEMENT;
 use crate::sys;
 use crate::time::Micros;
@@ -31,6 +32,10 @@ pub fn check_store(store: &impl CustomStore) -> Result<(), Error> {
     let clock = store.now().map_err(|cause| failure_of(store, cause))?.map(Micros::from);
     let distance = clock.map_or(0, |clock| (clock - sys::clock::wall()).0.saturating_abs());
     require(distance <= LARGEST_DISAGREEMENT.0, "its clock is over a minute from this host's")
+}
+
+fn failure_of(store: &dyn CustomStore, cause: Cause) -> Error {
+    error_of(super::failure_of(store, cause))
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Error> {

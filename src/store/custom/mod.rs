@@ -3,18 +3,15 @@
 mod check;
 
 use std::error::Error as StdError;
-use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 pub use check::check_store;
 
+use nivis_stores::{ErrorKind, Records, Session, Swap, describe};
+
 use super::guard::LimitedCalls;
-use super::record::{Contents, Key, Swap};
-use super::reply::{contents, describe};
-use super::{Address, Backend, RETRY_AFTER, StoreDefaults};
-use crate::error::{Error, ErrorKind};
 
 type Cause = Box<dyn StdError + Send + Sync>;
 
@@ -103,8 +100,20 @@ pub trait CustomStore: Send + Sync + 'static {
         Ok(None)
     }
 
+    /// A text that changes whenever the store may have lost writes, and seldom otherwise: the server's start
+    /// time, for example. It is read after the records, and all users of a namespace must give the same text.
+    ///
+    /// With an identity, a store that breaks rule 2 in a failover or a restore gets
+    /// [the same protection](crate::manual::stores#when-a-store-forgets) as the built-in stores.
+    ///
+    /// # Errors
+    /// If the store cannot be asked.
+    fn identity(&self) -> Result<Option<String>, Cause> {
+        Ok(None)
+    }
+
     /// Whether an error of this store is permanent, as with a wrong password.
-    /// `build` then fails at once, without a [`retry_after`](Error::retry_after). A generator that
+    /// `build` then fails at once, without a [`retry_after`](crate::Error::retry_after). A generator that
     /// is running goes on trying, since a person may mend the cause.
     fn is_permanent(&self, error: &(dyn StdError + 'static)) -> bool {
         let _ = error;
@@ -113,76 +122,72 @@ pub trait CustomStore: Send + Sync + 'static {
 }
 
 /// Longer than a server's, since a call may have to wait for a pool of the application.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A panic of the user's code is caught and reported, so no state of ours is left half changed.
-pub(super) struct Custom(AssertUnwindSafe<Box<dyn CustomStore>>);
+#[derive(Clone)]
+pub(super) struct Custom(Arc<AssertUnwindSafe<Box<dyn CustomStore>>>);
 
 impl Custom {
     pub(super) fn new(store: impl CustomStore) -> Self {
-        Self(AssertUnwindSafe(Box::new(store)))
+        Self(Arc::new(AssertUnwindSafe(Box::new(store))))
+    }
+
+    pub(super) fn session(&self, namespace: &str, timeout: Duration) -> Box<dyn Session> {
+        let (store, namespace, calls) = (self.clone(), namespace.into(), LimitedCalls::default());
+        Box::new(CustomSession { store, namespace, timeout, calls })
     }
 }
 
-fn failure_of(store: &dyn CustomStore, cause: Cause) -> Error {
-    let retry_after = (!store.is_permanent(&*cause)).then_some(RETRY_AFTER);
-    Error::described(ErrorKind::StoreUnavailable, describe(&*cause), retry_after).caused_by(cause)
-}
-
-impl fmt::Display for Custom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the custom store")
+fn failure_of(store: &dyn CustomStore, cause: Cause) -> nivis_stores::Error {
+    let (message, is_passing) = (describe(&*cause), !store.is_permanent(&*cause));
+    nivis_stores::Error {
+        kind: ErrorKind::Unavailable,
+        message,
+        is_passing,
+        cause: Some(cause.into()),
     }
 }
 
-impl Address for Custom {
-    fn backend(self: Arc<Self>, namespace: &str, timeout: Duration) -> Box<dyn Backend> {
-        let (namespace, calls) = (namespace.into(), LimitedCalls::default());
-        Box::new(CustomBackend { store: self, namespace, timeout, calls })
-    }
-
-    fn defaults(&self) -> StoreDefaults {
-        StoreDefaults { timeout: DEFAULT_TIMEOUT, ..StoreDefaults::SERVER }
-    }
-}
-
-struct CustomBackend {
-    store: Arc<Custom>,
+struct CustomSession {
+    store: Custom,
     namespace: Arc<str>,
     timeout: Duration,
     calls: LimitedCalls,
 }
 
-impl CustomBackend {
+impl CustomSession {
     fn call<T: Send + 'static>(
         &mut self,
         call: impl FnOnce(&dyn CustomStore, &str) -> Result<T, Cause> + Send + 'static,
-    ) -> Result<T, Error> {
+    ) -> Result<T, nivis_stores::Error> {
         let (custom, namespace) = (self.store.clone(), self.namespace.clone());
         self.calls.run(self.timeout, move || {
-            let store = &**custom.0;
+            let store = &*custom.0.0;
             call(store, &namespace).map_err(|cause| failure_of(store, cause))
-        })
+        })?
     }
 }
 
-impl Backend for CustomBackend {
-    fn read(&mut self, keys: Option<&[Key]>) -> Result<Contents, Error> {
-        let names = keys.map(|keys| keys.iter().map(Key::to_string).collect::<Vec<_>>());
+impl Session for CustomSession {
+    fn read(&mut self, keys: Option<&[String]>) -> Result<Records, nivis_stores::Error> {
+        let keys = keys.map(<[String]>::to_vec);
         self.call(move |store, namespace| {
-            let records = store.read(namespace, names.as_deref())?;
-            Ok(Contents { clock: store.now()?.map(Into::into), ..contents(records) })
+            let records = Records::of(store.read(namespace, keys.as_deref())?);
+            let (clock, identity) =
+                (store.now()?.map(Into::into), store.identity()?.unwrap_or_default());
+            Ok(Records { clock, identity, ..records })
         })
     }
 
-    fn list(&mut self) -> Result<Contents, Error> {
+    fn list(&mut self) -> Result<Records, nivis_stores::Error> {
         self.read(None)
     }
 
-    fn swap(&mut self, swap: &Swap) -> Result<bool, Error> {
+    fn swap(&mut self, swap: &Swap) -> Result<bool, nivis_stores::Error> {
         let Swap { key, old, new, .. } = swap.clone();
         self.call(move |store, namespace| {
-            store.compare_and_swap(namespace, &key.to_string(), old.as_deref(), &new)
+            store.compare_and_swap(namespace, &key, old.as_deref(), &new)
         })
     }
 

@@ -75,7 +75,7 @@ impl Server {
 
     /// The two members of a multi-primary group of MySQL, which do not join it again by themselves.
     pub fn mysql_group() -> [Self; 2] {
-        let mysqld = env::var_os("MYSQLD").expect("this needs MySQL; run scripts/test-mysql");
+        let mysqld = env::var_os("MYSQLD").expect("this needs MySQL; run scripts/test real-mysql");
         let members = ["--server-id=1", "--server-id=2"].map(|id| {
             let options = [
                 id,

@@ -40,8 +40,8 @@ impl Build {
     /// The latest release, built from the repository's history.
     pub fn release() -> Self {
         static PATH: LazyLock<String> = LazyLock::new(|| {
-            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/build-release");
-            servers::run(&mut Command::new(script))
+            let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/release");
+            servers::run(Command::new(script).arg("build-previous"))
         });
         Self(Some(&PATH))
     }

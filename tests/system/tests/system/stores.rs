@@ -135,21 +135,32 @@ fn zookeeper_keeps_out_those_without_the_password() {
 #[test]
 fn a_clean_run_leaves_no_complaint_in_the_servers_log() {
     for kind in SERVERS {
-        let mut log = String::new();
-        // nivis waits only a moment for the answer to its goodbye, and a busy server can miss that.
-        let is_clean = (0..5).any(|_| {
+        for tries_left in (0..5).rev() {
             // A new one each time, so that every try includes the first use.
             let place = Place::new(kind);
-            let before = place.server.as_ref().unwrap().log().len();
+            let server = place.server.as_ref().unwrap();
+            let before = server.log().len();
             works(&place.url());
             sleep(SECOND / 2);
-            log = place.server.as_ref().unwrap().log().split_off(before);
-            !["Exception", "Aborted", "ERROR", "reset by peer"]
-                .iter()
-                .any(|word| log.contains(word))
-        });
-        assert!(is_clean, "{log}");
+            let log = server.log().split_off(before);
+            let complaints = ["Exception", "Aborted", "ERROR", "reset by peer"];
+            if !complaints.iter().any(|word| log.contains(word)) {
+                break;
+            }
+            assert!(
+                tries_left > 0 && kind == Kind::ZooKeeper && may_miss_a_goodbye(server),
+                "{log}"
+            );
+        }
     }
+}
+
+/// nivis waits 250 ms for the answer to its goodbye. Says whether this ZooKeeper has needed half of that
+/// for one request.
+fn may_miss_a_goodbye(zookeeper: &Server) -> bool {
+    let report = zookeeper.ask("srvr").unwrap();
+    let latency = report.lines().find(|line| line.starts_with("Latency min/avg/max")).unwrap();
+    latency.rsplit('/').next().unwrap().parse::<u64>().unwrap() >= 125
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! A rolling upgrade: the latest release and this build, side by side on one store. It needs
-//! the git history, so `scripts/test-upgrade` runs it and `scripts/test` does not.
+//! the git history, so `scripts/test upgrade` runs it and `scripts/test` does not.
 
 use std::collections::BTreeSet;
 use std::thread;

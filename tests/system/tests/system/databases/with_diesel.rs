@@ -1,4 +1,4 @@
-//! `scripts/check-versions` runs these with the oldest version too.
+//! `scripts/test oldest-crates` runs these with the oldest version too.
 
 use diesel::connection::SimpleConnection;
 use diesel::prelude::*;

@@ -40,7 +40,7 @@ fn the_strict_mode_of_percona_xtradb_cluster_gives_a_lease() {
 }
 
 #[test]
-#[ignore = "scripts/test-mysql runs it"]
+#[ignore = "scripts/test real-mysql runs it"]
 fn a_server_that_has_left_its_group_is_never_written_to() {
     let [a, mut b] = Server::mysql_group();
     a.mysql_cli(&format!("CREATE USER app IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON shop.* TO app"));
@@ -59,7 +59,7 @@ fn a_server_that_has_left_its_group_is_never_written_to() {
 }
 
 #[test]
-#[ignore = "scripts/test-mysql runs it"]
+#[ignore = "scripts/test real-mysql runs it"]
 fn the_members_of_a_group_are_one_store_until_each_is_bootstrapped() {
     let [a, b] = Server::mysql_group();
     a.mysql_cli(&format!(

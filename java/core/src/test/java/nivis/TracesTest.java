@@ -30,7 +30,7 @@ class TracesTest {
   void theStateMachineDoesWhatTheCratesDoes() throws IOException {
     String folder = System.getenv("NIVIS_TRACES");
     assertNotNull(
-        folder, "NIVIS_TRACES is not set; run scripts/test-java, which writes the traces");
+        folder, "NIVIS_TRACES is not set; run scripts/test java, which writes the traces");
     try (Stream<Path> files = Files.list(Path.of(folder))) {
       for (Path file : files.sorted().toList()) {
         List<String> lines = Files.readAllLines(file);

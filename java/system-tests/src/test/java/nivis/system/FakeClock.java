@@ -50,7 +50,7 @@ record FakeClock(Path folder) {
           .filter(Files::exists)
           .findAny()
           .orElseThrow(
-              () -> new AssertionError("libfaketime is missing; scripts/test-java installs it"))
+              () -> new AssertionError("libfaketime is missing; scripts/test java installs it"))
           .toString();
     }
   }

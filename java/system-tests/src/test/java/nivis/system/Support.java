@@ -63,7 +63,7 @@ final class Support {
   /** One of the crate's programs. */
   static String rust(String name) {
     Path path = Path.of(System.getProperty("checkout"), "target/debug", name).toAbsolutePath();
-    assertTrue(Files.exists(path), path + " is missing; run scripts/test-java, which builds it");
+    assertTrue(Files.exists(path), path + " is missing; run scripts/test java, which builds it");
     return path.toString();
   }
 
