@@ -236,11 +236,6 @@ impl Error {
     }
 
     #[cold]
-    pub(crate) fn warning(message: impl Into<String>) -> Self {
-        Self::new(ErrorKind::Warning, message)
-    }
-
-    #[cold]
     pub(crate) fn system(what: &str, cause: impl StdError + Send + Sync + 'static) -> Self {
         let message = format!("the operating system refused {what}: {cause}");
         Self::new(ErrorKind::System, message).caused_by(cause)
@@ -266,16 +261,6 @@ impl Error {
         self.rebuilt(self.to_string(), Some(cause))
     }
 
-    /// This error, saying which store or setting it is about.
-    #[cold]
-    pub(crate) fn about(&self, subject: impl fmt::Display) -> Self {
-        let cause = match &self.0 {
-            Repr::Described(described) => described.cause.as_ref().map(|cause| cause.0.clone()),
-            _ => None,
-        };
-        self.rebuilt(format!("{subject}: {self}"), cause)
-    }
-
     fn rebuilt(&self, message: String, cause: Option<Arc<dyn StdError + Send + Sync>>) -> Self {
         let (kind, retry_after, cause) =
             (self.kind(), self.retry_after(), cause.map(AssertUnwindSafe));
@@ -296,6 +281,24 @@ impl Error {
 
     pub(crate) fn ended(at: Micros) -> Self {
         Self(Repr::Ended(Rfc3339(at)))
+    }
+}
+
+#[cfg(feature = "store")]
+impl Error {
+    #[cold]
+    pub(crate) fn warning(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Warning, message)
+    }
+
+    /// This error, saying which store or setting it is about.
+    #[cold]
+    pub(crate) fn about(&self, subject: impl fmt::Display) -> Self {
+        let cause = match &self.0 {
+            Repr::Described(described) => described.cause.as_ref().map(|cause| cause.0.clone()),
+            _ => None,
+        };
+        self.rebuilt(format!("{subject}: {self}"), cause)
     }
 }
 

@@ -1,10 +1,9 @@
 #![doc = include_str!("../docs/rustdoc-links.md")]
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
-// The core has some parts that only leases call.
-#![cfg_attr(not(feature = "store"), allow(dead_code, unused_imports))]
 
-// The map of the source. Each module imports only from those above it.
+// The map of the source. Each module imports only from those above it. What only leases need of a
+// module is in its file `leased.rs`, which a build without stores leaves out.
 
 mod time; // Units, the calendar, and one reading of the clocks.
 
@@ -30,7 +29,7 @@ mod integrations; // serde, tokio, metrics, and the schema and database crates.
 // The core ends here.
 
 #[cfg(feature = "store")]
-mod store; // A folder or file for each store. Its first lines say how to add one.
+mod store; // Records, the directory store and custom stores. The servers are in the crate nivis-stores.
 
 #[cfg(feature = "store")]
 mod lease; // The protocol that leases a node from a store, and the thread that runs it.

@@ -1,11 +1,19 @@
 //! The word and the clock together: everything that making an ID touches.
 //!
-//! `next.rs` makes IDs, `now.rs` reads the clocks, `grants.rs` receives a lease, `demand.rs` says
-//! when that should grow, `outage.rs` whether to wait for it, and `status.rs` looks on.
+//! | File | Has |
+//! |---|---|
+//! | `next` | The steps of making an ID. Read it first. |
+//! | `shortcuts`, `pulse`, `ticker` | How a call learns the current tick without reading both clocks. |
+//! | `now`, `jumps` | Reading both clocks; a clock rollback, and a jump forward. |
+//! | `lead`, `demand` | What happens when a tick is full. |
+//! | `outage`, `status` | Whether to wait for a lease, and what an engine says of itself. |
+//! | `leased` | What the lease thread does to an engine. |
 
 mod demand;
-mod grants;
+mod jumps;
 mod lead;
+#[cfg(feature = "store")]
+mod leased;
 mod next;
 mod now;
 mod outage;
@@ -18,8 +26,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
 use crossbeam_utils::CachePadded;
-pub(crate) use demand::Demand;
 use lead::Lead;
+#[cfg(feature = "store")]
+pub(crate) use leased::Demand;
 pub(crate) use next::Caller;
 use outage::Outage;
 use pulse::{Load, Pulse};
@@ -50,8 +59,6 @@ pub(crate) enum Start {
     Fixed { node: u64, floor: Tick },
     /// Right after the last value of an engine with the same nodes.
     After(u64),
-    /// Nowhere, until [`Engine::move_to`] gives it a lease.
-    Unleased,
 }
 
 /// The first two fields share the one cache line that calls write to, and the padding of the
@@ -79,16 +86,16 @@ pub(crate) struct Engine {
     first_distance: Micros,
     /// The wall clock minus steady time, as the lease allows it. Without a lease, no limit.
     granted_jump: AtomicI64,
-    /// The same as the latest call saw it, if that was more.
+    /// The wall clock minus steady time as the latest call saw it, if that was more than the lease allows.
     wanted_jump: AtomicI64,
-    /// The most that it may be before IDs stop, since this may be a restored snapshot.
+    /// If the wall clock gets further ahead of steady time than this, IDs stop until the store answers.
     jump_limit: AtomicI64,
     /// The threads that renew the lease, and that announce ticks.
     lease_thread: OnceLock<Thread>,
     ticker: OnceLock<Thread>,
     /// Whether the ticker waits for a call to wake it.
     ticker_is_idle: AtomicBool,
-    /// The word knows this too, but reading it would take its cache line from the callers.
+    /// Set at the close. The word shows that too, but the ticker must not take its cache line from the callers.
     ticker_may_end: AtomicBool,
     forked: AtomicBool,
     outage: Outage,
@@ -97,21 +104,23 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn new(setup: &Setup, start: Start) -> Result<Self, Error> {
+    /// Without a `start`, the engine makes no ID until it gets a lease.
+    pub(crate) fn new(setup: &Setup, start: impl Into<Option<Start>>) -> Result<Self, Error> {
+        let start = start.into();
         let Setup { layout, max_lead, clock: Clock { mode, .. }, .. } = *setup;
         let (source, offset) = (Source::new(&setup.clock), Offset::new());
         let built = now::read_clocks(&source, &offset);
         let tick = layout.checked_tick_at(built.wall)?;
         let masks = Masks::new(&layout, setup.node_count);
         let (last, ceiling, jump) = match start {
-            Start::Fixed { node, floor } => {
+            Some(Start::Fixed { node, floor }) => {
                 (masks.fresh(layout.place_node(node), floor, tick), Tick::MAX, Micros::MAX)
             }
-            Start::After(last) => (Ok(last), Tick::MAX, Micros::MAX),
-            Start::Unleased => (Ok(masks.unleased()), Tick(0), built.wall_minus_steady()),
+            Some(Start::After(last)) => (Ok(last), Tick::MAX, Micros::MAX),
+            None => (Ok(masks.unleased()), Tick(0), built.wall_minus_steady()),
         };
         let last = last.map_err(|_| Error::ended(layout.end()))?;
-        let leased = matches!(start, Start::Unleased);
+        let leased = start.is_none();
         let engine = Self {
             hint: AtomicHint::new(shortcuts::first_hint(mode, &layout)),
             word: Word::new(&layout, masks, last, ceiling),
@@ -257,6 +266,6 @@ impl Engine {
         let word = self.word.copy(&self.layout);
         let [granted_jump, jump_limit] = [&self.granted_jump, &self.jump_limit]
             .map(|value| AtomicI64::new(value.load(Ordering::Relaxed)));
-        Self { word, granted_jump, jump_limit, ..Self::new(setup, Start::Unleased).unwrap() }
+        Self { word, granted_jump, jump_limit, ..Self::new(setup, None).unwrap() }
     }
 }

@@ -19,9 +19,9 @@ const LEAST_OVERSLEEP: Micros = Micros::secs(1);
 pub(super) struct Outage {
     has_given_up: AtomicBool,
     /// The wall clock's time by which the lease's thread should be awake again.
-    nap_ends: AtomicI64,
+    pub(super) nap_ends: AtomicI64,
     /// Steady time from which the store counts as failing. After a failure it is the least value.
-    answer_due: AtomicI64,
+    pub(super) answer_due: AtomicI64,
 }
 
 impl Default for Outage {
@@ -31,7 +31,6 @@ impl Default for Outage {
     }
 }
 
-/// For calls.
 impl Engine {
     /// A call has waited for a lease in vain.
     pub(crate) fn give_up_waiting(&self) {
@@ -51,41 +50,10 @@ impl Engine {
 
     /// The store may have come back during a freeze. And a serverless instance runs only during its
     /// requests, so if all of them failed at once, it would never have the time to find out.
-    fn forget_what_came_before_a_freeze(&self) {
+    pub(super) fn forget_what_came_before_a_freeze(&self) {
         let now = self.source.wall();
         let overslept = |ends| (now > Micros(ends) + LEAST_OVERSLEEP).then_some(Micros::MAX.0);
         if self.outage.nap_ends.fetch_update(Relaxed, Relaxed, overslept).is_ok() {
-            self.end_the_outage();
-        }
-    }
-}
-
-/// For the lease's thread.
-impl Engine {
-    /// Runs `sleep`, which should take `time` at most.
-    pub(crate) fn nap(&self, time: Micros, sleep: impl FnOnce()) {
-        self.outage.nap_ends.store((self.source.wall() + time).0, Relaxed);
-        sleep();
-        self.forget_what_came_before_a_freeze();
-        self.outage.nap_ends.store(Micros::MAX.0, Relaxed);
-        self.notice_the_end_of_an_outage();
-    }
-
-    /// A call to the store begins, and is late after `time`.
-    pub(crate) fn expect_an_answer(&self, time: Micros) {
-        if self.outage.answer_due.load(Relaxed) != Micros::MIN.0 {
-            self.outage.answer_due.store((self.source.steady() + time).0, Relaxed);
-        }
-    }
-
-    pub(crate) fn note_a_contact(&self, has_failed: bool) {
-        let due = if has_failed { Micros::MIN } else { Micros::MAX };
-        self.outage.answer_due.store(due.0, Relaxed);
-        self.notice_the_end_of_an_outage();
-    }
-
-    fn notice_the_end_of_an_outage(&self) {
-        if self.can_go_on(self.now()) {
             self.end_the_outage();
         }
     }

@@ -22,13 +22,13 @@ use Ordering::Relaxed;
 const HEAVY_SAMPLES: u64 = 8192 / SAMPLE_EVERY;
 /// The load is heavy from this score on. Each heavy millisecond adds one, up to twice this. Starting and
 /// stopping the pulse costs three more wake-ups, which a short burst would not repay.
-const HEAVY_SCORE: u64 = 16;
+pub(super) const HEAVY_SCORE: u64 = 16;
 /// Any other millisecond takes this much from the score. So the pulse outlasts a short pause of the callers.
 const PENALTY: u64 = 4;
 
 /// An odd beat while the thread beats, and an even one while it does not. No beat comes twice.
 #[derive(Debug, Default)]
-pub(super) struct Pulse(AtomicU64);
+pub(super) struct Pulse(pub(super) AtomicU64);
 
 impl Pulse {
     /// `None` while the thread does not beat.
@@ -42,10 +42,10 @@ impl Pulse {
 #[derive(Debug, Default)]
 pub(super) struct Load {
     /// The wall clock's millisecond that is being counted, and its samples so far.
-    milli: AtomicI64,
+    pub(super) milli: AtomicI64,
     samples: AtomicU64,
     /// For the milliseconds before that one; see [`HEAVY_SCORE`].
-    score: AtomicU64,
+    pub(super) score: AtomicU64,
     /// The count of the cycle counter at which the word's tick may be over.
     deadline: AtomicU64,
 }
@@ -82,35 +82,12 @@ impl Load {
     }
 }
 
-/// For calls.
 impl Engine {
     /// A batch may take a whole tick without meeting a sample, so a batch always checks the tick.
     #[inline(always)]
     pub(super) fn is_in_the_beat<S: IdSource>(&self, beat: Reading) -> bool {
         Reading(self.pulse.0.load(Relaxed)).since(beat) == 0
             && (!S::IS_A_BATCH || self.is_before(self.load.deadline()))
-    }
-}
-
-/// For the lease thread, which is the only one that writes the pulse.
-impl Engine {
-    /// Beats, if the load is heavy, and says how soon the next beat is due. Otherwise stops the pulse.
-    pub(crate) fn beat(&self) -> Option<Micros> {
-        let (wall, load) = (self.source.wall(), &self.load);
-        let is_count_recent = (0..=1).contains(&(wall.as_millis() - load.milli.load(Relaxed)));
-        if !is_count_recent || load.score.load(Relaxed) < HEAVY_SCORE {
-            self.stop_the_pulse();
-            return None;
-        }
-        // See the top of the file.
-        self.pulse.0.store((self.pulse.0.load(Relaxed) + 1) | 1, Ordering::Release);
-        Some(Micros::millis(wall.as_millis() + 1) - wall)
-    }
-
-    pub(crate) fn stop_the_pulse(&self) {
-        if let Some(Reading(beat)) = self.pulse.beat() {
-            self.pulse.0.store(beat + 1, Relaxed);
-        }
     }
 }
 

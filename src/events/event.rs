@@ -1,10 +1,10 @@
 //! One event, as a listener and the `tracing` feature get it.
 
 use std::fmt;
+use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use super::LeaseInfo;
 use crate::error::Error;
 use crate::time::{Micros, Rfc3339};
 
@@ -31,6 +31,17 @@ pub enum EventLevel {
     Info,
     /// A person may need to look.
     Warn,
+}
+
+/// Who holds which node, and for which timestamps.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LeaseInfo {
+    pub(crate) namespace: String,
+    pub(crate) holder: String,
+    pub(crate) node_count: u64,
+    pub(crate) node: u64,
+    pub(crate) window: Range<Micros>,
+    pub(crate) listener: Listener,
 }
 
 /// Declares each event once, for [`Event`] and for `tracing`.

@@ -1,16 +1,19 @@
 //! What happens to a generator: counted for `Status`, and told to the user.
 //! No call that gets its ID without waiting comes here.
 
+#[cfg_attr(not(feature = "store"), allow(dead_code, reason = "`Event` is the same in every build"))]
 mod event;
+#[cfg(feature = "store")]
+mod leased;
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
 use event::Kind;
+#[cfg(feature = "store")]
+pub(crate) use event::LeaseInfo;
 pub(crate) use event::Listener;
 pub use event::{Event, EventLevel};
 
-use crate::error::Error;
 use crate::time::Micros;
 
 /// Above what NTP's slewing, or a delay between reading the two clocks, normally amounts to.
@@ -42,52 +45,9 @@ pub(crate) struct Events {
     clock_distance: AtomicI64,
 }
 
-/// Who holds which node, and for which timestamps.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct LeaseInfo {
-    pub(crate) namespace: String,
-    pub(crate) holder: String,
-    pub(crate) node_count: u64,
-    pub(crate) node: u64,
-    pub(crate) window: Range<Micros>,
-    pub(crate) listener: Listener,
-}
-
 impl Events {
     pub(crate) fn new(wall_minus_steady: Micros) -> Self {
         Self { clock_distance: AtomicI64::new(wall_minus_steady.0), ..Self::default() }
-    }
-
-    pub(crate) fn claimed(&self, lease: &LeaseInfo) {
-        self.claims.add_one();
-        lease.listener.tell(Kind::Claimed(lease));
-    }
-
-    pub(crate) fn renewed(&self, lease: &LeaseInfo) {
-        lease.listener.tell(Kind::Renewed(lease));
-    }
-
-    pub(crate) fn lost(&self, lease: &LeaseInfo) {
-        self.lost_leases.add_one();
-        lease.listener.tell(Kind::Lost(lease));
-    }
-
-    pub(crate) fn record_lost(&self, lease: &LeaseInfo) {
-        self.lost_records.add_one();
-        lease.listener.tell(Kind::RecordLost(lease));
-    }
-
-    pub(crate) fn released(&self, lease: &LeaseInfo) {
-        lease.listener.tell(Kind::Released(lease));
-    }
-
-    pub(crate) fn failed(&self, lease: &LeaseInfo, error: &Error) {
-        self.failed_renewals.add_one();
-        lease.listener.tell(Kind::RenewalFailed(lease, error));
-    }
-
-    pub(crate) fn warned(&self, lease: &LeaseInfo, warning: &Error) {
-        lease.listener.tell(Kind::Warning(lease, warning));
     }
 
     /// Notices a jump of the wall clock, by its distance from the steady one.

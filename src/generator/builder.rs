@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Generator;
-use super::leasing::{FirstClaim, Leasing, Terms};
+#[cfg(feature = "store")]
+use super::leasing::{Leasing, Terms};
 use super::nodes::Nodes;
-use super::options::Options;
+use super::options::{FirstClaim, Options};
 use super::registry::{self, Found};
 use super::shared::{SharedState, StartTicker};
 use super::wait::Patience;
@@ -49,8 +50,11 @@ const MOST_SHARDS: usize = 4096;
 pub struct Builder {
     pub(crate) layout: Layout,
     nodes: Nodes,
-    store: Option<Arc<dyn Leasing>>,
-    is_store_chosen: bool,
+    /// `None` until the user has said whether there is a store.
+    pub(crate) has_a_store: Option<bool>,
+    #[cfg(feature = "store")]
+    pub(crate) store: Option<Arc<dyn Leasing>>,
+    #[cfg(feature = "store")]
     pub(crate) holder: Option<String>,
     listener: Listener,
     clock: Clock,
@@ -66,8 +70,10 @@ impl Builder {
         Self {
             layout,
             nodes: Nodes::default(),
+            has_a_store: None,
+            #[cfg(feature = "store")]
             store: None,
-            is_store_chosen: false,
+            #[cfg(feature = "store")]
             holder: None,
             listener: Listener::default(),
             clock: Clock::default(),
@@ -76,10 +82,6 @@ impl Builder {
             max_lead: None,
             max_wait: None,
         }
-    }
-
-    pub(crate) fn leasing_from(self, store: Arc<dyn Leasing>) -> Self {
-        Self { store: Some(store), is_store_chosen: true, ..self }
     }
 
     /// Uses no store, so it needs a [node](Self::node), or a [datacenter](Self::datacenter) and a
@@ -92,7 +94,7 @@ impl Builder {
     /// # Ok::<(), nivis::Error>(())
     /// ```
     pub fn without_store(self) -> Self {
-        Self { store: None, is_store_chosen: true, ..self }
+        Self { has_a_store: Some(false), ..self }
     }
 
     /// Uses this node. With a store it is leased, and building fails while another holds it.
@@ -239,30 +241,32 @@ impl Builder {
         self.start(FirstClaim::InBackground)
     }
 
-    fn start(self, first_claim: FirstClaim) -> Result<Generator, Error> {
+    fn start(self, _first_claim: FirstClaim) -> Result<Generator, Error> {
         // A test's clock gives the same IDs in every run, so they are not meant to be unique.
-        if !self.is_store_chosen && self.clock.dial.is_none() {
+        if self.has_a_store.is_none() && self.clock.dial.is_none() {
             return Err(Error::option(
                 "the generator has no store, so another process could repeat its IDs. Add \
                  .store(Store::open(\"local\")?) for one machine, or with a server's URL for several; \
                  or .without_store() if you keep the nodes apart yourself",
             ));
         }
-        let pool = self.nodes.pool(&self.layout, self.store.is_some())?;
+        let pool = self.nodes.pool(&self.layout, self.has_a_store == Some(true))?;
         let options = self.options(pool.width)?;
         if self.clock.dial.is_none() {
             clock::require()?;
         }
-        let shared = match self.store {
-            Some(store) => {
-                let may_grow = self.nodes.count.is_none();
-                store.start(Terms { options, pool, may_grow, holder: self.holder, first_claim })?
-            }
-            None if self.clock.dial.is_some() => {
-                let start = Start::Fixed { node: pool.first, floor: Tick(0) };
-                options.share(options.run(registry::lock()?.engine(&options, start)?, false)?, None)
-            }
-            None => storeless(&options, pool)?,
+        #[cfg(feature = "store")]
+        if let Some(store) = self.store.filter(|_| self.has_a_store == Some(true)) {
+            let (may_grow, holder) = (self.nodes.count.is_none(), self.holder);
+            let terms = Terms { options, pool, may_grow, holder, first_claim: _first_claim };
+            return store.start(terms).map(Generator::of);
+        }
+        let shared = if self.clock.dial.is_some() {
+            let start = Start::Fixed { node: pool.first, floor: Tick(0) };
+            options
+                .share(options.run(registry::lock()?.engine(&options, Some(start))?, false)?, None)
+        } else {
+            storeless(&options, pool)?
         };
         Ok(Generator::of(shared))
     }
@@ -280,7 +284,7 @@ impl Builder {
             )));
         }
         let default_lead =
-            if self.store.is_some() { DEFAULT_LEAD_WITH_STORE } else { Duration::ZERO };
+            if self.has_a_store == Some(true) { DEFAULT_LEAD_WITH_STORE } else { Duration::ZERO };
         let max_lead = self.max_lead.unwrap_or(default_lead).into();
         let limit = self.max_wait.unwrap_or(DEFAULT_WAIT.max(2 * layout.tick()));
         Ok(Options {
@@ -313,7 +317,7 @@ fn storeless(options: &Options, pool: Pool) -> Result<Arc<SharedState>, Error> {
                 waited = true;
             }
             Found::New(start) => {
-                let running = options.run(registry.engine(options, start)?, false)?;
+                let running = options.run(registry.engine(options, Some(start))?, false)?;
                 registry.record(options, nodes, &running);
                 return Ok(options.share(running, None));
             }

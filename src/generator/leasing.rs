@@ -1,13 +1,11 @@
-//! All that a generator knows of stores. `src/lease` does the rest, and a build may leave that out.
+//! What a builder asks of a store. `src/lease` does the rest.
 
 use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::options::Options;
+use super::options::{FirstClaim, Options};
 use super::shared::SharedState;
-use crate::engine::Engine;
 use crate::error::Error;
 use crate::layout::Pool;
 
@@ -25,22 +23,4 @@ pub(crate) struct Terms {
     /// The label in records and events, if it is not the default.
     pub(crate) holder: Option<String>,
     pub(crate) first_claim: FirstClaim,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum FirstClaim {
-    /// Starting waits for it, and fails with it.
-    Awaited,
-    /// It is tried until it succeeds.
-    InBackground,
-}
-
-/// Whatever keeps a generator's lease.
-pub(crate) trait KeptLease: Debug + Send + Sync + RefUnwindSafe {
-    /// Closes `engine`, and waits for its lease to be released. `waited` is how much of the time
-    /// limit is used up.
-    fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error>;
-
-    /// Why the latest contact with the store failed, or what it found to be wrong.
-    fn last_error(&self) -> Option<Error>;
 }

@@ -4,6 +4,7 @@ mod builder;
 mod global;
 #[cfg(feature = "store")]
 mod latest;
+#[cfg(feature = "store")]
 mod leasing;
 mod local;
 mod nodes;
@@ -24,7 +25,6 @@ use std::{fmt, mem};
 
 pub use builder::Builder;
 pub use global::{Installed, install, next_id};
-pub(crate) use leasing::{FirstClaim, KeptLease, Leasing, Terms};
 pub use local::Local;
 #[cfg(feature = "store")]
 pub use per_process::PerProcess;
@@ -32,6 +32,8 @@ pub(crate) use shared::SharedState;
 pub use status::{State, Status};
 pub use status_fields::{StatusField, StatusValue};
 use wait::WaitLimit;
+#[cfg(feature = "store")]
+pub(crate) use {leasing::Leasing, leasing::Terms, options::FirstClaim, shared::KeptLease};
 
 use crate::engine::{Caller, Engine};
 use crate::error::Error;

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::leasing::KeptLease;
-use super::shared::{Running, SharedState, StartTicker};
+use super::shared::{KeptLease, Running, SharedState, StartTicker};
 use super::wait::Patience;
 use crate::engine::{Engine, Setup};
 use crate::error::Error;
@@ -17,6 +16,14 @@ pub(crate) struct Options {
     pub(super) shards: Option<usize>,
     pub(super) patience: Patience,
     pub(crate) listener: Listener,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FirstClaim {
+    /// Starting waits for it, and fails with it.
+    Awaited,
+    /// It is tried until it succeeds.
+    InBackground,
 }
 
 impl Options {

@@ -3,11 +3,12 @@
 //!
 //! It is all `Relaxed`: the flag and the count guard no data, and the word orders the IDs.
 
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::leasing::KeptLease;
 use super::wait::Patience;
 use crate::engine::Engine;
 use crate::error::Error;
@@ -15,6 +16,16 @@ use crate::events::Listener;
 use crate::lockfree::Shards;
 use crate::lockfree::sync::cold_path;
 use crate::sys::thread::Background;
+
+/// Whatever keeps a generator's lease.
+pub(crate) trait KeptLease: Debug + Send + Sync + RefUnwindSafe {
+    /// Closes `engine`, and waits for its lease to be released. `waited` is how much of the time
+    /// limit is used up.
+    fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error>;
+
+    /// Why the latest contact with the store failed, or what it found to be wrong.
+    fn last_error(&self) -> Option<Error>;
+}
 
 /// A pointer, so that a program which chooses no clock has no code for threads.
 pub(super) type StartTicker = fn(Arc<Engine>) -> Result<Background, Error>;

@@ -1,6 +1,8 @@
 //! Which bits of an ID mean what.
 
 mod decode;
+#[cfg(feature = "store")]
+mod leased;
 mod node;
 mod pool;
 mod presets;

@@ -140,17 +140,6 @@ impl Layout {
         self.datacenter.read(id) << self.worker.bits | self.worker.read(id)
     }
 
-    /// The bits of a node that outrank time. A generator's IDs only increase if these never fall.
-    pub(crate) fn rank_of(&self, node: u64) -> u64 {
-        self.place_node(node) >> self.time.top()
-    }
-
-    /// Whether a larger node gives larger IDs within a tick, and not beyond it.
-    pub(crate) fn has_node_between_time_and_sequence(&self) -> bool {
-        let bits = self.place_node(self.max_node());
-        bits >> self.time.shift == 0 && bits.trailing_zeros() >= self.seq.top().into()
-    }
-
     /// How many consecutive nodes the sequence can carry into.
     pub(crate) fn max_node_count(&self) -> u64 {
         let lowest = self.geometry().worker;

@@ -17,18 +17,6 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    /// The first node of each block, ascending.
-    pub(crate) fn starts(self) -> impl Iterator<Item = u64> {
-        let next =
-            move |start: &u64| start.checked_add(self.step).filter(|&next| next <= self.last);
-        std::iter::successors(Some(self.first), next)
-    }
-
-    /// How many blocks it has.
-    pub(crate) fn len(self) -> u64 {
-        (self.last - self.first) / self.step + 1
-    }
-
     pub(crate) fn block(self, start: u64) -> std::ops::Range<u64> {
         start..start + self.width
     }

@@ -9,18 +9,19 @@ use crate::sys::exit;
 
 pub(super) fn release_at_exit(shared: &Arc<SharedState>) -> Result<(), Error> {
     let mut registry = registry::lock()?;
-    if !registry.watches_exit {
+    if registry.at_exit.is_none() {
         exit::watch(release_all).map_err(|cause| Error::system("an exit handler", cause))?;
-        registry.watches_exit = true;
     }
-    registry.leased.retain(|shared| shared.strong_count() > 0);
-    registry.leased.push(Arc::downgrade(shared));
+    let leased = registry.at_exit.get_or_insert_default();
+    leased.retain(|shared| shared.strong_count() > 0);
+    leased.push(Arc::downgrade(shared));
     Ok(())
 }
 
 /// All release at once, so a store that hangs delays the exit only once.
 extern "C" fn release_all() {
-    let leased = registry::lock().map(|mut registry| std::mem::take(&mut registry.leased));
+    let leased =
+        registry::lock().ok().and_then(|mut registry| registry.at_exit.replace(Vec::new()));
     let leased: Vec<_> = leased.into_iter().flatten().filter_map(|weak| weak.upgrade()).collect();
     let began = Stopwatch::start();
     for shared in &leased {

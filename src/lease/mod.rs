@@ -8,6 +8,7 @@ mod backfill;
 mod calibration;
 mod exit;
 mod leased_engine;
+mod mailbox;
 mod pace;
 mod protocol;
 mod reserve;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::leased_engine::LeasedEngine;
+use super::mailbox::{Endings, Mailbox};
 use super::pace::Pace;
 use super::protocol::{Action, GeneratorSide, Holder, Request, SLOW_READ};
-use super::thread::Mailbox;
 use crate::error::{Error, ErrorKind};
 use crate::generator::FirstClaim;
 use crate::store::record::Swap;
@@ -26,9 +26,6 @@ const SHORTEST_NAP: Duration = Duration::from_millis(2);
 const OVERLOADED: Duration = Duration::from_secs(1);
 /// After this many lost races in a row, it looks whether anybody won them.
 const SUSPICIOUS_RACES: u32 = 6;
-
-/// How the first claim and the release ended.
-pub(super) type Endings = (Result<(), Error>, Result<(), Error>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {

@@ -6,7 +6,6 @@ use super::leased_engine::ExcludeStoreless;
 use super::thread::LeaseThread;
 use super::{calibration, exit};
 use crate::clock::Mode;
-use crate::engine::Start;
 use crate::error::Error;
 use crate::generator::{Builder, Generator, Leasing, SharedState, Terms, registry};
 use crate::layout::Layout;
@@ -32,9 +31,10 @@ impl Generator {
 
 impl Builder {
     /// Leases the node from `store`, so that IDs stay unique across restarts and processes.
-    pub fn store(self, store: Store) -> Self {
-        let store = store.for_layout(&self.layout);
-        self.leasing_from(Arc::new(store))
+    pub fn store(mut self, store: Store) -> Self {
+        self.store = Some(Arc::new(store.for_layout(&self.layout)));
+        self.has_a_store = Some(true);
+        self
     }
 
     /// Names this process in the store's records, in `nivis nodes` and in events. The default is
@@ -65,12 +65,12 @@ impl Leasing for Store {
             if options.setup.clock.mode == Mode::Precise {
                 calibration::start(&mut registry);
             }
-            registry.engine(options, Start::Unleased)?
+            registry.engine(options, None)?
         };
         let exclude: ExcludeStoreless =
             if self.has_default_namespace() && options.setup.clock.dial.is_none() {
                 let engine = engine.clone();
-                Box::new(move |nodes| registry::exclude_storeless(&engine, nodes))
+                Box::new(move |nodes| registry::leased::exclude_storeless(&engine, nodes))
             } else {
                 Box::new(|_| Some(Micros::ZERO))
             };

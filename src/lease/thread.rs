@@ -1,18 +1,18 @@
 //! The generator's end of the thread that keeps its lease: start it, ask it, stop it.
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use super::calibration;
 use super::leased_engine::{ExcludeStoreless, LeasedEngine};
+use super::mailbox::{Mailbox, Results};
 use super::protocol::Request;
-use super::runner::{Endings, Runner};
+use super::runner::Runner;
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::events::LeaseInfo;
 use crate::generator::{FirstClaim, KeptLease, Terms};
 use crate::store::{RETRY_AFTER, Store, without_panic};
-use crate::sys::clock::Stopwatch;
 use crate::sys::container::Container;
 use crate::sys::host;
 use crate::sys::thread::Background;
@@ -27,52 +27,6 @@ pub(crate) struct LeaseThread {
     store_name: String,
     release_limit: Duration,
     thread: Background,
-}
-
-/// Where the thread leaves its results.
-#[derive(Debug, Default)]
-pub(super) struct Mailbox {
-    results: Mutex<Results>,
-    changed: Condvar,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Results {
-    pub(super) claimed: Option<Result<(), Error>>,
-    /// Set as the thread's last act.
-    pub(super) released: Option<Result<(), Error>>,
-    pub(super) last_error: Option<Error>,
-    /// When the call that is under way began, and after how long it is late.
-    pub(super) call: Option<(Stopwatch, Duration)>,
-    /// Set once a caller has given up on the thread, so that the next does not wait again.
-    too_late: Option<Error>,
-}
-
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, Results> {
-        self.results.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn post(&self, change: impl FnOnce(&mut Results)) {
-        change(&mut self.lock());
-        self.changed.notify_all();
-    }
-
-    /// Each contact catches its own panics. One elsewhere, as in a logger, ends the thread.
-    fn post_the_end(&self, ended: Result<Endings, Error>) {
-        self.post(|results| {
-            let (claimed, released) = ended.unwrap_or_else(|panic| {
-                let message = format!(
-                    "the thread that renews the lease has ended, so build a new generator: {panic}"
-                );
-                let error = Error::new(ErrorKind::System, message);
-                results.last_error = Some(error.clone());
-                (Err(error.clone()), Err(error))
-            });
-            (results.claimed, results.released, results.call) =
-                (Some(claimed), Some(released), None);
-        });
-    }
 }
 
 impl LeaseThread {

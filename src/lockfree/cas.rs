@@ -1,7 +1,7 @@
 //! The one CAS loop.
 //!
 //! The CAS is `Relaxed`, since it checks the value itself. The load is `Acquire`, so that the rule sees
-//! the nodes and the ceiling that the lease thread published with the value, as `word.rs` explains.
+//! the nodes and the ceiling that the lease thread published with the value, as `word/leased.rs` explains.
 
 use super::sync::{AtomicU64, Ordering};
 

@@ -4,8 +4,7 @@
 //! | File | Has |
 //! |---|---|
 //! | `rule` | The pure function that says which IDs come next. |
-//! | `word` | The `AtomicU64` that holds the last ID, and the lease's ceiling. |
-//! | `node_set` | The nodes of a generator that has grown. |
+//! | `word` | The `AtomicU64` that holds the last ID, and the lease's ceiling. Growth is in files beside it. |
 //! | `cas` | The one CAS loop. |
 //! | `back_off` | Whether to pause after a lost race. |
 //! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
@@ -17,7 +16,6 @@ mod back_off;
 mod busy;
 mod cas;
 mod local_run;
-mod node_set;
 mod published;
 mod rule;
 mod shard;
@@ -27,12 +25,13 @@ mod word;
 
 pub(crate) use busy::SAMPLE_EVERY;
 pub(crate) use local_run::LocalRun;
-pub(crate) use node_set::MOST_NODES;
 pub(crate) use published::Published;
 pub(crate) use rule::{Bounds, Masks, Refusal, Run};
 #[cfg(nivis_loom)]
 pub(crate) use shard::Shard;
 pub(crate) use shards::Shards;
+#[cfg(feature = "store")]
+pub(crate) use word::MOST_NODES;
 pub(crate) use word::Word;
 
 use crate::time::Tick;

@@ -25,8 +25,8 @@ use super::record::{self, Contents, Key, Record, Swap};
 use crate::error::{Error, ErrorKind};
 use crate::sys::clock::Stopwatch;
 use crate::sys::file;
-use crate::sys::fork::UnsharedFile;
 use crate::sys::thread;
+use crate::sys::unshared_file::UnsharedFile;
 use crate::time::{Micros, Reach};
 
 /// Readers lock a file for an instant to see whether it is free; a writer outwaits them.

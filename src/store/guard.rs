@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::backend::error_of;
 use super::{Backend, RETRY_AFTER, Store};
 use crate::error::{Error, ErrorKind};
-use crate::sys::thread::{Answer, Background};
+use crate::sys::helper_threads::Answer;
+use crate::sys::thread::Background;
 
 /// A call that is lost for good must not stop later ones, and a store that loses every call must
 /// not use up the process's threads.

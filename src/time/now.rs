@@ -25,27 +25,8 @@ pub(crate) struct Now {
     /// The latest time that the generator has reached, by the offset or by a lead.
     pub(crate) reached: Micros,
     /// Whether a call has asked for an ID since the wall clock last jumped forward.
+    #[cfg_attr(not(feature = "store"), allow(dead_code, reason = "only leases read it"))]
     pub(crate) jump_is_wanted: bool,
-}
-
-/// How far a lease reaches, by both clocks.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Grant {
-    /// No ID may carry this time, or a later one.
-    pub(crate) ceiling: Micros,
-    /// IDs may follow a wall clock that is this far ahead of steady time.
-    pub(crate) wall_minus_steady: Micros,
-    /// IDs stop if the wall clock is further ahead of steady time than this, which the store has
-    /// not heard of.
-    pub(crate) jump_limit: Micros,
-}
-
-/// How far a generator's IDs can have got. Until its next grant, that rises no faster than steady time.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
-    pub(crate) time: Micros,
-    /// What rounding to ticks can add to this time, or to a floor.
-    pub(crate) margin: Micros,
 }
 
 impl Now {

@@ -45,11 +45,6 @@ impl Micros {
         self.0.div_euclid(1_000)
     }
 
-    /// The next whole millisecond, or `self` if it is one.
-    pub(crate) fn up_to_millis(self) -> Self {
-        Self::millis((self + Self(999)).as_millis())
-    }
-
     /// The span as a `Duration`; zero if it is negative.
     pub(crate) fn duration(self) -> Duration {
         Duration::from_micros(self.0.max(0).unsigned_abs())

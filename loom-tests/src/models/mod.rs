@@ -14,7 +14,7 @@ use std::time::Duration;
 use loom::thread::{self, JoinHandle};
 
 use crate::clock::{Clock, Dial, Mode};
-use crate::engine::{Caller, Engine, Setup, Start};
+use crate::engine::{Caller, Engine, Setup};
 use crate::error::ErrorKind;
 use crate::lockfree::{Batch, Bounds, IdSource, LocalRun, OneId, Shard, Shards};
 use crate::time::{Grant, Micros, Tick};
@@ -59,8 +59,7 @@ impl Rig {
         let (counter, mock) = quanta::Clock::mock();
         let clock = Clock { mode, ..clock };
         let mut engine =
-            Engine::new(&Setup { layout, node_count: 1, clock, max_lead }, Start::Unleased)
-                .unwrap();
+            Engine::new(&Setup { layout, node_count: 1, clock, max_lead }, None).unwrap();
         engine.move_to(7, at(5), at(20)).unwrap();
         engine.extend(grant(20, 5));
         match mode {

@@ -32,7 +32,7 @@ fn with_a_long_tick_the_counter_is_trusted_for_a_millisecond() {
 fn a_restore_after_which_the_counter_agrees_with_the_wall_clock_stops_ids() {
     let cases = [("default", 300), ("default", 5000), ("time:31,node:10,seq:12,tick:1s", 500)];
     for ((layout, gap), is_steady) in cases.into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        let (engine, dial) = engine_of(layout, Mode::Precise, Start::Unleased);
+        let (engine, dial) = engine_of(layout, Mode::Precise, None);
         let start = lease(&engine);
         let (engine, counter) = with_counter(engine);
         if is_steady {
@@ -100,7 +100,7 @@ fn a_first_call_soon_after_the_build_needs_only_the_wall_clock() {
 /// The wall clock then lands just after the word's tick, as if hardly any time had passed.
 #[test]
 fn a_lead_does_not_hide_a_restore() {
-    let (engine, dial) = engine_of("default", Mode::Precise, Start::Unleased);
+    let (engine, dial) = engine_of("default", Mode::Precise, None);
     let engine = Engine { lead: Lead::new(Micros::secs(1)), ..engine };
     let start = lease(&engine);
     (0..500).for_each(|_| _ = engine.try_next(Batch(4096)).unwrap());

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
     for mode in [Mode::Precise, Mode::Cached] {
-        let (engine, dial) = engine_of("default", mode, Start::Unleased);
+        let (engine, dial) = engine_of("default", mode, None);
         let engine = with_counter(engine).0;
         let (start, mut last) = (lease(&engine), 0);
         dial.set_wall(start.system_time() + 200 * MS);
@@ -30,7 +30,7 @@ fn a_leased_engine_follows_a_jump_only_once_it_is_granted() {
 #[test]
 fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_lease_thread() {
     for (jump, passed) in [(200, 0), (0, 10_000)] {
-        let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
+        let (engine, dial) = engine_of("default", Mode::Os, None);
         let start = lease(&engine);
         let (sender, woken) = std::sync::mpsc::channel();
         let lease_thread = std::thread::spawn(move || (std::thread::park(), sender.send(())));
@@ -45,7 +45,7 @@ fn a_call_that_meets_a_jump_or_the_ceiling_wakes_the_lease_thread() {
 
 #[test]
 fn a_time_past_the_ceiling_leaves_no_trace() {
-    let (engine, dial) = engine_of("default", Mode::Os, Start::Unleased);
+    let (engine, dial) = engine_of("default", Mode::Os, None);
     let start = lease(&engine);
     dial.advance(10_000 * MS);
     assert!(engine.try_next(OneId).is_err() && !engine.can_go_on(engine.now()));
@@ -66,7 +66,7 @@ fn an_inherited_floor_is_being_repaid_before_the_first_call() {
 #[test]
 fn no_mode_makes_an_id_after_a_jump_forward_until_the_store_has_heard_of_it() {
     for mode in [Mode::Os, Mode::Cached, Mode::Counting] {
-        let (engine, dial) = engine_of("default", mode, Start::Unleased);
+        let (engine, dial) = engine_of("default", mode, None);
         let (start, wall_minus_steady) = (lease(&engine), engine.now().wall_minus_steady());
         let after_a_jump = |millis: u32| {
             dial.set_wall(start.system_time() + millis * MS);

@@ -20,7 +20,7 @@ const MS: Duration = Duration::from_millis(1);
 
 const FIXED: Start = Start::Fixed { node: 1, floor: Tick(0) };
 
-fn engine_of(layout: &str, mode: Mode, start: Start) -> (Engine, Dial) {
+fn engine_of(layout: &str, mode: Mode, start: impl Into<Option<Start>>) -> (Engine, Dial) {
     let (clock, dial) = Clock::manual(Layout::DEFAULT.epoch() + 1000 * MS);
     let (layout, clock) = (layout.parse().unwrap(), Clock { mode, ..clock });
     let setup = Setup { layout, node_count: 1, clock, max_lead: Micros::ZERO };

@@ -11,7 +11,7 @@ struct Rig {
 
 impl Rig {
     fn new() -> Self {
-        let (engine, dial) = engine_of("time:38,node:3,seq:22", Mode::Precise, Start::Unleased);
+        let (engine, dial) = engine_of("time:38,node:3,seq:22", Mode::Precise, None);
         lease(&engine);
         let (engine, counter) = with_counter(engine);
         Self { engine, dial, counter }
@@ -105,7 +105,7 @@ fn a_lead_that_buys_nothing_is_repaid_and_unfilled_ticks_earn_it_back() {
 #[test]
 fn after_its_last_doubling_a_generator_borrows_nothing() {
     for (added, lead) in [(15, 100), (16, 0)] {
-        let (engine, _) = engine_of("default", Mode::Os, Start::Unleased);
+        let (engine, _) = engine_of("default", Mode::Os, None);
         let engine = Engine { lead: Lead::new(Micros::millis(100)), ..engine };
         let start = lease(&engine);
         assert!((2..2 + added).all(|node| engine.add_node(node, start..start + Micros::secs(10))));

@@ -22,7 +22,7 @@ use traces::Holder;
 use super::leased_engine::LeasedEngine;
 use super::protocol::{Action, Request};
 use crate::clock::{Clock, Dial};
-use crate::engine::{Demand, Engine, Setup, Start};
+use crate::engine::{Demand, Engine, Setup};
 use crate::error::Error;
 use crate::layout::{Layout, Pool};
 use crate::lockfree::Batch;
@@ -133,7 +133,7 @@ impl<'a> World<'a> {
         let (layout, max_lead) = (self.layout, Micros::millis(self.random.i64(0..60)));
         let setup = Setup { layout, node_count: width, clock, max_lead };
         let pool = Pool { first: 0, last: nodes - width, step: width, width };
-        let generator = self.generator(Engine::new(&setup, Start::Unleased).unwrap());
+        let generator = self.generator(Engine::new(&setup, None).unwrap());
         let random = (self.store.kind == Kind::Server).then(|| self.random.u64(..));
         let holder = Holder::new(self.request(pool, term, random), generator.engine.now());
         let name = self.random.u64(..);

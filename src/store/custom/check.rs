@@ -129,5 +129,5 @@ impl Probe<'_> {
 }
 
 fn at_once<T: Send>(work: impl Fn(usize) -> Result<T, Error> + Sync) -> Result<Vec<T>, Error> {
-    sys::thread::at_once(RACERS, work)?.into_iter().collect()
+    sys::helper_threads::at_once(RACERS, work)?.into_iter().collect()
 }

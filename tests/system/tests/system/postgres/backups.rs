@@ -125,7 +125,7 @@ fn the_manuals_dump_of_chosen_schemas_keeps_the_reservations_and_the_state() {
     let file = source.folder().join("dump");
     for page in [
         include_str!("../../../../../docs/postgres-ids.md"),
-        include_str!("../../../../../src/store/postgres/postgres-store.md"),
+        include_str!("../../../../../src/store/pages/postgres-store.md"),
     ] {
         let schemas = page.split_once("`-n '").unwrap().1.split_once('\'').unwrap().0;
         let flags = ["-Fc", "-n", "public", "-n", schemas, "-f"];

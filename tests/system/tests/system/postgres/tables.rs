@@ -178,7 +178,7 @@ fn visitors_from_the_web_cannot_read_the_table_on_supabase() {
 fn the_manuals_table_serves_the_user_that_it_names_and_nobody_with_a_default_grant() {
     let postgres = Server::postgres(&[], None);
     let [app, other] = ["app", "anon"].map(|name| user(&postgres, name, &[]));
-    let manual = include_str!("../../../../../src/store/postgres/postgres-store.md");
+    let manual = include_str!("../../../../../src/store/pages/postgres-store.md");
     let sql = manual.split("```sql").nth(1).unwrap().split("```").next().unwrap();
     postgres.psql("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO anon");
     postgres.psql(sql);

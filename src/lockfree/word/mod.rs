@@ -1,23 +1,21 @@
 //! The word: the `AtomicU64` that holds the last ID, timestamp and sequence together.
 //!
-//! Uniqueness and order need only the word's own modification order, which every ordering
-//! gives. The orderings protect one more property: **no ID pairs the old node with the new
-//! node's ceiling.** A move changes the word and then raises the ceiling with `Release`. A
-//! caller that `Acquire`s that ceiling therefore runs its CAS after the move, and the CAS
-//! fails if it expects the old node. If the new ceiling is the lower one, it is published first.
-//!
-//! And this: **no ID is on a node that has been taken away.** The node leaves the set, then the word
-//! is written with `Release`, and then it changes. A caller that still expects the old word fails
-//! its CAS, and one that `Acquire`s the new word no longer finds the node. In the same way, a caller
-//! that finds the word on an added node also finds the mark [`GROWN`], and so heeds that node's ceiling.
+//! Uniqueness and order need only the word's own modification order, which every ordering gives. The
+//! stronger orderings here are for a change of nodes, as `leased.rs` explains.
 
-use std::ops::Range;
+mod growth;
+#[cfg(feature = "store")]
+mod leased;
+mod node_set;
+
+#[cfg(feature = "store")]
+pub(crate) use node_set::MOST_NODES;
+use node_set::NodeSet;
 
 use super::back_off::BackOff;
 use super::busy::{Busy, SAMPLE_EVERY};
 use super::cas::{advance, attempt};
-use super::node_set::NodeSet;
-use super::rule::{Bounds, CLOSED, Masks, Neighbours, Refusal, Run};
+use super::rule::{Bounds, CLOSED, Masks, Refusal, Run};
 use super::sync::{AtomicU64, Ordering};
 use crate::layout::Layout;
 use crate::time::Tick;
@@ -151,116 +149,6 @@ impl Word {
         Tick(self.marked_ceiling().cast_signed().max(0).cast_unsigned())
     }
 
-    #[cold]
-    #[inline(never)]
-    fn rule_for_any_nodes(&self, last: u64, bounds: Bounds, want: u64) -> Result<Run, Refusal> {
-        let (ceiling, added_until) = (self.ceiling(), self.nodes.ceiling());
-        let (mut nodes, mut passed) = (Neighbours { lowest: None, above: None }, 0);
-        let (mut own, present) = (None, self.masks.node_bits(last));
-        for node in self.nodes.iter() {
-            own = own.or(Some(node));
-            let least = |so_far: Option<u64>| Some(so_far.map_or(node, |it| it.min(node)));
-            nodes.lowest = least(nodes.lowest);
-            match node > present {
-                true => nodes.above = least(nodes.above),
-                false => passed += 1,
-            }
-        }
-        let run = self.masks.next_run_among(nodes, last, bounds, ceiling, want)?;
-        if self.masks.tick_of(run.first) >= added_until {
-            let only_own = Neighbours { lowest: own, above: None };
-            return self.masks.next_run_among(only_own, last, bounds, ceiling, want);
-        }
-        if self.masks.tick_of(run.first) == self.masks.tick_of(last) {
-            self.nodes.note_used(passed + 1);
-        }
-        Ok(run)
-    }
-
-    /// Uses one more node, whose lease covers `window`. It does not if the word is still below that
-    /// window, or if the other added nodes may be used beyond it. The node's bits lie between the time
-    /// and the sequence.
-    pub(crate) fn add_node(&self, node_bits: u64, window: Range<Tick>) -> bool {
-        if self.tick() < window.start || window.end < self.nodes.ceiling() {
-            return false;
-        }
-        if self.nodes.iter().next().is_none() {
-            self.nodes.insert(self.masks.node_bits(self.last()));
-            self.set_ceiling(self.marked_ceiling() | GROWN);
-            self.publish();
-        }
-        self.nodes.insert(node_bits)
-    }
-
-    /// Publishes a ceiling that the store has recorded for each added node.
-    pub(crate) fn raise_added(&self, ceiling: Tick) {
-        self.nodes.raise(ceiling);
-    }
-
-    /// Stops using an added node, and returns a tick that none of its IDs has reached.
-    pub(crate) fn remove_node(&self, node_bits: u64) -> Tick {
-        let own = self.node_bits();
-        self.nodes.remove(node_bits);
-        self.publish();
-        let rule = |last| {
-            self.masks.away_from(last, [node_bits, own], self.ceiling()).map(|state| (state, last))
-        };
-        // A word that is closed, or in the layout's last tick, opens no more ticks.
-        let last = advance(&self.last, rule, || ()).unwrap_or_else(|_| self.close());
-        if self.added_nodes().next().is_none() {
-            self.nodes.remove(own);
-            self.set_ceiling(self.ceiling().0);
-        }
-        self.masks.tick_of(last).next()
-    }
-
-    /// Shows what this thread has written so far to each caller that reads the word from now on.
-    fn publish(&self) {
-        // See the top of the file.
-        self.last.fetch_or(0, Ordering::Release);
-    }
-
-    /// The node that it has whether or not it has grown.
-    pub(crate) fn node_bits(&self) -> u64 {
-        self.nodes.iter().next().unwrap_or_else(|| self.masks.node_bits(self.last()))
-    }
-
-    /// The nodes that were added.
-    pub(crate) fn added_nodes(&self) -> impl Iterator<Item = u64> {
-        self.nodes.iter().skip(1)
-    }
-
-    /// The most nodes that one tick has used since the last call of this; 0 if it had only one.
-    pub(crate) fn take_most_nodes_used(&self) -> u64 {
-        self.nodes.take_most_used()
-    }
-
-    /// Goes on with another node, whose lease covers `floor..ceiling`, and says from which tick.
-    /// No added node may be left.
-    ///
-    /// The first lease takes its sequence from `built`, the tick in which the generator was built.
-    pub(crate) fn move_to(
-        &self,
-        node_bits: u64,
-        floor: Tick,
-        ceiling: Tick,
-        built: Tick,
-    ) -> Result<Tick, Refusal> {
-        let fresh = self.masks.fresh(0, Tick(0), built)?;
-        if ceiling < self.ceiling() {
-            self.set_ceiling(ceiling.0);
-            self.publish();
-        }
-        let rule = |last| {
-            let from = if last == self.masks.unleased() { fresh } else { last };
-            let moved = self.masks.below(ceiling, self.masks.moved(from, node_bits, floor)?);
-            Ok((moved, moved))
-        };
-        let moved = advance(&self.last, rule, || ())?;
-        self.raise(ceiling);
-        Ok(self.masks.tick_of(moved))
-    }
-
     /// Publishes a ceiling that the store has recorded for its own node.
     pub(crate) fn raise(&self, ceiling: Tick) {
         let (old, new) = (self.marked_ceiling(), ceiling.min(self.masks.last_tick.next()).0);
@@ -269,7 +157,7 @@ impl Word {
 
     /// Only one thread at a time calls this.
     fn set_ceiling(&self, marked: u64) {
-        // See the top of the file.
+        // See the top of `leased.rs`.
         self.ceiling.store(marked, Ordering::Release);
     }
 
@@ -313,7 +201,7 @@ impl Word {
 
     #[inline(always)]
     fn marked_ceiling(&self) -> u64 {
-        // See the top of the file.
+        // See the top of `leased.rs`.
         self.ceiling.load(Ordering::Acquire)
     }
 

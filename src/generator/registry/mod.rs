@@ -1,6 +1,9 @@
 //! What the process knows of its generators: which nodes of the default namespace they use, with
 //! a store or without, and what a forked child must stop.
 
+#[cfg(feature = "store")]
+pub(crate) mod leased;
+
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
@@ -8,19 +11,19 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::options::Options;
-use super::shared::{Running, SharedState};
+use super::shared::Running;
 use crate::clock::{CycleCounter, Mode};
 use crate::engine::{Engine, Setup, Start};
 use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
 use crate::sys::fork;
-use crate::time::{Micros, Tick};
+use crate::time::Tick;
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
     engines: Vec::new(),
     uses: Vec::new(),
-    leased: Vec::new(),
-    watches_exit: false,
+    #[cfg(feature = "store")]
+    at_exit: None,
     before_fork: None,
 });
 
@@ -28,9 +31,9 @@ pub(crate) struct Registry {
     engines: Vec<Weak<Engine>>,
     /// The generators of each set of nodes: the open ones, and the one that got furthest.
     uses: Vec<Use>,
-    /// The generators to close when the process exits.
-    pub(crate) leased: Vec<Weak<SharedState>>,
-    pub(crate) watches_exit: bool,
+    /// The leased generators to close when the process exits. `None` until the exit is watched.
+    #[cfg(feature = "store")]
+    pub(crate) at_exit: Option<Vec<Weak<super::SharedState>>>,
     /// Work that a fork must wait for.
     pub(crate) before_fork: Option<fn()>,
 }
@@ -39,20 +42,12 @@ struct Use {
     geometry: Layout,
     nodes: Range<u64>,
     engine: Arc<Engine>,
-    user: User,
+    /// `None` for a leased generator.
+    storeless: Option<(Setup, Weak<Running>)>,
+    /// Whether a leased generator has set out to claim other nodes since these.
+    may_have_moved: bool,
     /// Whether it was open when this process was forked, and so lives on in the parent.
     in_parent: bool,
-}
-
-enum User {
-    Storeless {
-        setup: Setup,
-        running: Weak<Running>,
-    },
-    /// `latest`: whether these are the nodes that its engine last set out to claim.
-    Leased {
-        latest: bool,
-    },
 }
 
 impl Use {
@@ -60,14 +55,9 @@ impl Use {
         self.geometry == geometry && self.nodes.start < nodes.end && nodes.start < self.nodes.end
     }
 
-    fn is_leased(&self) -> bool {
-        matches!(self.user, User::Leased { .. })
-    }
-
     /// Whether IDs may still be made on these nodes.
     fn is_open(&self) -> bool {
-        let has_moved_on = matches!(self.user, User::Leased { latest: false })
-            && !self.engine.has_node(self.nodes.start);
+        let has_moved_on = self.may_have_moved && !self.engine.has_node(self.nodes.start);
         self.in_parent || !(self.engine.is_closed() || has_moved_on)
     }
 
@@ -98,10 +88,14 @@ fn lock_unwatched() -> MutexGuard<'static, Registry> {
 impl Registry {
     /// Makes an engine that a forked child will stop. Making it under the lock also keeps a fork
     /// out of the counter's one-time calibration.
-    pub(crate) fn engine(&mut self, options: &Options, start: Start) -> Result<Arc<Engine>, Error> {
+    pub(crate) fn engine(
+        &mut self,
+        options: &Options,
+        start: Option<Start>,
+    ) -> Result<Arc<Engine>, Error> {
         let engine = Arc::new(Engine::new(&options.setup, start)?);
         // A leased generator has a thread do this.
-        if options.setup.clock.mode == Mode::Precise && !matches!(start, Start::Unleased) {
+        if options.setup.clock.mode == Mode::Precise && start.is_some() {
             CycleCounter::calibrate();
         }
         self.engines.retain(|engine| engine.strong_count() > 0);
@@ -127,7 +121,7 @@ impl Registry {
                     "the process that this one was forked from; take another node, or use a store",
                 ));
             }
-            let User::Storeless { setup: theirs, running } = &used.user else {
+            let Some((theirs, running)) = &used.storeless else {
                 if used.is_open() {
                     return Err(in_use(
                         node,
@@ -168,41 +162,15 @@ impl Registry {
         let geometry = options.setup.layout.geometry();
         // The new one starts after all that these did.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
-        let user =
-            User::Storeless { setup: options.setup.clone(), running: Arc::downgrade(running) };
         self.uses.push(Use {
             geometry,
             nodes,
             engine: running.engine.clone(),
-            user,
+            storeless: Some((options.setup.clone(), Arc::downgrade(running))),
+            may_have_moved: false,
             in_parent: false,
         });
     }
-}
-
-/// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
-/// earlier ones reached there. `None` if one is still open.
-pub(crate) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
-    let (geometry, uses) = (engine.layout().geometry(), &mut lock_unwatched().uses);
-    let mut floor = Micros::ZERO;
-    for used in uses.iter().filter(|used| !used.is_leased() && used.overlaps(geometry, &nodes)) {
-        if used.is_open() {
-            return None;
-        }
-        floor = floor.max(geometry.start_of(used.end()));
-    }
-    for used in uses.iter_mut().filter(|used| Arc::ptr_eq(&used.engine, engine)) {
-        used.user = User::Leased { latest: false };
-    }
-    // Of the leases that these nodes have had, only the one that got furthest still matters.
-    let is_past = |used: &Use| {
-        used.is_leased() && !used.is_open() && (used.geometry, &used.nodes) == (geometry, &nodes)
-    };
-    let past: Vec<_> = uses.extract_if(.., |used| is_past(used)).collect();
-    uses.extend(past.into_iter().max_by_key(Use::end));
-    let user = User::Leased { latest: true };
-    uses.push(Use { geometry, nodes, engine: engine.clone(), user, in_parent: false });
-    Some(floor)
 }
 
 /// Fails if a generator of this process, of any namespace, is making IDs of this layout on `node`.
