@@ -21,13 +21,15 @@ impl Engine {
     /// Whether the wall clock has made a jump that was not granted when `followed` was worked out.
     pub(super) fn has_left_out_a_jump(&self, seen: Now, followed: Now) -> bool {
         match self.mode {
-            // It leaves out granted jumps too. Relaxed: the jump limit orders what matters.
+            // The counting clock leaves out granted jumps too, so `followed` cannot tell. Relaxed: the jump
+            // limit orders what matters.
             Mode::Counting => seen.has_jumped(Micros(self.granted_jump.load(Ordering::Relaxed))),
             _ => followed.wall != seen.wall,
         }
     }
 
-    /// `now` as IDs follow it: as the clock mode sees it, and without a jump that is not granted.
+    /// Returns the time that new IDs follow: `now` as the clock mode sees it, without a jump that the lease
+    /// has not granted.
     #[inline]
     pub(super) fn followed(&self, now: Now) -> Now {
         // See the top of the file.
@@ -36,11 +38,12 @@ impl Engine {
     }
 
     pub(super) fn is_jump_wanted(&self, now: Now) -> bool {
-        // Relaxed, here and below: the lease thread only needs to see it soon.
+        // Relaxed, here and below: the lease thread only needs to see the wish soon.
         !now.has_jumped(Micros(self.wanted_jump.load(Ordering::Relaxed)))
     }
 
-    /// Asks the lease thread, once, for a jump that a call has met.
+    /// A call has met a jump. The first such call wakes the lease thread, which decides whether to grant
+    /// the jump.
     pub(super) fn ask_for_jump(&self, now: Now) {
         let now = self.mode.view(now, self.first_distance);
         if !self.is_jump_wanted(now) {

@@ -35,7 +35,7 @@ impl Engine {
         }
     }
 
-    /// Also uses this node, whose lease covers `window`. Says whether it can.
+    /// Adds a node whose lease covers `window`. Returns false if the node cannot be used yet.
     pub(crate) fn add_node(&self, node: u64, window: Range<Micros>) -> bool {
         let window = self.layout.tick_from(window.start)..self.layout.tick_from(window.end);
         let is_added = self.word.add_node(self.layout.place_node(node), window);
@@ -67,9 +67,11 @@ impl Engine {
         self.jump_limit.store(jump_limit.0, Ordering::Release);
     }
 
-    /// How far IDs can have got, also once the clocks of the earlier reading `seen` are granted.
+    /// Returns a time that no ID can have reached. It also holds if a jump that the earlier reading `seen`
+    /// showed is granted later.
     pub(crate) fn reach(&self, seen: Now) -> Reach {
-        // Relaxed: only the lease's thread writes it, and calls this.
+        // Relaxed: only the lease thread writes `granted_jump`, and only the lease thread calls this
+        // function.
         let (now, granted) = (self.now(), Micros(self.granted_jump.load(Ordering::Relaxed)));
         let wall = granted.max(seen.wall_minus_steady()) + now.steady + LEAST_JUMP;
         // Rare calls follow a small jump without a grant.

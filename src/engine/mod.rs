@@ -43,7 +43,7 @@ use crate::lockfree::{Masks, Word};
 use crate::sys::thread::Thread;
 use crate::time::{LEAST_RESTORE, Micros, Tick};
 
-/// What decides an engine's IDs, apart from its node.
+/// The settings that decide an engine's IDs, apart from its node.
 #[derive(Clone, Debug)]
 pub(crate) struct Setup {
     pub(crate) layout: Layout,
@@ -61,8 +61,8 @@ pub(crate) enum Start {
     After(u64),
 }
 
-/// The first two fields share the one cache line that calls write to, and the padding of the
-/// third keeps all else off it. The fields after `source` are for when something is unusual.
+/// `hint` and `word` share the one cache line that calls write to. The padding of the next field keeps
+/// everything else off that line. Only step 3 of a call reads the fields after `source`.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Engine {
@@ -75,22 +75,23 @@ pub(crate) struct Engine {
     mock_counter: Option<crate::clock::CycleCounter>,
     layout: Layout,
     source: Source,
-    /// Generator time while the wall clock is behind it.
+    /// Gives the generator's time after a clock rollback, until the wall clock has caught up.
     offset: CachePadded<Offset>,
     lead: Lead,
     /// How many ticks were full since the lease thread's last review.
     full_ticks: AtomicU64,
     mode: Mode,
-    /// The tick, and the wall clock minus steady time, when it was built.
+    /// The current tick, and the wall clock minus steady time, when the engine was built.
     first_tick: Tick,
     first_distance: Micros,
-    /// The wall clock minus steady time, as the lease allows it. Without a lease, no limit.
+    /// IDs may follow a wall clock that is this far ahead of steady time. An engine without a store has no
+    /// such limit.
     granted_jump: AtomicI64,
     /// The wall clock minus steady time as the latest call saw it, if that was more than the lease allows.
     wanted_jump: AtomicI64,
     /// If the wall clock gets further ahead of steady time than this, IDs stop until the store answers.
     jump_limit: AtomicI64,
-    /// The threads that renew the lease, and that announce ticks.
+    /// The thread that renews the lease, and the thread that announces ticks for the cached clock.
     lease_thread: OnceLock<Thread>,
     ticker: OnceLock<Thread>,
     /// Whether the ticker waits for a call to wake it.
@@ -99,7 +100,7 @@ pub(crate) struct Engine {
     ticker_may_end: AtomicBool,
     forked: AtomicBool,
     outage: Outage,
-    /// On a line of its own, since waiting calls count there.
+    /// The counts have a cache line of their own, since waiting calls write to them.
     events: CachePadded<Events>,
 }
 
@@ -202,12 +203,12 @@ impl Engine {
         self.word.masks()
     }
 
-    /// The first of the nodes that it has without growing.
+    /// The first of the engine's own nodes, which it has without growing.
     pub(crate) fn node(&self) -> u64 {
         self.layout.node_of(self.word.node_bits())
     }
 
-    /// The first node of each block that it makes IDs on.
+    /// The first node of each block that the engine makes IDs on.
     fn blocks(&self) -> impl Iterator<Item = u64> {
         let added = self.word.added_nodes().map(|bits| self.layout.node_of(bits));
         std::iter::once(self.node()).chain(added)
@@ -217,7 +218,7 @@ impl Engine {
         self.layout.node_of(self.masks().end_of_block(0)) + 1
     }
 
-    /// How many nodes it makes IDs on.
+    /// How many nodes the engine makes IDs on.
     pub(crate) fn node_count(&self) -> u64 {
         self.blocks().count() as u64 * self.block_width()
     }
@@ -226,7 +227,7 @@ impl Engine {
         self.blocks().any(|first| (first..first + self.block_width()).contains(&node))
     }
 
-    /// False if it is closed, has no lease yet, or is on a test's clock.
+    /// False if the engine is closed, has no lease yet, or is on a test's clock.
     pub(crate) fn is_in_real_use(&self) -> bool {
         self.is_on_a_real_clock() && !self.is_closed() && self.word.ceiling() > Tick(0)
     }
@@ -235,7 +236,8 @@ impl Engine {
         matches!(self.source, Source::System { .. })
     }
 
-    /// Wakes one of its threads, unless that was left behind in the parent process.
+    /// Wakes one of the engine's threads. A forked child does not have those threads, so there it does
+    /// nothing.
     fn wake(&self, thread: &OnceLock<Thread>) {
         if let Some(thread) = thread.get().filter(|_| !self.is_forked()) {
             thread.unpark();

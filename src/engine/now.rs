@@ -4,31 +4,32 @@ use super::Engine;
 use crate::clock::{Offset, Source};
 use crate::time::{Now, Tick};
 
-/// The clocks alone, with nothing that the word shows.
+/// Reads the wall clock, steady time and the offset, without looking at the word.
 #[inline]
 pub(super) fn read_clocks(source: &Source, offset: &Offset) -> Now {
-    // In the order that `Offset::reach` needs.
+    // The wall clock is read first, as `Offset::reach` requires.
     let (wall, steady) = (source.wall(), source.steady());
     let offset_line = offset.at(steady);
     Now { wall, steady, offset_line, reached: offset_line, jump_is_wanted: false }
 }
 
 impl Engine {
-    /// The generator's place in time. Reading it leaves no trace.
+    /// Reads the clocks and the word. It changes nothing.
     pub(crate) fn now(&self) -> Now {
         let (now, _) = self.read_and_follow();
         Now { jump_is_wanted: self.is_jump_wanted(now), ..now }
     }
 
-    /// The clocks as they are, and [as IDs follow them](Self::followed).
+    /// Returns two readings: the clocks as they are, and the time [that new IDs follow](Self::followed).
     #[inline]
     pub(super) fn read_and_follow(&self) -> (Now, Now) {
-        // Before the clocks, so that a tick which another thread opens meanwhile is not ahead of them.
+        // The word is read before the clocks. Otherwise a tick that another thread opens in between would
+        // look like a rollback.
         let word_time = self.layout.start_of(self.word.tick());
         let mut seen = read_clocks(&self.source, &self.offset);
         let followed = self.followed(seen);
-        // Opening a tick does not lift the offset, to save time. A word that is further than the
-        // clock or a lead can have taken it is all that a rollback leaves behind.
+        // To save time, a call that opens a tick does not lift the offset. So the only sign of a rollback
+        // is a word that is further ahead than the clock and the lead can explain.
         if word_time > followed.time() && word_time > self.lead.line_at(seen.steady) {
             seen.offset_line = word_time;
         }
@@ -36,8 +37,8 @@ impl Engine {
         (seen, Now { wall: followed.wall, ..seen })
     }
 
-    /// Records that IDs may carry this time, and returns its tick.
-    /// A time that none can carry leaves no trace.
+    /// Lifts the offset to this time, so that a later rollback goes on from here, and returns the time's
+    /// tick. A time past the ceiling is not recorded, since no ID can carry it.
     #[inline]
     pub(super) fn commit(&self, now: Now) -> Tick {
         let tick = self.layout.tick_at(now.time());

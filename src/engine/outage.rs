@@ -3,8 +3,8 @@
 //! **Calls wait once for each outage.** If each call waited, the waiting calls would take all of a
 //! service's threads, and it would stop answering requests that need no ID.
 //!
-//! It is atomics, since a call may be in a signal handler. They are all `Relaxed`: a stale value only
-//! makes a call wait, or fail, a moment longer.
+//! The state is in atomics, since a call may be in a signal handler. They are all `Relaxed`: a stale value
+//! only makes a call wait, or fail, a moment longer.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64};
@@ -20,7 +20,7 @@ pub(super) struct Outage {
     has_given_up: AtomicBool,
     /// The wall clock's time by which the lease's thread should be awake again.
     pub(super) nap_ends: AtomicI64,
-    /// Steady time from which the store counts as failing. After a failure it is the least value.
+    /// From this steady time on, the store counts as failing. After a failed contact it is `Micros::MIN`.
     pub(super) answer_due: AtomicI64,
 }
 
@@ -48,8 +48,9 @@ impl Engine {
         self.source.steady().0 < self.outage.answer_due.load(Relaxed)
     }
 
-    /// The store may have come back during a freeze. And a serverless instance runs only during its
-    /// requests, so if all of them failed at once, it would never have the time to find out.
+    /// Ends the outage if the process was frozen, since the store may have come back meanwhile. A
+    /// serverless instance runs only during its requests. If each request failed at once, the instance
+    /// would never run for long enough to reach the store.
     pub(super) fn forget_what_came_before_a_freeze(&self) {
         let now = self.source.wall();
         let overslept = |ends| (now > Micros(ends) + LEAST_OVERSLEEP).then_some(Micros::MAX.0);
@@ -58,7 +59,8 @@ impl Engine {
         }
     }
 
-    /// A grant calls this first, so that a call which outlives that grant waits again.
+    /// A grant calls this before the new lease is visible. A call that finds the new lease over then waits
+    /// again.
     pub(super) fn end_the_outage(&self) {
         self.outage.has_given_up.store(false, Relaxed);
     }

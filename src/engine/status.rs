@@ -29,7 +29,8 @@ impl Engine {
 
     /// How far generator time is ahead of the wall clock; negative if it is not.
     pub(crate) fn clock_offset(&self, now: Now) -> Micros {
-        // A later reading, so that a delay between those of the two clocks is not an offset.
+        // The wall clock is read again. Otherwise a delay between the readings of the two clocks would look
+        // like an offset.
         now.offset_line - self.source.wall()
     }
 
@@ -37,7 +38,8 @@ impl Engine {
     pub(crate) fn timestamp_error(&self, now: Now) -> Micros {
         let next = self.word.tick().max(self.earliest_tick(self.followed(now)));
         let [before, after] = [now.wall, self.source.wall()].map(|wall| self.layout.tick_at(wall));
-        // The nearest tick that the wall clock was in meanwhile: passing time is no error.
+        // Compare with the nearest tick between the two readings, since time that passes during this
+        // function is no error.
         self.layout.start_of(next) - self.layout.start_of(next.max(before).min(after))
     }
 
@@ -45,7 +47,7 @@ impl Engine {
         self.mode.earliest(self.layout.tick_at(now.time()), self.first_tick)
     }
 
-    /// Has a jump of the wall clock since the last call of this reported.
+    /// Tells the listener if the wall clock has jumped since the previous call of this function.
     pub(crate) fn report_jump(&self, now: Now, listener: &Listener) {
         self.events.observe_clocks(now.wall_minus_steady(), listener);
     }

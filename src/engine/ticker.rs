@@ -1,10 +1,10 @@
-//! The thread behind the cached clock. It only announces ticks, so a tick that no ID carries
-//! leaves no trace.
+//! The *ticker:* the thread behind the cached clock. The ticker only announces ticks, and a call opens
+//! them. So a tick in which no ID is made leaves no trace.
 //!
-//! While nobody calls, it announces nothing and sleeps. The next call then reads the clocks
-//! itself, so it is on time even if the process was frozen meanwhile, and wakes the thread.
-//! That is all `Relaxed`: a call that misses the flag leaves the waking to the next one, and the
-//! thread sees what its waker wrote before `unpark`.
+//! While nobody calls, the ticker announces nothing and sleeps. The next call then reads the clocks itself,
+//! so its ID is on time even if the process was frozen meanwhile. That call also wakes the ticker. The
+//! flags are `Relaxed`: a call that misses a flag leaves the waking to the next call, and `unpark` shows
+//! the ticker what its waker wrote.
 
 use std::sync::Arc;
 
@@ -18,8 +18,8 @@ use crate::time::Micros;
 
 /// With a long tick or a counting clock, this is how soon a jump of the clock is noticed.
 const LONGEST_NAP: Micros = Micros::millis(10);
-/// The thread sleeps once a span this long has had no ID. At a hundred calls a second there is
-/// almost never one, and below ten a second a slower call costs less than the thread does.
+/// The ticker sleeps after this long without an ID. At a hundred calls a second such a gap almost never
+/// happens. Below ten calls a second, a slower call costs less than the ticker does.
 const IDLE_TIME: Micros = Micros::millis(100);
 
 /// Announces each tick at its start, until the engine is closed.
@@ -46,7 +46,7 @@ impl Engine {
             let (_, rest) = self.layout.tick_and_rest_at(time);
             let nap = if self.mode == Mode::Counting { LONGEST_NAP } else { rest.min(LONGEST_NAP) };
             thread::park_timeout(nap.duration());
-            // Seldom, since reading the word takes its cache line from the callers.
+            // The ticker seldom reads the word, since reading takes the cache line from the callers.
             let steady = self.source.steady();
             if steady - since >= IDLE_TIME {
                 if self.word.last() == last {
@@ -62,7 +62,8 @@ impl Engine {
         self.announcement.set(None);
     }
 
-    /// Whether the ticker is idle. It then takes back what a slow waker may have announced since.
+    /// Returns whether the ticker is idle. If so, this also removes a tick that a slow caller may have
+    /// announced since the ticker became idle.
     pub(crate) fn prepare_ticker_to_sleep(&self) -> bool {
         let is_idle = self.ticker_is_idle.load(Ordering::Relaxed);
         if is_idle {
@@ -71,7 +72,7 @@ impl Engine {
         is_idle
     }
 
-    /// It takes no lock, and makes one system call if the ticker sleeps.
+    /// Takes no lock, and makes one system call if the ticker sleeps.
     pub(super) fn wake_idle_ticker(&self) {
         if self.ticker_is_idle.load(Ordering::Relaxed) {
             self.ticker_is_idle.store(false, Ordering::Relaxed);
@@ -81,7 +82,8 @@ impl Engine {
         }
     }
 
-    /// Returns generator time, which was `before` at the last call.
+    /// Announces the current tick, and returns the generator's time. `before` is the result of the previous
+    /// call.
     pub(crate) fn announce_tick(&self, before: Micros) -> Micros {
         let mut seen = read_clocks(&self.source, &self.offset);
         if self.followed(seen).time() < before {

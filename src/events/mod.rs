@@ -20,10 +20,10 @@ use crate::time::Micros;
 const LEAST_REPORTED_JUMP: Micros = Micros::millis(100);
 
 #[derive(Debug, Default)]
-pub(crate) struct Counter(AtomicU64);
+pub(crate) struct EventCount(AtomicU64);
 
 // Relaxed: a count guards no other data.
-impl Counter {
+impl EventCount {
     pub(crate) fn add_one(&self) {
         self.0.fetch_add(1, Ordering::Relaxed);
     }
@@ -35,12 +35,12 @@ impl Counter {
 
 #[derive(Debug, Default)]
 pub(crate) struct Events {
-    pub(crate) claims: Counter,
-    pub(crate) lost_leases: Counter,
-    pub(crate) lost_records: Counter,
-    pub(crate) failed_renewals: Counter,
-    pub(crate) clock_steps: Counter,
-    pub(crate) full_tick_waits: Counter,
+    pub(crate) claims: EventCount,
+    pub(crate) lost_leases: EventCount,
+    pub(crate) lost_records: EventCount,
+    pub(crate) failed_renewals: EventCount,
+    pub(crate) clock_steps: EventCount,
+    pub(crate) full_tick_waits: EventCount,
     /// The wall clock minus steady time, when it was last looked at.
     clock_distance: AtomicI64,
 }

@@ -12,7 +12,8 @@ use crate::lockfree::sync::{AtomicPtr, AtomicU64, Ordering};
 /// No process has this id.
 const NOBODY: u64 = 0;
 
-/// A `OnceLock` could not be replaced, and a fork could leave it, or a mutex, locked.
+/// The value in a `OnceLock` could not be replaced, and a fork could leave a `OnceLock` or a mutex locked
+/// in the child.
 pub(crate) struct Latest<T> {
     /// Null, or from `Box::into_raw`. A reader may be inside any entry, so only `drop` frees them.
     entry: AtomicPtr<Entry<T>>,

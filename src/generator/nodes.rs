@@ -5,7 +5,7 @@ use std::ops::Bound;
 use crate::error::Error;
 use crate::layout::{Layout, Pool, ends_of};
 
-/// Each node is a record to write at every renewal.
+/// Each leased node is one more record to write at every renewal, so their number is limited.
 const MOST_LEASED_NODES: u64 = 1024;
 
 #[derive(Clone, Debug, Default)]

@@ -20,20 +20,20 @@ pub(crate) struct Options {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum FirstClaim {
-    /// Starting waits for it, and fails with it.
+    /// The build waits for the first claim, and fails if the claim fails.
     Awaited,
-    /// It is tried until it succeeds.
+    /// The build returns at once, and the lease thread tries until a claim succeeds.
     InBackground,
 }
 
 impl Options {
-    /// Starts what the engine's clock needs.
+    /// Starts the ticker, if the engine's clock needs one.
     pub(crate) fn run(&self, engine: Arc<Engine>, is_leased: bool) -> Result<Arc<Running>, Error> {
         let needs_ticker = self.setup.clock.mode.needs_ticker(is_leased);
         Running::start(engine, self.start_ticker.filter(|_| needs_ticker))
     }
 
-    /// A generator's state, as one of the users of `running`.
+    /// Makes the state of a generator that uses `running`.
     pub(crate) fn share(
         &self,
         running: Arc<Running>,

@@ -1,7 +1,7 @@
-//! What a generator's clones own together. Background threads hold only the engine, so the
-//! drop of this is the last clone's.
+//! What a generator's clones own together. Background threads hold only the engine, so this state is
+//! dropped with the last clone.
 //!
-//! It is all `Relaxed`: the flag and the count guard no data, and the word orders the IDs.
+//! The atomics are `Relaxed`: the flag and the count guard no data, and the word orders the IDs.
 
 use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
@@ -27,20 +27,21 @@ pub(crate) trait KeptLease: Debug + Send + Sync + RefUnwindSafe {
     fn last_error(&self) -> Option<Error>;
 }
 
-/// A pointer, so that a program which chooses no clock has no code for threads.
+/// Starts a ticker. It is a function pointer, so that a program which chooses no clock contains no code for
+/// threads.
 pub(super) type StartTicker = fn(Arc<Engine>) -> Result<Background, Error>;
 
-/// An engine with its clock's thread. Generators without a store share it if they have one node.
+/// An engine with its ticker. Generators without a store share one `Running` if they have the same node.
 #[derive(Debug)]
 pub(crate) struct Running {
     pub(crate) engine: Arc<Engine>,
     ticker: Option<Background>,
-    /// How many open generators use it. Once that is 0, it stays so.
+    /// How many open generators use the engine. A count of 0 never rises again.
     users: AtomicUsize,
 }
 
 impl Running {
-    /// With one user.
+    /// The result has one user.
     pub(super) fn start(
         engine: Arc<Engine>,
         ticker: Option<StartTicker>,
@@ -89,7 +90,8 @@ impl SharedState {
         self.lease.as_deref().filter(|_| !self.running.engine.is_forked())
     }
 
-    /// The engine may be open for others, so it cannot answer this.
+    /// Fails if this generator is closed. The engine cannot tell, since other generators may still use the
+    /// engine.
     #[inline(always)]
     pub(super) fn check_open(&self) -> Result<(), Error> {
         if self.is_closed.load(Ordering::Relaxed) {
@@ -103,7 +105,7 @@ impl SharedState {
         self.check_open().is_err() || self.running.engine.is_closed()
     }
 
-    /// `waited` is how much of the time limit is used up.
+    /// Closes this generator. `waited` is how much of the time limit for the release is used up already.
     pub(crate) fn close_after(&self, waited: Duration) -> Result<(), Error> {
         if !self.is_closed.swap(true, Ordering::Relaxed) {
             self.running.users.fetch_sub(1, Ordering::Relaxed);

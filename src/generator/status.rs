@@ -53,14 +53,14 @@ impl Status {
         let (events, store_error) =
             (engine.events(), shared.kept_lease().and_then(|it| it.last_error()));
         let claims = events.claims.get();
-        let is_lasting = |error: &Error| match error.kind() {
+        let is_permanent = |error: &Error| match error.kind() {
             ErrorKind::System => true,
             _ => claims == 0 && error.retry_after().is_none(),
         };
         let state = match &store_error {
             _ if shared.is_closed() || now.time() >= engine.layout().end() => State::Failed,
             _ if engine.can_go_on(now) => State::Ready,
-            Some(error) if is_lasting(error) => State::Failed,
+            Some(error) if is_permanent(error) => State::Failed,
             _ if shared.lease.is_none() => State::Failed,
             _ if claims == 0 => State::Starting,
             _ => State::Stalled,

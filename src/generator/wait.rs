@@ -1,18 +1,18 @@
-//! Waiting for a tick or a lease. It sleeps where it can: a spinning thread would take a core from
-//! others, and a tick's IDs are still there when it wakes a little late.
+//! Waiting for a tick or a lease. A call sleeps and does not spin: a spinning thread would take a core from
+//! other threads, and the IDs of a tick are still there if the call wakes a little late.
 
 use std::time::Duration;
 
 use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
-use crate::events::Counter;
+use crate::events::EventCount;
 use crate::sys::clock::Stopwatch;
 use crate::sys::thread;
 
 /// The clock may be stepped meanwhile, so a long wait looks again this often.
 const LONGEST_NAP: Duration = Duration::from_millis(5);
-/// Each nap is at least this much longer than the one before had to be, so that a clock that
-/// stands just short of a tick does not cause a busy loop.
+/// The shortest nap grows by this much with each nap. So a clock that stands still just before a tick
+/// causes no busy loop.
 const NAP_GROWTH: Duration = Duration::from_micros(20);
 /// A nap that takes longer than this was a freeze of the process. A busy machine wakes a thread sooner.
 const LEAST_FREEZE: Duration = Duration::from_millis(200);
@@ -21,9 +21,9 @@ const LEAST_FREEZE: Duration = Duration::from_millis(200);
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patience {
     pub(super) limit: Duration,
-    /// The limit for a lease, for as long as the store answers.
+    /// How long a call waits for a lease while the store still answers.
     pub(super) limit_while_answered: Duration,
-    /// False where a full tick would not end by itself.
+    /// False on a manual clock, where a full tick does not end by itself.
     pub(super) waits_for_ticks: bool,
 }
 
@@ -34,20 +34,21 @@ pub(crate) struct WaitLimit<'a> {
     engine: &'a Engine,
     /// When the latest nap began, and how long it was meant to be.
     nap: Option<(Stopwatch, Duration)>,
-    /// The time before that nap, without freezes.
+    /// How long the call had waited before that nap. Time in which the process was frozen does not count.
     waited: Duration,
-    /// It doubles with each freeze, so that the wait ends on a runtime that is always that late.
+    /// A longer nap counts as a freeze. The value doubles with each freeze, so that the wait still ends on
+    /// a runtime that always wakes late.
     least_freeze: Duration,
     shortest_nap: Duration,
-    /// Until this call has been counted there.
-    full_tick_waits: Option<&'a Counter>,
+    /// The count to raise when this call first waits for a tick. `None` once the call has been counted.
+    full_tick_waits: Option<&'a EventCount>,
 }
 
 impl<'a> WaitLimit<'a> {
     pub(super) fn new(
         patience: Patience,
         engine: &'a Engine,
-        full_tick_waits: &'a Counter,
+        full_tick_waits: &'a EventCount,
     ) -> Self {
         Self {
             patience,
@@ -88,7 +89,8 @@ impl<'a> WaitLimit<'a> {
             // The lease's thread was frozen too, and has had no time to renew.
             self.least_freeze *= 2;
         } else {
-            // The plan ends the wait where all clocks stand still, as on an edge worker.
+            // Count at least the planned time, so that the wait ends even where all clocks stand still, as
+            // on an edge worker.
             self.waited += took.max(planned);
         }
     }

@@ -1,8 +1,8 @@
 //! Async tasks that found their tick full, and the one thread that gets IDs for all of them.
 //!
-//! A runtime's timers have steps of a millisecond. A task that slept on one would wake at any
-//! point of a tick, and beside a busy thread nearly always find that full too. A thread wakes at
-//! the tick's start.
+//! A runtime's timers have steps of a millisecond. A task that slept on such a timer would wake at any
+//! point of a tick, and a busy thread would nearly always have filled that tick by then. The helper thread
+//! wakes at the start of a tick.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -13,7 +13,7 @@ use tokio::sync::oneshot::{self, Receiver, Sender};
 use super::Generator;
 use super::wait::{Patience, WaitLimit};
 use crate::engine::{Caller, Engine};
-use crate::events::Counter;
+use crate::events::EventCount;
 use crate::id::Id;
 use crate::lockfree::{Batch, Shards};
 use crate::sys::thread;
@@ -34,7 +34,8 @@ impl WaitingTasks {
 }
 
 impl Generator {
-    /// A place in the queue. It gets an ID or nothing, so the task must go on trying by itself.
+    /// Takes a place in the queue. The helper may give up on the place, so the task must also go on trying
+    /// by itself.
     pub(crate) fn join_queue(&self) -> Receiver<Id> {
         let ((sender, place), waiting) = (oneshot::channel(), &self.shared.waiting_tasks);
         let mut queue = waiting.lock();
@@ -49,7 +50,7 @@ impl Generator {
         place
     }
 
-    /// An ID from the queue, on the thread that returns it.
+    /// Call this with an ID from the queue, on the thread that returns the ID to the user.
     pub(crate) fn left_queue_with(&self, id: Id) -> Id {
         self.shards.iter().for_each(Shards::drop_own_run);
         id
@@ -58,18 +59,19 @@ impl Generator {
 
 struct Helper {
     engine: Arc<Engine>,
-    /// Until the queue knows that it has no helper any more.
+    /// `None` once the queue has been told that it has no helper any more.
     waiting: Option<Arc<WaitingTasks>>,
 }
 
 impl Helper {
     /// Ends when the queue is empty, or when it has had no ID for `max_wait`.
     fn run(mut self, patience: Patience) {
-        let (counted_by_the_tasks, masks) = (Counter::default(), *self.engine.masks());
+        let (counted_by_the_tasks, masks) = (EventCount::default(), *self.engine.masks());
         let new_limit = || WaitLimit::new(patience, &self.engine, &counted_by_the_tasks);
         let (mut limit, Some(waiting)) = (new_limit(), self.waiting.clone()) else { return };
         loop {
-            // IDs are made under the lock, so that no task gets one from before it came.
+            // IDs are made under the lock, so that no task gets an ID that was made before the task joined
+            // the queue.
             let mut queue = waiting.lock();
             queue.tasks.retain(|task| !task.is_closed());
             if queue.tasks.is_empty() {
@@ -99,7 +101,7 @@ impl Helper {
     }
 }
 
-/// Also if its runtime ends before it has run.
+/// Frees the waiting tasks, also if the runtime ends before the helper has run.
 impl Drop for Helper {
     fn drop(&mut self) {
         if let Some(waiting) = self.waiting.take() {

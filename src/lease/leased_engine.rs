@@ -16,7 +16,7 @@ pub(super) struct LeasedEngine {
     pub(super) engine: Arc<Engine>,
     /// The latest lease, as events name it.
     pub(super) lease: LeaseInfo,
-    /// The same for each extra node.
+    /// The lease of each extra node, as events name it.
     pub(super) extras: Vec<LeaseInfo>,
     pub(super) random: Box<dyn FnMut() -> Result<u64, Error> + Send>,
     pub(super) exclude_storeless: ExcludeStoreless,

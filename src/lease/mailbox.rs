@@ -24,7 +24,7 @@ pub(super) struct Results {
     pub(super) last_error: Option<Error>,
     /// When the call that is under way began, and after how long it is late.
     pub(super) call: Option<(Stopwatch, Duration)>,
-    /// Set once a caller has given up on the thread, so that the next does not wait again.
+    /// Set once a caller has stopped waiting for the thread, so that the next caller does not wait again.
     pub(super) too_late: Option<Error>,
 }
 
@@ -38,7 +38,8 @@ impl Mailbox {
         self.changed.notify_all();
     }
 
-    /// Each contact catches its own panics. One elsewhere, as in a logger, ends the thread.
+    /// Posts how the lease thread has ended. Each contact catches its own panics, but a panic elsewhere, as
+    /// in a logger, ends the thread.
     pub(super) fn post_the_end(&self, ended: Result<Endings, Error>) {
         self.post(|results| {
             let (claimed, released) = ended.unwrap_or_else(|panic| {

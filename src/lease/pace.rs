@@ -1,4 +1,4 @@
-//! How long a call may take, how soon it is tried again, and when to give up. It reads no clock.
+//! How long a call may take, how soon a call is tried again, and when to give up. This file reads no clock.
 //!
 //! **A slow server gets fewer calls, and more time for each.** A call that is cut off is work that
 //! the server has done for nothing, so a crowd with a fixed time limit can keep it from ever answering.
@@ -20,8 +20,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(10);
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(32);
 /// A store that fails is tried again for this long: enough for an election or a dropped packet.
 const RETRY_TIME: Duration = Duration::from_millis(1500);
-/// The same for a server that is slow or says that it is busy, as it is when a whole fleet starts.
-/// The last of 400 claims needs nearly a minute of a server that answers once in 6 ms.
+/// A server that is slow or busy, as when a whole fleet starts, is tried again for this long. The last of
+/// 400 claims needs a minute or more of a server that answers once in 6 ms.
 const RETRY_TIME_WHEN_BUSY: Duration = Duration::from_secs(100);
 const RETRY_TIME_WHEN_BUSY_WITH_A_FIXED_LIMIT: Duration = Duration::from_secs(20);
 
@@ -35,7 +35,7 @@ pub(super) struct Pace {
     /// Contacts in a row that failed, and that lost a race.
     failures: u32,
     lost_races: u32,
-    /// Whether the latest failure was a slow or busy server's, and how long a rest that one needs.
+    /// Set if the latest failure came from a slow or busy server: the pause that this server needs.
     busy: Option<Duration>,
 }
 
@@ -61,7 +61,8 @@ impl Pace {
         self.timeout
     }
 
-    /// From now on there is a lease to keep. One call that is lost must not use up much of it.
+    /// Limits the time of a call to a small part of the term, so that one lost call cannot use up the
+    /// lease.
     pub(super) fn fit_into(&mut self, term: Duration) {
         self.longest_timeout = self.longest_timeout.min((term / 8).max(self.timeout));
     }
@@ -79,7 +80,8 @@ impl Pace {
 
     pub(super) fn failed(&mut self, took: Duration, is_busy: bool) {
         let timed_out = took >= self.timeout;
-        // A refusal is work too. If it comes slowly, the crowd's tries are what keeps the server busy.
+        // A refusal is work for the server too. If refusals come slowly, the crowd's own tries keep the
+        // server busy.
         let rest = if timed_out { took } else { 4 * took };
         (self.failures, self.busy) = (self.failures.saturating_add(1), is_busy.then_some(rest));
         if is_busy && timed_out {
@@ -87,7 +89,7 @@ impl Pace {
         }
     }
 
-    /// Says how many were lost in a row.
+    /// Counts a lost race, and returns how many races were lost in a row.
     pub(super) fn lost_a_race(&mut self) -> u32 {
         self.lost_races = self.lost_races.saturating_add(1);
         self.lost_races

@@ -20,11 +20,13 @@ use crate::time::Now;
 const RELEASE_RETRY_TIME: Duration = Duration::from_millis(2500);
 /// The clocks are looked at at least this often.
 const LONGEST_NAP: Duration = Duration::from_secs(1);
-/// Callers wake the thread for as long as the lease is too short; this keeps it from spinning.
+/// While the lease is too short, each failing call wakes the thread. This pause keeps the thread from
+/// spinning.
 const SHORTEST_NAP: Duration = Duration::from_millis(2);
-/// A server that has too many clients says so at once. One that takes this long is overloaded.
+/// A server that merely has too many clients says so at once. A server that needs this long to refuse is
+/// overloaded.
 const OVERLOADED: Duration = Duration::from_secs(1);
-/// After this many lost races in a row, it looks whether anybody won them.
+/// After this many lost races in a row, the thread checks that another writer really has won.
 const SUSPICIOUS_RACES: u32 = 6;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +68,7 @@ impl Runner {
         }
     }
 
-    /// A directory's lock is held until it returns.
+    /// Claims, renews and releases. A directory's locks are held until this function returns.
     pub(super) fn run(mut self, first_claim: FirstClaim) -> Endings {
         let claimed = match first_claim {
             FirstClaim::Awaited => self.persist(Goal::Keep),
@@ -179,7 +181,8 @@ impl Runner {
         }
     }
 
-    /// One read and the writes that follow from it. Says when to come back, if the goal needs more.
+    /// One read, and the writes that follow from the read. Returns the pause before the next contact, or
+    /// `None` if the goal is reached.
     fn contact(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
         let began = Stopwatch::start();
         let result = without_panic(|| self.read_and_write(goal))
@@ -194,7 +197,7 @@ impl Runner {
         self.generator.engine.note_a_contact(result.is_err());
         self.mailbox.post(|results| {
             results.call = None;
-            // A contact that is only part of the way has not shown that the last failure is over.
+            // A contact that has not reached the goal does not show that the last failure is over.
             if !matches!(result, Ok(Some(_))) {
                 results.last_error = result.clone().err().or_else(|| self.warning.clone());
             }
@@ -253,7 +256,7 @@ impl Runner {
         self.for_a_call().directory().map_or(Ok(()), |it| it.note_reach(&|| engine.reach(now)))
     }
 
-    /// The backend, for one call that the status names if it does not return.
+    /// Returns the backend for one call. If that call does not return, the status reports it.
     fn for_a_call(&mut self) -> &mut Backend {
         let timeout = self.pace.timeout();
         // A read may try a second connection.
@@ -264,7 +267,8 @@ impl Runner {
         &mut self.backend
     }
 
-    /// The pause before the next try; or an error, if there is no other writer who was first.
+    /// A swap was refused. Returns the pause before the next try, or an error if no other writer has
+    /// changed the record.
     fn refused(&mut self, swap: &Swap) -> Result<Duration, Error> {
         self.holder.refused(swap);
         if self.pace.lost_a_race() >= SUSPICIOUS_RACES {
@@ -289,7 +293,8 @@ impl Runner {
 
     fn warn(&mut self, warning: Option<Error>) {
         let warning = warning.map(|warning| warning.about(&self.store_name));
-        // The text of a warning about clocks changes with each reading of them.
+        // The text of a warning about clocks changes with each reading of the clocks, so only its kind is
+        // compared.
         let gist = |it: &Error| (it.kind() == ErrorKind::Warning).then(|| it.to_string());
         let kind = |warning: &Option<Error>| warning.as_ref().map(gist);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {

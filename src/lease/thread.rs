@@ -1,4 +1,5 @@
-//! The generator's end of the thread that keeps its lease: start it, ask it, stop it.
+//! The generator's handle on its lease thread: it starts the thread, asks for its results, and stops the
+//! thread.
 
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
@@ -23,7 +24,7 @@ const RELEASE_LIMIT: Duration = Duration::from_secs(5);
 #[derive(Debug)]
 pub(crate) struct LeaseThread {
     mailbox: Arc<Mailbox>,
-    /// Only the thread has the store itself, so that a user's is dropped when the thread ends.
+    /// Only the lease thread owns the store, so that a user's custom store is dropped when the thread ends.
     store_name: String,
     release_limit: Duration,
     thread: Background,

@@ -1,14 +1,15 @@
 //! Whether to pause after a lost race.
 //!
-//! A pause lets the winner keep the cache line for many IDs, which multiplies throughput, but it
-//! makes the loser's call slow. So a loser pauses only when demand is higher than threads can
-//! serve by passing the line back and forth. It is all `Relaxed`: any value is correct.
+//! A pause lets the winner keep the cache line for many IDs, which multiplies throughput. But a pause makes
+//! the loser's call slow. So a loser pauses only when demand is higher than threads can serve by passing
+//! the cache line back and forth. The atomics are `Relaxed`, since a wrong value only changes a pause.
 
 use super::rule::Masks;
 use super::sync::{AtomicU64, Ordering};
 use crate::time::Micros;
 
-/// All that the usual layout holds. Threads that never pause serve several times as many.
+/// Demand is high from this many IDs a millisecond, which is all that one node of the usual layout holds.
+/// Threads that never pause can serve several times as many.
 const HIGH_DEMAND_PER_MILLI: u64 = 4096;
 /// About two microseconds, which is then the 99th percentile of a call. A longer pause gives no more IDs.
 const SPINS: u32 = 80;
@@ -37,7 +38,7 @@ impl BackOff {
 
     fn is_demand_high(&self, masks: &Masks, word: u64) -> bool {
         let (tick, first) = (masks.tick_of(word), self.first_seen.load(Ordering::Relaxed));
-        // Through the next tick too, which would otherwise start slowly each time.
+        // High demand also counts for the next tick, which would otherwise start slowly each time.
         let (until, through_next) = (self.high_until.load(Ordering::Relaxed), tick.0 + 2);
         if masks.tick_of(first) != tick {
             self.first_seen.store(word, Ordering::Relaxed);

@@ -1,17 +1,19 @@
-//! Whether the word's tick has so many IDs that runs are worth their upkeep. Until then, shards and
-//! handles take each ID straight from the word, so they cost what the default does.
+//! Whether the word's tick is *busy:* whether the tick has so many IDs that runs are worth their upkeep. In
+//! other ticks, shards and local handles take each ID straight from the word, and so cost what the default
+//! mode costs.
 //!
-//! A tick that is busy stays so. A thread that has marked it therefore knows that it will look at
-//! its own run before it goes to the word again. That needs only `Relaxed`.
+//! A busy tick stays busy. So a thread that has marked a tick as busy will always look at its own run
+//! before it takes an ID from the word again. A thread sees its own writes, so `Relaxed` is enough.
 
 use super::rule::Masks;
 use super::sync::{AtomicU64, Ordering};
 
-/// One ID in this many is a sample, and the second sample of a tick makes it busy. That is from
-/// about 100,000 calls a second, which keep the code of a refill in the cache.
+/// One ID in this many is a *sample,* and the second sample of a tick makes the tick busy. That happens
+/// from about 100,000 calls a second. So many calls keep the code of a refill in the cache.
 pub(crate) const SAMPLE_EVERY: u64 = 64;
 
-/// The latest sample, which the word is not below; or a value just above all of a busy tick.
+/// If the latest sampled tick is busy, this is one more than the greatest ID of that tick. Otherwise this
+/// is the latest sample. In both cases, the word is below this value only in a busy tick.
 #[derive(Debug, Default)]
 pub(super) struct Busy(AtomicU64);
 
@@ -25,7 +27,7 @@ impl Busy {
         if self.covers(id) {
             return;
         }
-        // Less one, since the value above a busy tick is the lowest of the next.
+        // The mark of a busy tick is also the lowest ID of the next tick, so subtract one.
         let before = self.0.fetch_max(id, Ordering::Relaxed).saturating_sub(1);
         if masks.tick_of(before) == masks.tick_of(id) {
             self.mark(masks, id);

@@ -5,8 +5,8 @@
 
 use super::sync::{AtomicU64, Ordering};
 
-/// Replaces `cell` by the value that `rule` makes of it, and returns the rule's result. It goes
-/// round only when another thread has made progress.
+/// Replaces the value of `cell` by the value that `rule` makes of it, and returns the rule's result. The
+/// loop repeats only when another thread has made progress.
 #[inline(always)]
 pub(super) fn advance<T, E>(
     cell: &AtomicU64,

@@ -18,7 +18,7 @@ pub(crate) struct LocalRun {
 pub(super) struct Extent {
     /// The last ID of the run.
     end: u64,
-    /// These three follow from `end` and the masks, and are here to save each call the work.
+    /// These three fields follow from `end` and the masks. They are stored to spare each call the work.
     tick: Tick,
     end_of_tick: u64,
     stride: u64,
@@ -35,7 +35,7 @@ impl LocalRun {
     /// The run's next ID, unless the run is used up, or the clock or the word has left it behind.
     #[inline(always)]
     pub(super) fn peek(&self, word: &Word, now: Tick) -> Option<u64> {
-        // Each test has its own hint, so that each compiles to a plain jump.
+        // Each test has its own `cold_path`, so that each test compiles to a plain jump.
         if !self.is_current(word, now) {
             return None;
         }
@@ -65,8 +65,9 @@ impl LocalRun {
         true
     }
 
-    /// This run with its next ID as `last`; or, if it has none, a new one with its first. `fetch`
-    /// is told how many IDs to get, and an ID that they must be above unless they are new.
+    /// Returns this run with its next ID as `last`. If this run has no ID left, it returns a new run with
+    /// the first ID of that run as `last`. `fetch` gets the new run. Its arguments are how many IDs to get,
+    /// and an ID that IDs from a shard must be above.
     pub(super) fn advanced(
         &self,
         word: &Word,
@@ -79,7 +80,8 @@ impl LocalRun {
         }
         let (masks, is_current) = (word.masks(), self.is_current(word, now));
         let len = masks.next_run_len(self.extent.len, is_current, share);
-        // Since a run of an earlier tick, its owner may have had any ID from the word.
+        // After a run of an earlier tick, the owner may have had any ID from the word, so no ID of a shard
+        // is safe.
         let Run { first, last: end } = fetch(len, if is_current { self.last } else { u64::MAX })?;
         let (tick, end_of_tick) = (masks.tick_of(end), masks.end_of_tick(end));
         Ok(Self {

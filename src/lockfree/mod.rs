@@ -45,14 +45,14 @@ pub(crate) trait IdSource {
     /// The part of [`Self::next`] that is worth inlining, when the clock is in the tick `now`.
     fn next_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids>;
 
-    /// The same for a clock that takes no samples. A source with runs then finds out by itself whether
-    /// the tick is busy.
+    /// As `next_at_once`, for a clock that takes no samples. A source with runs then takes its own samples,
+    /// to find out whether the tick is busy.
     #[inline(always)]
     fn next_without_samples(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
         self.next_at_once(word, now)
     }
 
-    /// A refusal changes nothing.
+    /// IDs of a tick that `bounds` allows. After a refusal, the word and the source are unchanged.
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Self::Ids, Refusal>;
 
     /// As `next_at_once`, when `now` is past the word's tick. That ends every run, and at low rates a

@@ -1,11 +1,12 @@
-//! A shard: a run of the current tick, from which the threads that are assigned to it cut theirs.
+//! A shard: a run of the current tick. Each thread that is assigned to the shard cuts a shorter run from
+//! it.
 //!
 //! The orderings protect this: **no ID comes from the gap between two runs.** A refill raises
 //! `last` to its run and then `end` with `Release`. A thread that `Acquire`s that `end` runs its
 //! CAS after the raise, so it fails if it expects a value of an earlier run.
 //!
-//! Both only ever rise. Of two racing refills, the one that raises `last` fills the shard, and the
-//! other keeps all of its run for its own thread. So no ID is dropped.
+//! `last` and `end` only rise. If two threads refill at once, the thread that raises `last` fills the
+//! shard, and the other thread keeps all of its new IDs for itself. So no ID is dropped.
 
 use super::cas::{advance, attempt};
 use super::rule::{Bounds, RUN_SHARE, Refusal, Run};
@@ -18,13 +19,13 @@ pub(crate) struct Shard {
     last: AtomicU64,
     /// The last ID of the run.
     end: AtomicU64,
-    /// How long a run was last asked for. Only a hint for the next one.
+    /// The length that the latest refill asked for. The next refill asks for twice as many IDs.
     len: AtomicU64,
 }
 
 impl Shard {
-    /// IDs of the shard's run that are above `above`, or else new ones from `word`. They are up to
-    /// `want`, unless this call loses a race to refill.
+    /// Returns up to `want` IDs of the shard's run that are above `above`. If the shard has none, the IDs
+    /// come from `word`. A call that loses a race to refill gets more than `want`.
     pub(crate) fn next_run(
         &self,
         word: &Word,
@@ -44,7 +45,7 @@ impl Shard {
             Err(seen) => seen,
         };
         if seen > end || (is_current && seen < end) {
-            // Another thread is refilling it, or can use what is left.
+            // Another thread is refilling the shard, or another thread can use what is left in the shard.
             return word.next_run(bounds, want);
         }
         // Relaxed, twice: any length is correct.

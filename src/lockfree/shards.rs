@@ -1,9 +1,9 @@
-//! A sharded generator's cache-padded shards, and the run that each thread has cut from its own.
+//! A sharded generator's cache-padded shards, and the run that each thread has cut from its shard.
 //!
-//! A call gives out the next ID of its thread's run, with no locked instruction. A thread takes from
-//! its shard only IDs above its own last one, and from the word if it does not know that. So a run
-//! can be dropped at any time, and the thread's IDs still increase. It holds runs only in busy
-//! ticks, so in others it need not look at its slot.
+//! A call gives out the next ID of its thread's run, with no locked instruction. A thread takes from its
+//! shard only IDs above the thread's own last ID. A thread that does not know its last ID takes new IDs
+//! from the word. So a run can be dropped at any time, and the thread's IDs still increase. A thread holds
+//! a run only in a busy tick, so in other ticks a call need not look at the thread's slot.
 
 use std::cell::Cell;
 use std::num::NonZero;
@@ -20,21 +20,22 @@ use super::word::Word;
 use super::{IdSource, OneId};
 use crate::time::Tick;
 
-/// How many generators a thread has runs of. If more are used in turn, they push each other out,
-/// and a call then costs a CAS on the word.
+/// A thread has room for runs of this many generators. If a thread uses more generators in turn, their runs
+/// push each other out, and a call then costs a CAS on the word.
 const SLOTS: usize = 4;
-/// An eighth of a shard's run, so that the threads of one shard leave little more unused than it does.
+/// A thread's run is at most an eighth of a shard's run, so that the threads of a shard leave few more IDs
+/// unused than the shard itself does.
 const THREAD_SHARE: u64 = 8 * RUN_SHARE;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Shards {
     /// Marks this generator's runs in the threads' slots. No other generator ever gets it.
     key: NonZero<u64>,
-    /// A power of two of them.
+    /// The number of shards is a power of two.
     shards: Arc<Box<[CachePadded<Shard>]>>,
 }
 
-/// One cache line.
+/// One thread's run of one generator. A slot fills one cache line.
 #[repr(align(64))]
 struct Slot {
     key: Cell<u64>,
@@ -43,7 +44,8 @@ struct Slot {
 }
 
 thread_local! {
-    // Neither has a destructor, so they allocate nothing and outlive those that have one.
+    // Neither value has a destructor, so they allocate nothing, and can be used while other thread-local
+    // values are destroyed.
     static RUNS: [Slot; SLOTS] = const { [const { Slot::empty() }; SLOTS] };
     /// Threads are numbered in the order of their first call, so that a pool spreads evenly.
     static THREAD_NUMBER: Cell<Option<NonZero<u64>>> = const { Cell::new(None) };
@@ -81,7 +83,8 @@ impl Shards {
         Self { key: next_number(&KEYS), shards: Arc::new(shards) }
     }
 
-    /// Keeps this thread's later IDs above those that it has got in another way.
+    /// Call this when the thread has got IDs in another way, as in a batch. The thread's later IDs are then
+    /// above those.
     pub(crate) fn drop_own_run(&self) {
         self.with_slot(|slot| slot.set(self, LocalRun::EMPTY));
     }
@@ -148,7 +151,7 @@ impl Shards {
         self.with_slot(|slot| {
             let old = slot.run_of(self).unwrap_or(LocalRun::EMPTY);
             let new = old.advanced(word, bounds.now, THREAD_SHARE, fetch)?;
-            // The run may be of a later tick.
+            // The new run may be of a later tick, and a thread looks at its run only in a busy tick.
             word.mark_busy(new.last);
             slot.set(self, new);
             Ok(new.last)

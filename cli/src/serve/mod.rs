@@ -61,7 +61,7 @@ pub fn run(args: &Serve) -> Result<(), Failure> {
     let stop = async {
         tokio::select! {
             () = stop::after_drain(signals, args.drain, &routes) => Ok(()),
-            error = lasting_failure(&ids) => Err(error),
+            error = permanent_failure(&ids) => Err(error),
         }
     };
     let time_limits = TimeLimits::new(args.idle_timeout);
@@ -112,7 +112,7 @@ async fn listen(address: &str) -> io::Result<TcpListener> {
 }
 
 /// Ends if the first claim fails with a permanent error, such as a wrong password.
-async fn lasting_failure(ids: &Generator) -> nivis::Error {
+async fn permanent_failure(ids: &Generator) -> nivis::Error {
     loop {
         let status = ids.status();
         match (status.state(), status.store_error()) {

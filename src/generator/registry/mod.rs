@@ -46,7 +46,7 @@ struct Use {
     storeless: Option<(Setup, Weak<Running>)>,
     /// Whether a leased generator has set out to claim other nodes since these.
     may_have_moved: bool,
-    /// Whether it was open when this process was forked, and so lives on in the parent.
+    /// Whether the generator was open when this process was forked. It then goes on in the parent.
     in_parent: bool,
 }
 
@@ -66,9 +66,9 @@ impl Use {
     }
 }
 
-/// How to come by a storeless generator.
+/// Whether a new storeless generator shares an engine, or gets a new one.
 pub(super) enum Found {
-    /// The caller has been counted as one of its users.
+    /// The new generator has been counted as a user of this engine.
     Open(Arc<Running>),
     New(Start),
 }
@@ -143,7 +143,8 @@ impl Registry {
                     return Ok(Found::Open(running));
                 }
             }
-            // Its last clone may be in the middle of being dropped.
+            // The old generator's last clone may be in the middle of being dropped, so close its engine
+            // here.
             let after = used.engine.hand_over();
             if used.nodes == *nodes {
                 same = Some((after, used.end()));
@@ -160,7 +161,8 @@ impl Registry {
 
     pub(super) fn record(&mut self, options: &Options, nodes: Range<u64>, running: &Arc<Running>) {
         let geometry = options.setup.layout.geometry();
-        // The new one starts after all that these did.
+        // The new generator starts after the last ID of the earlier ones on these nodes, so they can be
+        // forgotten.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
         self.uses.push(Use {
             geometry,

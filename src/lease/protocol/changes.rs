@@ -20,7 +20,8 @@ pub(super) fn earlier_clock(contents: &Contents, now: Now) -> Micros {
 pub(super) struct Changes {
     /// From the latest read that showed no newer change.
     latest: Option<Seen>,
-    /// The store lost a record of this holder after the change of this time, and gave no other sign.
+    /// Set if the store has lost a record of this holder with no other sign of a change. The value is the
+    /// time of the latest change before that loss.
     has_lost_since: Option<Micros>,
     /// The layout's record was written after the latest read, and the identity may depend on it.
     needs_a_read: bool,
@@ -29,8 +30,8 @@ pub(super) struct Changes {
 #[derive(Clone, Copy, Debug)]
 struct Seen {
     at: Micros,
-    /// The change was over by this time of the store's clock. That is `at`, unless `at` is from a
-    /// clock that was ahead.
+    /// By the store's clock, the change was over at this time. That is `at`, unless `at` came from a clock
+    /// that was ahead.
     over_by: Micros,
     /// Whether a lease from before the change may still be in use.
     is_recent: bool,
@@ -69,13 +70,15 @@ impl Changes {
         lease_time: Micros,
         term: Micros,
     ) -> Option<Swap> {
-        // A holder that the store knows nothing of most likely has the default term.
+        // A forgotten holder most likely has the default term.
         let term = term.max(SERVER_TERM.into()).up_to_millis();
-        // Its clock may be ahead of the store's, and its lease with it.
+        // A forgotten holder's clock may be ahead of the store's clock, and then so is the end of its
+        // lease.
         let end_of = |at: Micros, term: Micros| at + term + LARGEST_DISAGREEMENT;
         let intact_since = contents.intact_since.unwrap_or(Micros::MIN);
         let old = contents.texts.get(&Key::Change).and_then(|text| Change::parse(text));
-        // Some users of a store may not ask for its identity. They must not undo the others' record.
+        // A custom store may report no identity. Its users must not overwrite the identity that other users
+        // have recorded.
         let known = old.filter(|_| contents.identity.is_empty()).map(|old| old.identity);
         let identity = known.unwrap_or_else(|| record::hash(contents.identity.bytes()));
         let still_holds = |old: &Change| {

@@ -1,7 +1,7 @@
 //! Which free node to claim, and how long to wait for it.
 //!
-//! After a change, a claim takes a spare node whose turn it is, and else a short lease. Only a claim that
-//! can have neither leaves it to chance whether a forgotten holder has its node.
+//! After a change, a claim takes a spare node whose turn it is, or else a short lease. Only a claim that
+//! can have neither takes a node that a forgotten holder might have.
 
 use super::changes::store_clock;
 use super::claim::Claim;
@@ -75,7 +75,7 @@ impl Holder {
         self.search.aim = Aim { turns_at: aim.turns_at.map(|time| time + wait), ..aim };
         if choice.is_none() && (is_well_aimed || !survey.has_a_free_block) {
             self.search = self.search.widened(id, survey.reserved.is_some());
-            // Such a move can wait for the next renewal, so it never reads all records.
+            // A move to the main lane can wait for the next renewal, so that move never reads all records.
             if self.search.stage == Stage::Everything && self.is_moving(Reason::MainLaneIsOpen) {
                 return Ok(Choice::Stay);
             }
@@ -115,7 +115,8 @@ impl Holder {
         None
     }
 
-    /// What is better than a node that no lane protects, when all records show no other.
+    /// All records show no node that a lane protects. Returns a wait for such a node, or that the holder
+    /// stays where it is. `None` if the claim must take an unprotected node.
     fn wait_or_stay(
         &self,
         survey: &Survey,

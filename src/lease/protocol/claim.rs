@@ -11,13 +11,13 @@ use crate::error::Error;
 use crate::store::record::{Contents, Key, Record, Swap, Token};
 use crate::time::Micros;
 
-/// Older writes with an unknown result are forgotten. If one of them still lands, it looks like
-/// a stranger's and the node is lost, which is safe.
+/// A claim remembers this many writes with an unknown result. If an older write still lands, its record
+/// looks like that of another holder. The claim then gives the node up, which is safe.
 const MOST_UNSURE_WRITES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Claim {
-    /// Random, and the upper half of each of this claim's tokens.
+    /// A random number, which is the upper half of each token of this claim.
     pub(super) id: u64,
     /// No earlier ID of these nodes reached this time.
     pub(super) floor: Micros,
@@ -28,7 +28,7 @@ pub(super) struct Claim {
     /// Set if the claim is a placeholder, as `overload.rs` explains: the size of the crowd at the
     /// latest count.
     pub(super) placeholder_crowd: Option<usize>,
-    /// Ascending, and at least one.
+    /// The nodes of the claim in ascending order. There is at least one.
     nodes: Vec<Node>,
     /// Whether the latest read lacked an acknowledged write.
     forgotten: bool,
@@ -48,7 +48,7 @@ struct Node {
     /// The record that showed the node to be free.
     before: Record,
     acknowledged: Option<Record>,
-    /// Written since then, with an unknown result.
+    /// The records that were written after the acknowledged one, with an unknown result.
     unsure: Vec<Record>,
 }
 
@@ -103,7 +103,8 @@ impl Claim {
 
     /// Whether another holder has one of the nodes, or has had it since.
     pub(super) fn is_lost(&self, contents: &Contents, granted: Micros) -> Result<bool, Error> {
-        // A store that keeps its writes shows neither of these. One that forgot them is told again.
+        // An older record shows only if the store has forgotten our write. If that record is our own, or a
+        // release below our ceiling, the holder just writes its record again.
         self.has_stranger(contents, |node, record| {
             let is_harmless = match record.token {
                 None => record.ceiling < granted,
@@ -113,7 +114,8 @@ impl Claim {
         })
     }
 
-    /// Whether the store lacks an acknowledged write, which it still had at the call before.
+    /// Whether the store lacks an acknowledged write that the store still had at the previous call of this
+    /// function.
     pub(super) fn is_newly_forgotten(&mut self, contents: &Contents) -> Result<bool, Error> {
         let is_older =
             |node: &Node, record: &Record| record.version <= node.version() && !node.wrote(record);
@@ -145,7 +147,7 @@ impl Claim {
         Ok(found.map(|(number, _)| number))
     }
 
-    /// The write that makes a node ours up to `ceiling`, or further if it already is.
+    /// The write that makes a node ours up to `ceiling`. It never lowers the ceiling of the record.
     pub(super) fn write(
         &mut self,
         number: u64,
@@ -170,10 +172,10 @@ impl Claim {
         Ok(swap)
     }
 
-    /// Says whether it was a write of this claim.
+    /// Takes note of an acknowledged write. Returns false if the write is not of this claim.
     pub(super) fn acknowledged(&mut self, swap: &Swap) -> bool {
         let Some(node) = self.awaiting(swap) else { return false };
-        // The earlier ones expect a text that the record will not have again.
+        // The earlier writes expect a text that the record will never have again, so they cannot land.
         node.acknowledged = node.unsure.drain(..).next_back();
         true
     }
@@ -199,7 +201,8 @@ impl Claim {
         self.rewrite(contents, Node::wrote, |record| Record { ceiling, token: None, ..record })
     }
 
-    /// The next write that puts `ceiling` back into a stranger's record, where the store forgot it.
+    /// The next write that raises the ceiling in another holder's record to `ceiling`, if the store has
+    /// forgotten our lease.
     pub(super) fn restore_ceiling(
         &self,
         contents: &Contents,

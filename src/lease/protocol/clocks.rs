@@ -1,8 +1,8 @@
 //! Which clock to believe. **One wrong clock spoils nothing for the others.**
 //!
-//! There are three: the host's wall clock, the store's, and the host's steady clock, which shows
-//! which of the other two has jumped. A ceiling stays in the store long after a wrong clock is
-//! corrected, so none is written by a clock that the others contradict.
+//! There are three clocks: the host's wall clock, the store's clock, and the host's steady clock, which
+//! shows which of the other two has jumped. A ceiling stays in the store long after a wrong clock is
+//! corrected. So no ceiling is written by a clock that the other clocks contradict.
 
 use crate::error::{Error, ErrorKind};
 use crate::store::record::LARGEST_DISAGREEMENT;
@@ -13,7 +13,7 @@ use crate::time::{Grant, LEAST_JUMP, LEAST_RESTORE, Micros, Now};
 const JUMP_SLACK: Micros = Micros::millis(500);
 /// Without a store's clock to ask, a jump that no ID needs is followed after this long. A wrong
 /// time source is usually corrected sooner, and a suspend is never taken back.
-const LASTING_JUMP: Micros = Micros::secs(10);
+const LONGEST_DOUBT: Micros = Micros::secs(10);
 /// A disagreement is checked again after this long, and then each time that its age has doubled.
 const FIRST_RECHECK: Micros = Micros::secs(1);
 
@@ -26,7 +26,7 @@ pub(super) struct ClockCheck {
     /// The store's clock minus steady time, when it was last believed.
     believed_store: Option<Micros>,
     /// How far the host was ahead of the store before any jump.
-    usual_lead: Micros,
+    usually_ahead_by: Micros,
     /// Steady time when the clocks began to disagree, or a jump began to wait.
     doubt_since: Option<Micros>,
     /// Whether the node's floor was over a term ahead of the clock.
@@ -39,29 +39,31 @@ impl ClockCheck {
             followed: now.wall_minus_steady(),
             checked: (now, None),
             believed_store: None,
-            usual_lead: Micros::ZERO,
+            usually_ahead_by: Micros::ZERO,
             doubt_since: None,
             started_ahead: false,
         }
     }
 
-    /// Compares the host's clocks with the store's, and follows a jump that deserves it. Says
-    /// whether time has passed in which this process did not run, as it does for a restored snapshot.
+    /// Compares the host's clocks with the store's clock, and follows a jump of the host's clock if the
+    /// jump is believable. Returns whether time has passed in which this process did not run, as for a
+    /// restored snapshot.
     pub(super) fn check(&mut self, now: Now, store: Option<Micros>) -> bool {
         let (then, store_then) = std::mem::replace(&mut self.checked, (now, store));
         let since = self.doubt_since.unwrap_or(now.steady);
         let follow = match store {
             Some(store) if now.has_jumped(self.followed) => {
-                now.wall - store <= self.usual_lead + JUMP_SLACK
+                now.wall - store <= self.usually_ahead_by + JUMP_SLACK
             }
             Some(store) => {
-                self.usual_lead = (now.wall - store).clamp(Micros::ZERO, LARGEST_DISAGREEMENT);
+                self.usually_ahead_by =
+                    (now.wall - store).clamp(Micros::ZERO, LARGEST_DISAGREEMENT);
                 true
             }
             None => {
                 !now.has_jumped(self.followed)
                     || now.jump_is_wanted
-                    || now.steady - since >= LASTING_JUMP
+                    || now.steady - since >= LONGEST_DOUBT
             }
         };
         if follow {
@@ -115,11 +117,12 @@ impl ClockCheck {
         (store <= now.wall.max(now.reached).max(expected) + LARGEST_DISAGREEMENT).then_some(store)
     }
 
-    /// A newcomer has no past to show which clock is wrong. If it is the host's, and ahead, each
-    /// node that it leased would be of no use to others for as long.
+    /// Fails if the host's clock is far ahead of the store's clock. A new holder has no earlier readings to
+    /// show which clock is wrong. If the host's clock is the wrong one, each node that the host leases is
+    /// useless to others for as long as that clock is ahead.
     pub(super) fn admit_newcomer(&self, now: Now) -> Result<(), Error> {
         match self.checked.1.map(|store| now.wall - store) {
-            Some(lead) if lead > LARGEST_DISAGREEMENT => Err(disagreement_error(lead)),
+            Some(ahead_by) if ahead_by > LARGEST_DISAGREEMENT => Err(disagreement_error(ahead_by)),
             _ => Ok(()),
         }
     }
@@ -145,9 +148,9 @@ impl ClockCheck {
     /// How far the host was ahead of the store at the latest check, if that is a fault.
     fn disagreement(&self) -> Option<Micros> {
         let (now, store) = self.checked;
-        let lead = now.wall - store?;
-        (now.has_jumped(self.followed) || lead.0.saturating_abs() > LARGEST_DISAGREEMENT.0)
-            .then_some(lead)
+        let ahead_by = now.wall - store?;
+        (now.has_jumped(self.followed) || ahead_by.0.saturating_abs() > LARGEST_DISAGREEMENT.0)
+            .then_some(ahead_by)
     }
 
     pub(super) fn warning(&self, now: Now, term: Micros) -> Option<Error> {
@@ -165,9 +168,9 @@ impl ClockCheck {
     }
 }
 
-fn disagreement_error(host_lead: Micros) -> Error {
-    let secs = host_lead.0.unsigned_abs().div_ceil(1_000) / 1_000;
-    let (ahead, behind) = if host_lead > Micros::ZERO {
+fn disagreement_error(host_ahead_by: Micros) -> Error {
+    let secs = host_ahead_by.0.unsigned_abs().div_ceil(1_000) / 1_000;
+    let (ahead, behind) = if host_ahead_by > Micros::ZERO {
         ("this host", "the store")
     } else {
         ("the store", "this host")

@@ -1,7 +1,8 @@
 //! Extra nodes, for a generator that keeps filling its ticks. **They can be dropped at any moment.**
 //!
-//! So they need none of the care that the holder's own node gets. On a server they come from the short
-//! lane, and have its short leases. The generator goes on with its own node alone when those run out.
+//! So extra nodes need none of the care that the holder's own node gets. On a server, extra nodes come from
+//! the short lane and have short leases. When those leases run out, the generator goes on with its own node
+//! alone.
 
 use super::changes::earlier_clock;
 use super::claim::{Claim, Phase};
@@ -21,7 +22,7 @@ const REVIEW_EVERY: Micros = Micros::secs(10);
 /// Extra nodes go back when only this much of their lease is left, in percent. The store is then too
 /// slow to renew them all.
 const LEAST_LEFT: i64 = 40;
-/// The same for a short lease, which is then two seconds from its end.
+/// As `LEAST_LEFT`, for a short lease. Such a lease is then two seconds from its end.
 const LEAST_LEFT_OF_A_SHORT_LEASE: i64 = 60;
 /// After this many writes in a row have failed, an extra node is left to run out.
 const MOST_TRIES: u8 = 3;
@@ -33,9 +34,9 @@ const FREE_SHARE: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Growth {
     extras: Vec<Extra>,
-    /// How far the generator has been told that it may use them. It never falls.
+    /// The ceiling of the extra nodes that the generator was given. That ceiling never falls.
     granted: Micros,
-    /// How many nodes to have, the holder's own included. It needs a read of all records.
+    /// How many nodes the holder wants, with its own node. Following the plan needs a read of all records.
     plan: Option<usize>,
     /// The most nodes that a tick has used since the latest plan, and the steady time of that plan.
     most_used: usize,
@@ -44,16 +45,16 @@ pub(super) struct Growth {
     rest_until: Micros,
     /// The time of the latest write. It counts only after another read has shown no change of the store.
     unchecked_write: Option<Now>,
-    /// Steady time when closing began to give them back.
+    /// The steady time at which a close began to give the extra nodes back.
     releasing_since: Option<Micros>,
 }
 
 #[derive(Clone, Debug)]
 struct Extra {
     claim: Claim,
-    /// How far the generator may use it; `None` if it was never given it.
+    /// How far the generator may use this node. `None` if the generator was never given the node.
     ceiling: Option<Micros>,
-    /// A time that its IDs have not reached, once it is being given back.
+    /// Once the node is being given back, a time that no ID of the node has reached.
     used_until: Micros,
     failed_writes: u8,
 }
@@ -63,7 +64,7 @@ impl Extra {
         self.claim.nodes().start
     }
 
-    /// Takes it from the generator.
+    /// Takes this node from the generator.
     fn withdraw(&mut self, is_lost: bool, generator: &mut dyn GeneratorSide) {
         if self.claim.phase == Phase::Holding {
             self.used_until = generator.shrank(self.first(), is_lost);
@@ -71,7 +72,7 @@ impl Extra {
         self.claim.phase = Phase::GivingBack;
     }
 
-    /// The next write that gives it back. A record that cannot be read is left alone.
+    /// The next write that gives this node back. A record that cannot be read is left alone.
     fn release(&self, contents: &Contents) -> Option<Swap> {
         let ceiling = self.claim.floor.max(self.used_until);
         let restored = || self.claim.restore_ceiling(contents, ceiling.min(self.ceiling?)).ok()?;
@@ -88,7 +89,7 @@ impl Growth {
         self.plan.is_some()
     }
 
-    /// How far the generator may use all of them.
+    /// How far the generator may use all of the extra nodes.
     fn ceiling(&self) -> Micros {
         self.in_use().filter_map(|extra| extra.ceiling).fold(Micros::MAX, Ord::min)
     }
@@ -113,13 +114,13 @@ impl Growth {
         self.written_to(swap).into_iter().for_each(|extra| extra.claim.refused(swap));
     }
 
-    /// Takes all from the generator, and leaves them to run out.
+    /// Takes all extra nodes from the generator, and leaves their leases to run out.
     pub(super) fn abandon(&mut self, generator: &mut dyn GeneratorSide) {
         self.extras.drain(..).for_each(|mut extra| extra.withdraw(false, generator));
         self.plan = None;
     }
 
-    /// The next write that gives one back, when no ID will be made at or past `used_until`.
+    /// The next write that gives an extra node back, when no ID will be made at or past `used_until`.
     pub(super) fn release(
         &mut self,
         contents: &Contents,
@@ -165,8 +166,9 @@ impl Holder {
         }
     }
 
-    /// Takes from the generator what is in doubt, and gives it what the store has confirmed. Says
-    /// whether the store has lost a record. The holder's own node has just been confirmed.
+    /// Takes each extra node that is in doubt from the generator, and gives the generator each node that
+    /// the store has confirmed. Returns whether the store has lost a record. The holder's own node has just
+    /// been confirmed.
     pub(super) fn check_extras(
         &mut self,
         contents: &Contents,
@@ -286,7 +288,7 @@ impl Holder {
         let can_lease = !self.is_on_a_server() || self.fits_a_short_lease(now);
         usable.retain(|block| can_lease && opens_in <= Micros::ZERO && block.floor <= now.reached);
         let count = (nodes - held).min(free.saturating_sub(kept_free)).min(usable.len());
-        // A plan to keep or to give back says nothing against growing again.
+        // Only a plan to grow that finds no room makes growth pause.
         if count == 0 && (nodes > held || free <= kept_free) {
             let rest = REVIEW_EVERY.min(self.request.term);
             let rest = if opens_in > Micros::ZERO { opens_in.min(REVIEW_EVERY) } else { rest };

@@ -1,7 +1,7 @@
 //! The life of a claim: making it, renewing it, moving to another, and giving it back.
 //!
-//! **A move causes no pause.** The generator goes on with its old nodes until the new ones are
-//! granted, and keeps the old ones if no others are free.
+//! **A move causes no pause.** The generator goes on with its old nodes until the new nodes are granted. If
+//! no other nodes are free, the generator keeps the old nodes.
 
 use std::mem;
 
@@ -89,7 +89,8 @@ impl Holder {
         self.ceiling() + self.request.layout.tick < store_clock + SHORT_TERM
     }
 
-    /// Where the node is the top field, few may be left above it, so the next one is taken.
+    /// Starts to look for another node. If the node is the top field, few nodes may be left above the
+    /// present one, so the search takes the next higher node and no random one.
     pub(super) fn start_a_search(&mut self, random: u64, contents: &Contents, now: Now) {
         let random = self.request.random.and(Some(random)).filter(|_| !self.request.is_ranked());
         self.search = Search::new(random, Ranking::new(self, contents, now).aim);
@@ -103,10 +104,12 @@ impl Holder {
         generator: &mut dyn GeneratorSide,
     ) -> Result<Action, Error> {
         let Some(limit) = self.claim.as_ref().map(|it| it.limit) else { return Ok(Action::Done) };
-        // Due a little before it is planned, so that a planned contact always renews.
+        // A renewal is due a little before the contact that is planned for it, so that a planned contact
+        // always renews.
         let (granted, mut due) = (self.ceiling(), self.wanted_within(limit, now, 85));
         if self.check == Check::UnderWay {
-            // Or a slow store would be written to again and again, and nothing be granted.
+            // The write is being checked. If another write were due now, a slow store would be written to
+            // again and again, and nothing would be granted.
             due = Micros::MIN;
         } else if self.may_be_a_copy {
             due = due.max(granted + Micros(1));
@@ -117,7 +120,8 @@ impl Holder {
         if claim.is_newly_forgotten(contents)? {
             return Ok(self.note_a_loss(last_change, now, generator));
         }
-        // Whoever took the node after our lease may be among the forgotten.
+        // If the lease ran out before a change, another holder may have taken the node, and the store may
+        // have forgotten that holder.
         let change = self.changes.latest();
         let ran_out_before_a_change = change != last_change
             && self.changes.recent().is_some()
@@ -187,7 +191,8 @@ impl Holder {
         Action::Read
     }
 
-    /// What can wait until the lease is safe.
+    /// Does the work that can wait until the lease is renewed: giving an old node back, restoring
+    /// reservations, and starting a move.
     fn tidy(
         &mut self,
         first: u64,
@@ -244,7 +249,7 @@ impl Holder {
         self.moving.is_some() && !self.is_moving(Reason::Restored)
     }
 
-    /// This process may be a restored snapshot. Says whether it now looks for other nodes.
+    /// This process may be a restored snapshot. Returns whether the holder now looks for other nodes.
     pub(super) fn leave_as_a_copy(
         &mut self,
         contents: &Contents,
@@ -302,7 +307,7 @@ impl Holder {
         Ok(swap)
     }
 
-    /// The same for the claim that the generator has moved away from.
+    /// The next write that gives back the claim that the generator has moved away from.
     pub(super) fn release_left(&mut self, contents: &Contents) -> Result<Option<Swap>, Error> {
         let Some((claim, used_until)) = &self.left else { return Ok(None) };
         let swap = claim.release(contents, claim.floor.max(*used_until))?;

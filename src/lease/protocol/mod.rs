@@ -1,8 +1,8 @@
 //! The lease protocol, as a state machine with no clock, thread or I/O.
 //!
-//! It is shown what the store holds, names one action, and is told how each write ended.
-//! **Only an acknowledged write grants a ceiling.** A record can be visible before it is durable,
-//! so a write with an unknown result is made again, even when a read shows that it landed.
+//! The protocol is shown what the store holds, names one action, and is told how each write ended. **Only
+//! an acknowledged write grants a ceiling.** A record can be visible before it is durable. So a write with
+//! an unknown result is made again, even when a read shows that the write has landed.
 //!
 //! | File | Has |
 //! |---|---|
@@ -53,8 +53,9 @@ use crate::time::{Grant, Micros, Now, Tick};
 
 /// How often a holder reads its record while a newcomer could be given its node after a loss.
 const CHECK_EVERY: Micros = Micros::secs(1);
-/// What a new holder asks for beyond a time that is already ahead of the clock. A crash loses
-/// it, so it is small; the first renewal must fit in it, so it is many round trips.
+/// If a new holder's IDs are already ahead of the clock, the holder asks for only this much more. A crash
+/// wastes this time, so it is short. The first renewal must fit into this time, so it allows for many round
+/// trips.
 const FIRST_HEADROOM: Micros = Micros::millis(50);
 
 /// What to lease.
@@ -63,10 +64,11 @@ pub(crate) struct Request {
     pub(crate) layout: Layout,
     pub(crate) pool: Pool,
     pub(crate) term: Micros,
-    /// The term at the start. It grows by the holder's age, up to `term`.
+    /// The term of the first lease. The term then grows by the holder's age, up to `term`.
     pub(crate) first_term: Micros,
     pub(crate) holder: String,
-    /// A random number, on a server. In a directory, nodes are taken in order.
+    /// On a server, a random number for the choice of a node. `None` for a directory, where nodes are taken
+    /// in order.
     pub(crate) random: Option<u64>,
     /// Whether to take extra nodes under load.
     pub(crate) may_grow: bool,
@@ -77,7 +79,8 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    /// Whether the node is the layout's top field, so that IDs increase only if it does.
+    /// Whether the node is the layout's top field. A generator's IDs then increase only if its node never
+    /// falls.
     fn is_ranked(&self) -> bool {
         self.layout.rank_of(self.layout.max_node()) > 0
     }
@@ -103,14 +106,14 @@ pub(crate) trait GeneratorSide {
     /// reached there. `None` if one of them is using a node.
     fn exclude_storeless(&mut self, nodes: Range<u64>) -> Option<Micros>;
 
-    /// Move to this node. The ceiling is at least a tick above the floor.
-    /// It returns a time that no ID of the node before has reached.
+    /// Move to this node, whose ceiling is at least a tick above its floor. Returns a time that no ID of
+    /// the previous node has reached.
     fn claimed(&mut self, node: u64, floor: Micros, ceiling: Micros) -> Result<Micros, Error>;
 
     /// The node's lease now reaches this far.
     fn extended(&mut self, grant: Grant);
 
-    /// Use this node too, within this window. Says whether it does.
+    /// Use this extra node too, within this window. Returns false if the generator cannot use the node.
     fn grew(&mut self, node: u64, window: Range<Micros>) -> bool;
 
     /// The lease of each extra node now reaches this far.
@@ -138,14 +141,15 @@ pub(crate) struct Holder {
     search: Search,
     /// Steady time when the present search first found no safe node.
     waiting_since: Option<Micros>,
-    /// Where a directory's claims start, once that has been read.
+    /// The place in the pool where a directory's claims start. `None` until that record has been read.
     start: Option<u64>,
     lanes: Lanes,
     changes: Changes,
     claim: Option<Claim>,
     /// The claim that the generator uses while another is being made.
     moving: Option<Move>,
-    /// The claim that it has moved away from, and the time that its IDs did not reach.
+    /// The claim that the generator has moved away from, and a time that the IDs of that claim did not
+    /// reach.
     left: Option<(Claim, Micros)>,
     growth: Growth,
     reservations: Reservations,
@@ -159,7 +163,8 @@ pub(crate) struct Holder {
     /// The node and ceiling that the generator was last given.
     granted: Option<(u64, Micros)>,
     clocks: ClockCheck,
-    /// Whether a copy of this process may have the node too, until a new write shows otherwise.
+    /// Whether a copy of this process may have the node too. A new acknowledged write shows that no copy
+    /// has the node.
     may_be_a_copy: bool,
     check: Check,
     /// Steady time when the store was last found to have lost a record of ours.
@@ -171,7 +176,7 @@ pub(crate) struct Holder {
 enum Check {
     NotNeeded,
     Needed,
-    /// The present read is that one.
+    /// The present read is the one that checks the write.
     UnderWay,
 }
 
@@ -248,7 +253,7 @@ impl Holder {
         self.claims().next().map_or(0..0, Claim::nodes)
     }
 
-    /// The same with its extra nodes.
+    /// As `nodes`, with the extra nodes too.
     pub(crate) fn all_nodes(&self) -> Vec<u64> {
         self.nodes().chain(self.growth.nodes()).collect()
     }
@@ -285,7 +290,8 @@ impl Holder {
             match self.choose(contents, now, generator) {
                 Ok(Choice::Claim(claim)) => self.claim = Some(claim),
                 Ok(Choice::Later(Micros::ZERO)) => return Ok(Action::Read),
-                // Its lease must be renewed meanwhile, so it tries again at its next contact.
+                // The present lease must be renewed meanwhile, so the holder tries the move again at its
+                // next contact.
                 Ok(Choice::Later(_)) if self.is_changing_lanes() => self.stay(),
                 Ok(Choice::Later(wait)) => return Ok(Action::Wait(wait)),
                 Err(error) if self.moving.is_none() => return Err(error),
@@ -333,7 +339,8 @@ impl Holder {
         self.growth.acknowledged(swap, now);
         let (is_over, is_on_a_server) = (now.wall >= self.ceiling(), self.is_on_a_server());
         let Some(claim) = &mut self.claim else { return };
-        // While the node was not ours, another may have got it, and the store forgotten that.
+        // While the node was not ours, another holder may have claimed the node, and the store may have
+        // forgotten that claim.
         let was_not_ours = claim.phase != Phase::Holding || is_over;
         if claim.acknowledged(swap) && was_not_ours && is_on_a_server {
             self.check = Check::Needed;
@@ -358,7 +365,7 @@ impl Holder {
         now: Now,
         used_until: Micros,
     ) -> Result<Action, Error> {
-        // A copy of this process may go on with them.
+        // A copy of this process may still use the nodes, so they are left to run out.
         if self.clocks.check(now, contents.clock) || self.may_be_a_copy {
             (self.claim, self.moving, self.growth) = (None, None, Growth::default());
         }
@@ -405,7 +412,8 @@ impl Holder {
 
     /// What is wrong with the store or the clocks, if anything.
     pub(crate) fn warning(&self, now: Now) -> Option<Error> {
-        // For as long as another process could still be using a lease from that time.
+        // The warning lasts for as long as another process could still use a lease from the time of the
+        // loss.
         if self.record_lost_at.is_some_and(|found| now.steady - found < self.request.term) {
             let message = "the store had lost the record of this lease, and it has been written \
                 again. Look for a failover, a restore, a flush or a dropped table";
@@ -426,7 +434,7 @@ impl Holder {
         by_clock.max(now.reached + headroom.scaled(percent, 100))
     }
 
-    /// The same for a lease with a limit.
+    /// As `wanted`, but never beyond the limit of the lease.
     fn wanted_within(&self, limit: Limit, now: Now, percent: i64) -> Micros {
         self.wanted(now, percent).min(match limit {
             Limit::None => Micros::MAX,
@@ -441,7 +449,7 @@ impl Holder {
         self.clocks.store_time(now) + SHORT_TERM.scaled(2 * percent - 100, 100)
     }
 
-    /// The time that the generator has not reached. Without a lease it waits in tick 0.
+    /// The ceiling that the generator was given. Without a lease, the generator waits in tick 0.
     fn ceiling(&self) -> Micros {
         self.granted.map_or(self.request.layout.start_of(Tick(1)), |(_, ceiling)| ceiling)
     }

@@ -21,12 +21,13 @@ const CLOSE_CLOCKS: Micros = Micros::secs(2);
 pub(crate) const SLOW_READ: Micros = Micros::secs(2);
 /// The host's clock is read before the store's, so the host may seem this far behind.
 const FURTHEST_BEHIND: Micros = Micros(CLOSE_CLOCKS.0 + SLOW_READ.0);
-/// The same for the time that IDs have reached, which a lead can put a second further.
+/// A short lease is of use only if the generator's IDs are at most this far ahead of the store's clock.
+/// That allows for a second of lead.
 pub(super) const FURTHEST_FOR_A_SHORT_LEASE: Micros = Micros::secs(3);
 /// After this many lost races, a claimant leaves the few nodes whose turn it is to others.
 const MOST_RACES_FOR_A_TURN: u32 = 5;
 
-/// The best comes first.
+/// How safe a free block is. The safest rank is the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
     /// The main lane; after a change, the spare lane; in a directory, any usual block.
@@ -34,7 +35,7 @@ pub(super) enum Rank {
     ShortLease,
     /// A spare node out of its turn. It is safe unless the store has changed twice in a row.
     OutOfTurn,
-    /// The same, where a lease would not end before the node's next turn.
+    /// A spare node out of its turn, whose lease would not end before the node's next turn.
     SpareWithoutLimit,
     ShortLaneWithoutLimit,
     OtherLane,
@@ -142,7 +143,8 @@ impl<'a> Ranking<'a> {
             let must_wait = self.wait_for(block.start) > Micros::ZERO;
             (gives_way && rank == Rank::Best, rank, must_wait, turn, place(block.start))
         });
-        // Those who lost a race spread out, over four times as many blocks each time.
+        // Claimants that have lost a race choose at random, among four times as many blocks after each lost
+        // race.
         let is_ready = |block: &&FreeBlock| {
             self.turn_of(block.start).is_some() && self.wait_for(block.start) == Micros::ZERO
         };
@@ -183,7 +185,8 @@ impl<'a> Ranking<'a> {
         turns.min().map_or(Micros::MAX, |turn| turn - time)
     }
 
-    /// The block's next turn, if a first lease ends before that. With a long term, it does not.
+    /// The block's next turn, if a first lease would end before that turn. With a long term, the lease
+    /// would not.
     fn next_turn(&self, start: u64, floor: Micros) -> Option<Micros> {
         let lanes = self.holder.lanes;
         let next = lanes.latest_turn(start, self.earlier_clock) + ROUND;

@@ -24,8 +24,8 @@ impl Reservations {
         self.is_out_of_date = present != self.read_at;
     }
 
-    /// The next write that puts a lost record back. If none is needed, it learns the store's
-    /// reservations. `contents` has all records.
+    /// The next write that puts a lost reservation back. If no write is needed, the holder learns the
+    /// store's reservations. `contents` must have all records.
     pub(super) fn restore(&mut self, contents: &Contents, change: Option<Micros>) -> Option<Swap> {
         let revision = contents.texts.get(&Key::Reserved);
         for (&node, ours) in &self.nodes {

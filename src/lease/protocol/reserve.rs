@@ -16,10 +16,10 @@ use crate::time::{Micros, Rfc3339};
 pub(crate) enum Wish {
     /// All of the nodes, under this label.
     All(String),
-    /// One of them that has no past, or the one that has this label.
+    /// One node that was never used, or the node that already has this label.
     OneUnused(String),
     GiveBack,
-    /// No node: only that the namespace has the layout.
+    /// Reserves no node, and only gives the namespace its layout.
     Layout,
 }
 
@@ -55,7 +55,8 @@ impl Reserver {
         (!matches!(self.wish, Wish::OneUnused(_))).then(keys)
     }
 
-    /// The writes that are still needed, all checked before the first is made; none at the end.
+    /// The writes that are still needed. All of them are checked before the first is made. The list is
+    /// empty when the work is done.
     pub(crate) fn writes(
         &self,
         contents: &Contents,

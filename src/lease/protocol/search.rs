@@ -1,17 +1,19 @@
 //! Which records a claimant reads. **A claim costs about the same in a crowd as alone.**
 //!
-//! In a directory, a claimant reads the nodes from the directory's start on, then a few at random,
-//! and all records only if none of those is free. One that has lost a race skips the first step.
-//! On a server it always does, and it also reads the spare nodes whose turn it is.
+//! In a directory, a claimant first reads the nodes from the directory's start on, then a few nodes at
+//! random, and all records only if none of those nodes is free. A claimant that has lost a race skips the
+//! first step. On a server, every claimant skips the first step, and also reads the spare nodes whose turn
+//! it is.
 
 use super::Holder;
 use super::lanes::Lane;
 use crate::store::record;
 use crate::time::Micros;
 
-/// More nodes than most machines need, so that theirs are used again after a restart.
+/// The first step reads this many nodes. That is more than most machines need, so a machine uses the same
+/// nodes again after a restart.
 const FIRST_NODES: u64 = 32;
-/// In a lane that is three quarters full, this many hold a free one 99 times in 100.
+/// If a lane is three quarters full, a sample of this many nodes has a free node 99 times in 100.
 const SAMPLED_NODES: u64 = 16;
 /// A read also covers the turns that begin this much later, since it takes time.
 const LOOK_AHEAD: Micros = Micros::secs(2);
@@ -68,9 +70,10 @@ impl Search {
         (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 
-    /// The search after this one, which has found nothing where it should look.
+    /// The next, wider search, after this search has found no free node.
     pub(super) fn widened(self, random: u64, has_met_a_reservation: bool) -> Self {
-        // Reserved nodes do not show a crowd, so after them the first free one is still wanted.
+        // Reserved nodes are no sign of a crowd. So after reserved nodes, the claim still wants the first
+        // free node.
         let is_a_crowd = self.stage == Stage::First && !has_met_a_reservation;
         Self { stage: if is_a_crowd { Stage::Sample } else { Stage::Everything }, random, ..self }
     }

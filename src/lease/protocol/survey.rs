@@ -6,8 +6,9 @@ use crate::error::{Error, ErrorKind, quoted};
 use crate::store::record::{Contents, Record, Token};
 use crate::time::{Micros, Now, Rfc3339};
 
-/// In a directory, IDs increase across a restart because it gets the same node. That is given up
-/// only for a node that is further ahead than a clock set to local time by mistake.
+/// In a directory, IDs increase across a restart because the new process gets the same node. A claim passes
+/// over that node only if the node is further ahead than this. A clock that was set to local time by
+/// mistake is less far ahead.
 const FURTHEST_IN_A_DIRECTORY: Micros = Micros::secs(86_400);
 
 pub(super) struct FreeBlock {
@@ -19,7 +20,7 @@ pub(super) struct FreeBlock {
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) good: Vec<FreeBlock>,
-    /// Free, but they would put timestamps ahead of the clock.
+    /// Free blocks whose floor would put timestamps ahead of the clock.
     pub(super) last_resorts: Vec<FreeBlock>,
     pub(super) has_a_free_block: bool,
     /// Whether a held block is one that its holder gives back when the pool is crowded.
@@ -48,7 +49,8 @@ impl Holder {
                     survey.damaged.get_or_insert(error);
                     continue;
                 }
-                // It stops only those who would otherwise have to pass over it.
+                // In a directory, a damaged record stops only a claim that has found no free node before
+                // that record.
                 Err(_) if !survey.good.is_empty() => break,
                 Err(error) => return Err(error),
             };
@@ -85,7 +87,7 @@ impl Holder {
             _ if record.was_reserved() => Micros::ZERO,
             (Some(_), _) => FURTHEST_IN_A_DIRECTORY,
             (None, None) => self.request.term,
-            // It has run out by the store's clock alone, so its holder may be alive.
+            // The lease has run out by the store's clock but not by ours, so its holder may be alive.
             (None, Some(_)) => Micros::ZERO,
         };
         record.ceiling > now.wall.max(now.reached) + allowed

@@ -4,8 +4,9 @@ use super::{CLOSED, Masks, Refusal};
 use crate::time::Tick;
 
 impl Masks {
-    /// A state above `last` that is not on the node `left`. It skips one ID if that will do, and else
-    /// goes on with `own` in the next tick. It has no ID left there if that tick is not allowed.
+    /// Returns a state above `last` that is not on the node `left`. If `last` is on another node and has
+    /// room, the state just skips one ID. Otherwise the state is on the node `own` in the next tick, and
+    /// has no ID left there if the ceiling forbids that tick.
     pub(crate) fn away_from(
         &self,
         last: u64,
@@ -18,7 +19,8 @@ impl Masks {
         Ok(self.below(ceiling, self.moved(last, own, Tick(0))?))
     }
 
-    /// The same state; but with no ID left in its tick, if that tick is not below the ceiling.
+    /// Returns `state` if its tick is below the ceiling. Otherwise returns the last ID of that tick, so
+    /// that no ID is left.
     pub(crate) fn below(&self, ceiling: Tick, state: u64) -> u64 {
         if self.tick_of(state) < ceiling { state } else { self.end_of_block(state) }
     }

@@ -1,7 +1,7 @@
 //! The rule that says which IDs come next. It knows no atomics, clock or I/O.
 //!
-//! Its state is the last ID given out, in the layout's own bit order, so nothing has to be
-//! rearranged on the way out.
+//! The rule's *state* is the last ID that was given out. The state is in the layout's own bit order, so a
+//! call need not rearrange any bits.
 
 #[cfg(feature = "store")]
 mod leased;
@@ -23,9 +23,10 @@ pub(crate) struct Masks {
     /// The distance between neighbouring IDs: the sequence's lowest bit.
     pub(crate) stride: u64,
     /// The bits that count within a tick: the sequence, and the nodes it carries into.
-    counter: u64,
-    /// The bits that count on across ticks, so that a quiet generator's `id % n` is even:
-    /// the sequence less its top two. Three quarters of every tick are then always left.
+    within_a_tick: u64,
+    /// The bits of the sequence that go on counting in the next tick, so that `id % n` is evenly spread
+    /// even if each tick has one ID. The top two bits start again at zero, so every tick has room for at
+    /// least three quarters of its IDs.
     carried: u64,
     time: u64,
     time_shift: u8,
@@ -57,11 +58,12 @@ pub(crate) struct Run {
     pub(crate) last: u64,
 }
 
-/// Of a generator's several nodes, those that the rule can go to. Each is at its place in an ID.
+/// The nodes that the rule can go to, when a generator has several. Each node is given as its bits in an
+/// ID.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Neighbours {
     pub(crate) lowest: Option<u64>,
-    /// The least of those above the last ID's.
+    /// The lowest node that is above the last ID's node.
     pub(crate) above: Option<u64>,
 }
 
@@ -83,7 +85,7 @@ impl Masks {
         let (seq, time) = (layout.seq, layout.time);
         Self {
             stride: 1 << seq.shift,
-            counter: ((node_count << seq.bits) - 1) << seq.shift,
+            within_a_tick: ((node_count << seq.bits) - 1) << seq.shift,
             carried: (seq.max() >> 2) << seq.shift,
             time: time.max() << time.shift,
             time_shift: time.shift,
@@ -107,7 +109,7 @@ impl Masks {
             return Err(Refusal::Closed);
         }
         let next = last + self.stride;
-        let first = if self.tick_of(last) >= bounds.now && next & self.counter != 0 {
+        let first = if self.tick_of(last) >= bounds.now && next & self.within_a_tick != 0 {
             next
         } else {
             let tick = self.tick_of(last).next().max(bounds.now);
@@ -160,7 +162,7 @@ impl Masks {
     /// The state of a new generator whose IDs are in `floor` or later. Its sequence starts at
     /// a hash of `now`, so that short-lived processes do not all land in one `id % n`.
     pub(crate) fn fresh(&self, node_bits: u64, floor: Tick, now: Tick) -> Result<u64, Refusal> {
-        // 2^64 divided by the golden ratio: the product's top bits are even for any stride of `now`.
+        // The factor is 2^64 divided by the golden ratio, which spreads the product's top bits evenly.
         let hash = now.0.wrapping_mul(0x9E37_79B9_7F4A_7C15).reverse_bits();
         if floor > self.last_tick {
             return Err(Refusal::Ended);
@@ -181,26 +183,27 @@ impl Masks {
     /// The first of the generator's nodes, at its place in an ID.
     #[inline]
     pub(crate) fn node_bits(&self, state: u64) -> u64 {
-        state & !(CLOSED | self.time | self.counter)
+        state & !(CLOSED | self.time | self.within_a_tick)
     }
 
-    /// No ID of the same tick is above this, on any node that a generator can grow to.
+    /// Returns a value that no ID of the tick of `state` is above, on any node that a generator can grow
+    /// to.
     #[inline]
     pub(crate) fn end_of_tick(&self, state: u64) -> u64 {
         state | ((1 << self.time_shift) - 1)
     }
 
-    /// The greatest ID of the same tick and nodes.
+    /// The greatest ID with the tick and the block of nodes of `state`.
     #[inline]
     pub(crate) fn end_of_block(&self, state: u64) -> u64 {
-        state | self.counter
+        state | self.within_a_tick
     }
 
     pub(crate) fn len_of(&self, run: Run) -> u64 {
         self.distance(run.first, run.last) + 1
     }
 
-    /// How many IDs of one tick it is from `earlier` up to `later`.
+    /// The number of steps from the ID `earlier` up to the ID `later`, within one tick.
     pub(crate) fn distance(&self, earlier: u64, later: u64) -> u64 {
         later.saturating_sub(earlier) >> self.stride.trailing_zeros()
     }
@@ -208,7 +211,7 @@ impl Masks {
     /// Whether an ID's sequence is a multiple of `of`, which is a power of two.
     #[inline(always)]
     pub(crate) fn is_multiple(&self, id: u64, of: u64) -> bool {
-        id & self.counter & self.stride.wrapping_mul(of - 1) == 0
+        id & self.within_a_tick & self.stride.wrapping_mul(of - 1) == 0
     }
 
     /// Up to `want` IDs from `first` on, and at least that one, with none after `end`.
@@ -223,7 +226,11 @@ impl Masks {
     /// Runs double while they are used up within their tick, and start from one in each new
     /// tick, so less is left unused than was used.
     pub(crate) fn next_run_len(&self, len: u64, used_up: bool, share: u64) -> u64 {
-        if used_up { (len * 2).clamp(1, self.distance(0, self.counter) / share + 1) } else { 1 }
+        if used_up {
+            (len * 2).clamp(1, self.distance(0, self.within_a_tick) / share + 1)
+        } else {
+            1
+        }
     }
 }
 

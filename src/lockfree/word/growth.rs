@@ -35,7 +35,7 @@ impl Word {
         Ok(run)
     }
 
-    /// The node that it has whether or not it has grown.
+    /// The generator's own node, which it has whether or not it has grown.
     pub(crate) fn node_bits(&self) -> u64 {
         self.nodes.iter().next().unwrap_or_else(|| self.masks.node_bits(self.last()))
     }

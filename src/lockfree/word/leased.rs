@@ -20,9 +20,9 @@ use crate::lockfree::sync::Ordering;
 use crate::time::Tick;
 
 impl Word {
-    /// Uses one more node, whose lease covers `window`. It does not if the word is still below that
-    /// window, or if the other added nodes may be used beyond it. The node's bits lie between the time
-    /// and the sequence.
+    /// Adds a node whose lease covers `window`. Returns false, and adds nothing, if the word's tick is
+    /// still before the window, or if the other added nodes may be used after the window. The layout's node
+    /// field must lie between the time and the sequence.
     pub(crate) fn add_node(&self, node_bits: u64, window: Range<Tick>) -> bool {
         if self.tick() < window.start || window.end < self.nodes.ceiling() {
             return false;
@@ -63,7 +63,8 @@ impl Word {
         self.last.fetch_or(0, Ordering::Release);
     }
 
-    /// The most nodes that one tick has used since the last call of this; 0 if it had only one.
+    /// Returns the most nodes that one tick has used, and starts that count again. It is 0 if each tick
+    /// used only one node.
     pub(crate) fn take_most_nodes_used(&self) -> u64 {
         self.nodes.take_most_used()
     }

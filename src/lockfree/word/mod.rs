@@ -23,17 +23,19 @@ use crate::time::Tick;
 /// Set in the ceiling while there are several nodes.
 const GROWN: u64 = 1 << 63;
 
-/// Its owner pads it. What a successful call reads is in the first 56 bytes.
+/// The engine gives the word a cache line of its own. All that a successful call reads is in the first 56
+/// bytes.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct Word {
     last: AtomicU64,
-    /// The first tick that the layout, or the lease of its own node, does not cover. Only a move lowers it.
+    /// The first tick that is past the layout's end, or past the lease of the generator's own node. Only a
+    /// move lowers the ceiling.
     ceiling: AtomicU64,
     masks: Masks,
     busy: Busy,
     back_off: BackOff,
-    /// Empty unless it has grown.
+    /// Empty unless the generator has grown.
     nodes: NodeSet,
 }
 
@@ -69,8 +71,8 @@ impl Word {
         }
     }
 
-    /// The first ID of the tick `now`, if this call is the one that opens it. It is below every
-    /// run of that tick, so any caller may have it, whatever run it holds.
+    /// Returns the first ID of the tick `now`, if this call is the one that opens the tick. That ID is
+    /// below every run of the tick, so any caller may have it, whichever run the caller holds.
     #[inline(always)]
     pub(super) fn open(&self, now: Tick) -> Option<u64> {
         let opened = attempt(
@@ -155,7 +157,7 @@ impl Word {
         self.set_ceiling(old.max(new | (old & GROWN)));
     }
 
-    /// Only one thread at a time calls this.
+    /// Only one thread at a time calls this function, so a plain store loses no change.
     fn set_ceiling(&self, marked: u64) {
         // See the top of `leased.rs`.
         self.ceiling.store(marked, Ordering::Release);
@@ -176,8 +178,8 @@ impl Word {
         self.last() & CLOSED != 0
     }
 
-    /// Whether a held run may still be used, given [`Masks::end_of_tick`] of it. A later tick,
-    /// a move and closing all make the word larger than that.
+    /// Whether a held run may still be used. `end_of_tick` is [`Masks::end_of_tick`] of the run. A later
+    /// tick, a move and a close all make the word larger than that value.
     #[inline(always)]
     pub(super) fn is_within(&self, end_of_tick: u64) -> bool {
         self.last() <= end_of_tick

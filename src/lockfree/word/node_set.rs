@@ -8,20 +8,21 @@
 use crate::lockfree::sync::{AtomicU64, Ordering};
 use crate::time::Tick;
 
-/// In the usual layout that is 131 million IDs a second, which is more than calls to one word can
-/// take. It leaves the default pool room for several such generators. Loom would try a thread
-/// switch at each empty slot, so its models have only as many as they use.
+/// The most nodes that a generator grows to. In the usual layout they hold 131 million IDs a second, and
+/// the default pool has room for several such generators. Loom would try a thread switch at each empty
+/// slot, so under loom there are only as many slots as the models use.
 pub(crate) const MOST_NODES: usize = if cfg!(nivis_loom) { 4 } else { 32 };
 
 pub(super) const EMPTY: u64 = u64::MAX;
 
 #[derive(Debug)]
 pub(super) struct NodeSet {
-    /// Each node is at its place in an ID. They are in no order, except that the generator's own is first.
+    /// Each node as its bits in an ID. The generator's own node is first, and the others are in no order.
     pub(super) slots: [Slot; MOST_NODES],
     /// The first tick in which only the generator's own node may be used. It only rises.
     pub(super) ceiling: Slot,
-    /// The most nodes that one tick has used since it was last asked. It is only a hint, so `Relaxed`.
+    /// The most nodes that one tick has used since the lease thread last asked. It only guides growth, so
+    /// it is `Relaxed`.
     pub(super) most_used: AtomicU64,
 }
 

@@ -123,8 +123,8 @@ async fn with_tls_if_it_works(url: &Url, endpoint: &Endpoint) -> Fallible<(Conn,
             }
             connected => {
                 // A connection that was only cut says nothing about the next.
-                let is_lasting = find_cause::<rustls::Error>(&*failure).is_some();
-                lacks_our_tls.store(is_lasting && connected.is_ok(), Relaxed);
+                let is_permanent = find_cause::<rustls::Error>(&*failure).is_some();
+                lacks_our_tls.store(is_permanent && connected.is_ok(), Relaxed);
                 connected
             }
         },

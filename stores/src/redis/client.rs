@@ -47,7 +47,7 @@ return 1";
 
 /// Failures without a code of their own: a missing right in a script, as old and new versions
 /// word it, or when the client selects a database; and a database that is not there.
-const LASTING: [&str; 4] =
+const PERMANENT: [&str; 4] =
     ["user executing the script", "ACL failure", "no permissions", "DB index is out of range"];
 
 pub(super) struct Redis {
@@ -84,7 +84,7 @@ impl Client for Redis {
             Some("LOADING" | "BUSY") => Failure::Busy,
             Some("WRONGPASS" | "NOAUTH") => Failure::Login,
             Some("NOPERM" | "WRONGTYPE") => Failure::Permanent,
-            _ if LASTING.iter().any(|words| error.to_string().contains(words)) => {
+            _ if PERMANENT.iter().any(|words| error.to_string().contains(words)) => {
                 Failure::Permanent
             }
             _ if error.to_string().contains("number of clients") => Failure::Busy,

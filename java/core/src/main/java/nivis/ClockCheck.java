@@ -25,7 +25,7 @@ final class ClockCheck {
   private long believedStore = NONE;
 
   /** How far the host was ahead of the store before any jump. */
-  private long usualLead;
+  private long usuallyAheadBy;
 
   /** Steady time when the clocks began to disagree, or a jump began to wait. */
   private long doubtSince = NONE;
@@ -48,9 +48,9 @@ final class ClockCheck {
     checkedStore = store;
     boolean follow = true;
     if (now.hasJumped(followed)) {
-      follow = now.wall() - store <= usualLead + JUMP_SLACK;
+      follow = now.wall() - store <= usuallyAheadBy + JUMP_SLACK;
     } else {
-      usualLead = Math.max(0, Math.min(now.wall() - store, LARGEST_DISAGREEMENT));
+      usuallyAheadBy = Math.max(0, Math.min(now.wall() - store, LARGEST_DISAGREEMENT));
     }
     if (follow) {
       followed = now.wallMinusSteady();
@@ -148,11 +148,11 @@ final class ClockCheck {
             || Math.abs(checked.wall() - checkedStore) > LARGEST_DISAGREEMENT);
   }
 
-  private static NivisException disagreement(long hostLead) {
+  private static NivisException disagreement(long hostAheadBy) {
     return Kind.CLOCK_AHEAD.because(
         "this host's clock is "
-            + Micros.upToMillis(Math.abs(hostLead)) / Micros.SECOND
-            + (hostLead > 0 ? " s ahead of" : " s behind")
+            + Micros.upToMillis(Math.abs(hostAheadBy)) / Micros.SECOND
+            + (hostAheadBy > 0 ? " s ahead of" : " s behind")
             + " the database's; correct whichever clock is wrong");
   }
 }

@@ -20,9 +20,9 @@ final class Failures {
   private static final Set<String> PASSING_STATES = Set.of("42P07", "42710", "42P01", "42S02");
 
   /** Not let in; no such database or schema; no right, or a table of another shape. */
-  private static final Set<String> LASTING_CLASSES = Set.of("28", "3D", "3F", "42");
+  private static final Set<String> PERMANENT_CLASSES = Set.of("28", "3D", "3F", "42");
 
-  private static final Set<Integer> LASTING_MYSQL_CODES =
+  private static final Set<Integer> PERMANENT_MYSQL_CODES =
       Set.of(1129, 1130, 1820, 1862, 3118, 4151);
 
   private Failures() {}
@@ -37,8 +37,8 @@ final class Failures {
         if (BUSY_STATES.contains(state) || BUSY_MYSQL_CODES.contains(sql.getErrorCode())) {
           return Kind.STORE_BUSY;
         }
-        if (LASTING_MYSQL_CODES.contains(sql.getErrorCode())
-            || (LASTING_CLASSES.stream().anyMatch(state::startsWith)
+        if (PERMANENT_MYSQL_CODES.contains(sql.getErrorCode())
+            || (PERMANENT_CLASSES.stream().anyMatch(state::startsWith)
                 && !PASSING_STATES.contains(state))) {
           return Kind.MISCONFIGURED;
         }

@@ -203,7 +203,7 @@ final class MySql implements Table {
         refusals.attempt(
             "named lock",
             sql.connection(),
-            error -> lacksNamedLocks(error) ? Span.LASTING : Span.NONE,
+            error -> lacksNamedLocks(error) ? Span.PERMANENT : Span.NONE,
             () -> sql.row("SELECT get_lock(" + name + ", 1)"));
     if (answer != null && !"1".equals(answer[0])) {
       throw Kind.STORE_BUSY.because(

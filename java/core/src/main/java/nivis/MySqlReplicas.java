@@ -24,7 +24,7 @@ final class MySqlReplicas {
   private static final int FUNCTION_REFUSED = 1123;
 
   /** No right, to a statement or a table; no such syntax, table, function or feature. */
-  private static final Set<Integer> LASTING_REFUSALS =
+  private static final Set<Integer> PERMANENT_REFUSALS =
       Set.of(1227, 1142, 1044, 1370, 1064, 1146, 1305, 1235, 1105);
 
   private static final Pattern MAY_READ_ALL = globalRight("SELECT");
@@ -180,8 +180,8 @@ final class MySqlReplicas {
 
   /** Another product may not know a question, and says so in a way of its own. */
   private static Span judge(SQLException error) {
-    if (LASTING_REFUSALS.contains(error.getErrorCode()) || Failures.isFromTheWall(error)) {
-      return Span.LASTING;
+    if (PERMANENT_REFUSALS.contains(error.getErrorCode()) || Failures.isFromTheWall(error)) {
+      return Span.PERMANENT;
     }
     boolean isFromTheServer =
         error.getErrorCode() > 0 && !String.valueOf(error.getSQLState()).matches("08.*|70100");

@@ -18,7 +18,7 @@ final class Refusals {
     /** The cause may pass, as a missing right does. */
     THIS_CONTACT,
     /** The server lacks the feature. */
-    LASTING
+    PERMANENT
   }
 
   /** One use of an optional statement. It does not return null. */
@@ -57,7 +57,7 @@ final class Refusals {
 
   /** Whether the statement is still allowed. From now on it counts as refused. */
   boolean isFirst(String name) {
-    return known.put(name, Span.LASTING) == null;
+    return known.put(name, Span.PERMANENT) == null;
   }
 
   void endTheContact() {

@@ -83,7 +83,7 @@ final class Transactions {
   private static Span judge(SQLException error) {
     String state = String.valueOf(error.getSQLState());
     if (UNSUPPORTED.contains(state)) {
-      return Span.LASTING;
+      return Span.PERMANENT;
     }
     return UNAVAILABLE.contains(state) ? Span.THIS_CONTACT : Span.NONE;
   }
