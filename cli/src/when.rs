@@ -2,13 +2,12 @@
 
 use std::time::SystemTime;
 
+use clap::Args;
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};
-
-use crate::args::TimeFlags;
 
 /// For a date whose words are joined by `-`. Of those that fit, all must give the same date.
 const DATES: &str =
@@ -25,7 +24,26 @@ const RELATIVE: &str = "would mean a different time in each run; write the date"
 /// A date; the time of day if the text has one; and its zone or abbreviation, which may be empty.
 type Written = (Date, Option<Time>, String);
 
-pub fn zone(text: &str) -> Result<TimeZone, String> {
+#[derive(Args)]
+pub struct ZoneFlag {
+    /// A time zone: Asia/Shanghai, +08:00, or local
+    #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = zone, allow_hyphen_values = true)]
+    pub tz: TimeZone,
+}
+
+#[derive(Args)]
+pub struct TimeFlags {
+    #[command(flatten)]
+    pub zone: ZoneFlag,
+    /// The times' form as a strftime pattern, such as '%m/%d/%Y %I:%M %p'; of several, the first that fits is used
+    #[arg(long, value_name = "PATTERN")]
+    pub time_format: Vec<String>,
+    /// Which instant to take for a time that daylight saving repeats or skips
+    #[arg(long, value_name = "WHICH", value_parser = ["earlier", "later"])]
+    pub dst: Option<String>,
+}
+
+fn zone(text: &str) -> Result<TimeZone, String> {
     if text.eq_ignore_ascii_case("local") {
         return TimeZone::try_system().map_err(|error| error.to_string());
     }

@@ -4,8 +4,8 @@
 
 include!("command.rs");
 
-use args::{TimeFlags, ZoneFlag};
 use jiff::Timestamp;
+use when::{TimeFlags, ZoneFlag};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut parts = text.split('|');

@@ -72,11 +72,13 @@ impl LeaseThread {
         let (mailbox, store_name) = (Arc::<Mailbox>::default(), store.to_string());
         let (claim_limit, release_limit) = (store.claim_limit(), store.stretched(RELEASE_LIMIT));
         let thread = {
-            let mailbox = mailbox.clone();
+            let (mailbox, engine) = (mailbox.clone(), engine.clone());
             Background::start("nivis-lease", move || {
                 let ended = without_panic(|| {
                     Ok(Runner::new(request, generator, &store, mailbox.clone()).run(first_claim))
                 });
+                // After a panic, calls must not go on trusting the last beat.
+                engine.stop_the_pulse();
                 mailbox.post_the_end(ended);
             })?
         };

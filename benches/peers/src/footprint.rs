@@ -73,7 +73,11 @@ pub fn starts() {
     command.arg("--open").arg(folder.path());
     let mut times: Vec<f64> = thread::scope(|scope| {
         for _ in 0..crate::cores() {
-            scope.spawn(|| while !is_over.load(Relaxed) {});
+            scope.spawn(|| {
+                while !is_over.load(Relaxed) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let times = (0..1000).map(|_| servers::run(&mut command).parse().unwrap()).collect();
         is_over.store(true, Relaxed);

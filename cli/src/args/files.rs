@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use jiff::tz::TimeZone;
 
 use super::flags::{FormatFlag, LayoutFlag, StoreFlags};
-use crate::when;
+use crate::when::{TimeFlags, ZoneFlag};
 
 pub const BACKFILL_HELP: &str = "\
 It reserves a node that was never used, in the generators' store. The same file gets the same node
@@ -15,25 +14,6 @@ A file is the same if its name (or --label), its content and the flags that read
 
 If more rows have the same time than a tick holds, the rest go into the next ticks, and fill at most
 half of each. A time in the future, or before the layout starts, is an error that names the line.";
-
-#[derive(Args)]
-pub struct ZoneFlag {
-    /// A time zone: Asia/Shanghai, +08:00, or local
-    #[arg(long, value_name = "ZONE", default_value = "UTC", value_parser = when::zone, allow_hyphen_values = true)]
-    pub tz: TimeZone,
-}
-
-#[derive(Args)]
-pub struct TimeFlags {
-    #[command(flatten)]
-    pub zone: ZoneFlag,
-    /// The times' form as a strftime pattern, such as '%m/%d/%Y %I:%M %p'; of several, the first that fits is used
-    #[arg(long, value_name = "PATTERN")]
-    pub time_format: Vec<String>,
-    /// Which instant to take for a time that daylight saving repeats or skips
-    #[arg(long, value_name = "WHICH", value_parser = ["earlier", "later"])]
-    pub dst: Option<String>,
-}
 
 #[derive(Args)]
 pub struct InputFlags {

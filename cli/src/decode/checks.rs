@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nivis::{Id, Layout, Parts};
 
-use super::report::Place;
+use super::place::Place;
 use crate::output::{counted, utc};
 use crate::paste::Lookalikes;
 

@@ -1,6 +1,7 @@
 //! `nivis decode`.
 
 mod checks;
+mod place;
 mod report;
 mod row;
 
@@ -8,7 +9,8 @@ use std::io::Write;
 use std::time::SystemTime;
 
 use nivis::Id;
-use report::{Place, Report};
+use place::Place;
+use report::Report;
 
 use crate::args::Decode;
 use crate::failure::Failure;

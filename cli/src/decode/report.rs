@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use nivis::{Id, Layout, Parts};
 
 use super::checks::{LayoutCheck, ZeroCheck, Zeros, cut_to_an_int};
+use super::place::Place;
 use crate::args::Decode;
 use crate::failure::Failure;
 use crate::output::{Out, counted, note, rfc3339};
@@ -13,21 +14,6 @@ use crate::paste::Finding;
 
 /// How many damaged IDs get a message each. The rest are counted.
 const MOST_SHOWN: u64 = 100;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Place {
-    Argument(u64),
-    Line(u64),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Argument(number) => write!(f, "argument {number}"),
-            Self::Line(number) => write!(f, "line {number}"),
-        }
-    }
-}
 
 pub struct Report<'a> {
     args: &'a Decode,

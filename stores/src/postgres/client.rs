@@ -18,7 +18,6 @@ use tokio_postgres::types::{FromSqlOwned, ToSql, Type};
 use tokio_postgres::{AsyncMessage, Row};
 
 use super::connect;
-use super::tables::Tables;
 use crate::error::{Error, ErrorKind};
 use crate::records::UnixMicros;
 use crate::records::{FIRST_KEY, Records, Swap};
@@ -57,6 +56,17 @@ fn origin_of(table: &str) -> String {
 }
 
 pub(super) const STANDBY: &str = "this server is a standby";
+
+/// The tables of our name that a connection has found, as quoted names with their schemas.
+#[derive(Default)]
+pub(super) struct Tables {
+    pub(super) ours: Option<String>,
+    pub(super) others: Vec<String>,
+    /// The statements that open ours to this user.
+    pub(super) grant: String,
+    /// Whether an earlier release has closed ours to backups, and this user owns it.
+    pub(super) needs_mending: bool,
+}
 
 pub(super) type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 

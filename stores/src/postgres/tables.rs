@@ -6,7 +6,7 @@ use tokio_postgres::Row;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::client::{Postgres, STANDBY};
+use super::client::{Postgres, STANDBY, Tables};
 use super::rights::EARLIER_COMMENT;
 use crate::error::Error;
 use crate::server::{Cause, Fallible, permanent};
@@ -38,17 +38,6 @@ const SUBSCRIPTIONS: &str =
 const ENABLED_SUBSCRIPTIONS: &str = "
     SELECT subid FROM pg_catalog.pg_stat_subscription JOIN pg_catalog.pg_subscription USING (subname)
     WHERE subenabled AND subdbid = (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database())";
-
-/// Quoted names, with their schemas.
-#[derive(Default)]
-pub(super) struct Tables {
-    pub(super) ours: Option<String>,
-    pub(super) others: Vec<String>,
-    /// The statements that open ours to this user.
-    grant: String,
-    /// Whether an earlier release has closed ours to backups, and this user owns it.
-    needs_mending: bool,
-}
 
 impl Postgres {
     pub(super) async fn find_or_create_table(&self, create: bool) -> Fallible<Tables> {

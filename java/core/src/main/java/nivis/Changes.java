@@ -42,7 +42,7 @@ final class Changes {
   Action.Swap update(Contents contents, Now now, long leaseTime, long ownTerm) {
     long term = Micros.upToMillis(Math.max(ownTerm, Request.USUAL_TERM));
     Change old = Change.parse(contents.texts().get(Records.CHANGE));
-    // Some users of a store may not ask for its identity. They must not undo the others' record.
+    // A custom store may report no identity. Its users must not overwrite the recorded one.
     long identity =
         old != null && contents.identity().isEmpty()
             ? old.identity()
@@ -73,7 +73,7 @@ final class Changes {
     return contents.set(Records.CHANGE, next.text());
   }
 
-  /** A forgotten holder's clock may be ahead of the store's, and its lease with it. */
+  /** A forgotten holder's clock may be ahead of the store's, and then so is its ceiling. */
   private static long endOf(long at, long term) {
     return Micros.add(Micros.add(at, term), ClockCheck.LARGEST_DISAGREEMENT);
   }

@@ -9,7 +9,8 @@ import java.util.Deque;
  */
 final class Claim {
   /**
-   * If an older write still lands, it looks like a stranger's and the node is lost, which is safe.
+   * If an older write still lands, its record looks like that of another holder. The claim then
+   * gives the node up, which is safe.
    */
   private static final int MOST_UNSURE_WRITES = 64;
 
@@ -83,7 +84,7 @@ final class Claim {
     return !wrote(record) && !(isHarmless && compareVersion(record) < 0);
   }
 
-  /** Whether the store lacks an acknowledged write, which it still had at the call before. */
+  /** Whether the store lacks an acknowledged write that the store had at the previous call. */
   boolean isNewlyForgotten(Contents contents) {
     NodeRecord record = contents.record(node);
     boolean wasForgotten = isForgotten;
@@ -96,7 +97,7 @@ final class Claim {
     return contents.record(node).equals(acknowledged) && ceiling() >= due;
   }
 
-  /** The write that makes the node ours up to {@code wanted}, or further if it already is. */
+  /** The write that makes the node ours up to {@code wanted}. It never lowers the ceiling. */
   Action.Swap write(Contents contents, long wanted, long nonce, String holder) {
     NodeRecord old = contents.record(node);
     long ceiling = Micros.upToMillis(Math.max(wanted, Math.max(old.ceiling(), ceiling())));
@@ -108,7 +109,7 @@ final class Claim {
     return set(contents, unsure.getLast());
   }
 
-  /** Says whether it was a write of this claim. */
+  /** Takes note of an acknowledged write. Returns false if the write is not of this claim. */
   boolean acknowledged(Action.Swap swap) {
     if (!isLatest(swap)) {
       return false;
@@ -124,13 +125,13 @@ final class Claim {
     }
   }
 
-  /** The write that frees the node, never below the floor; null if it is not ours. */
+  /** The write that frees the node, never below the floor; null if the node is not ours. */
   Action.Swap release(Contents contents, long usedUntil) {
     NodeRecord record = contents.record(node);
     return wrote(record) ? set(contents, record.next(Math.max(floor(), usedUntil), null)) : null;
   }
 
-  /** The write that puts a ceiling back into a stranger's record; null if it is there. */
+  /** The write that puts a ceiling back into a stranger's record; null if none is needed. */
   Action.Swap restoreCeiling(Contents contents, long ceiling) {
     NodeRecord record = contents.record(node);
     return record.ceiling() < ceiling ? set(contents, record.next(ceiling, record.token())) : null;

@@ -10,7 +10,9 @@ final class ClockCheck {
   /** If the host's clock and the store's are further apart than this, one of them is wrong. */
   static final long LARGEST_DISAGREEMENT = 60 * Micros.SECOND;
 
-  /** It covers a store whose own clock was corrected a little differently. */
+  /**
+   * A jump may put the host this much further ahead, since the store's clock may differ a little.
+   */
   private static final long JUMP_SLACK = 500 * Micros.MILLI;
 
   private static final long NONE = Long.MIN_VALUE;
@@ -38,8 +40,8 @@ final class ClockCheck {
   }
 
   /**
-   * Compares the clocks, and follows a jump that deserves it. Says whether time has passed in which
-   * this process did not run, as it does for a restored snapshot.
+   * Compares the clocks, and follows a jump that is believable. Says whether time has passed in
+   * which this process did not run, as it does for a restored snapshot.
    */
   boolean check(Now now, long store) {
     Now then = checked;

@@ -27,7 +27,10 @@ final class Engine {
   private final WeakReference<Object> owner;
   private final Offset offset = new Offset();
 
-  /** The same for borrowed ticks, so that a rollback during a lead causes no pause either. */
+  /**
+   * The line through the latest borrowed tick, so that a rollback during a lead causes no pause
+   * either.
+   */
   private final Offset lead = new Offset();
 
   /** The wall clock's millisecond in which the word's tick is known to be on time. */
@@ -36,7 +39,10 @@ final class Engine {
   /** The wall clock minus steady time, as IDs may follow it. */
   private volatile long grantedJump;
 
-  /** The most that it may be before IDs stop, since this may be a restored snapshot. */
+  /**
+   * If the wall clock gets further ahead of steady time than this, IDs stop until the store
+   * answers.
+   */
   private volatile long jumpLimit;
 
   /** How often the store has granted something. */
@@ -50,7 +56,7 @@ final class Engine {
   /** The cached clock's thread, while it sleeps until the next call. */
   private volatile Thread idleTicker;
 
-  /** It makes no ID before {@link #moveTo}, and closes itself once its owner is garbage. */
+  /** The engine makes no ID before {@link #moveTo}, and closes itself once its owner is garbage. */
   Engine(
       Layout layout, Clocks clocks, boolean isCached, long maxLead, Events events, Object owner) {
     this.events = events;
@@ -224,7 +230,7 @@ final class Engine {
     return usedUntil();
   }
 
-  /** Whether it is closed, or is so now because nobody can call it any more. */
+  /** Whether the engine is closed. It is closed here if its owner has become garbage. */
   boolean isOver() {
     if (owner.refersTo(null)) {
       word.close();

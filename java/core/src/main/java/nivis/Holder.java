@@ -39,7 +39,7 @@ final class Holder {
   /** The claim that the generator uses while another is being made. */
   private record Move(Claim from, Reason reason) {}
 
-  /** The claim that it has moved away from, and the time that its IDs did not reach. */
+  /** The claim that the generator has left, and a time that the IDs of that claim did not reach. */
   private record Left(Claim claim, long usedUntil) {}
 
   private final Request request;
@@ -56,7 +56,7 @@ final class Holder {
   private Check check = Check.NOT_NEEDED;
   private long grantedNode = NONE;
 
-  /** The time that the generator has not reached. Without a lease it waits in tick 0. */
+  /** The ceiling that the generator was given. Without a lease, the generator waits in tick 0. */
   private long granted;
 
   private long recordLostAt = NONE;
@@ -115,7 +115,7 @@ final class Holder {
     return claims().findAny().isPresent();
   }
 
-  /** Whether it has a node that needs only renewals. */
+  /** Whether the holder has a node that needs only renewals. */
   boolean isHolding() {
     return claim != null && claim.phase == Phase.HOLDING;
   }
@@ -155,7 +155,7 @@ final class Holder {
   /** The store has made the swap, and durably. The time is after its answer. */
   void acknowledged(Action.Swap swap, Now now) {
     hasJustWrittenTheLayout |= swap.key().equals(Records.LAYOUT);
-    // While the node was not ours, another may have got it, and the store forgotten that.
+    // While the node was not ours, the store may have granted the node and forgotten that.
     if (claim != null && claim.acknowledged(swap) && (!isHolding() || now.wall() >= granted)) {
       check = Check.NEEDED;
     }
@@ -175,7 +175,7 @@ final class Holder {
 
   /** The next action that gives our nodes back, when no ID will reach {@code usedUntil}. */
   Action release(Contents contents, Now now, long usedUntil) {
-    // A copy of this process may go on with them.
+    // A copy of this process may still use the nodes, so they are left to run out.
     if (clocks.check(now, contents.clock()) || mayBeACopy) {
       claim = null;
       moving = null;
@@ -279,7 +279,7 @@ final class Holder {
       if (later.time() == 0 || !isChangingLanes()) {
         return later.time();
       }
-      // Its lease must be renewed meanwhile, so it tries again at its next contact.
+      // The present lease must be renewed meanwhile, so the move waits for the next contact.
       stay();
     } else {
       stay();
@@ -357,7 +357,7 @@ final class Holder {
     if (ranOutBeforeAChange || isTaken) {
       return lose(contents, now, isTaken);
     }
-    // Due a little before it is planned, so that a planned contact always renews.
+    // A renewal is due a little before its planned contact, so that this contact always renews.
     long due = wanted(claim.limit, now, 85);
     if (check == Check.UNDER_WAY) {
       // Or a slow store would be written to again and again, and nothing be granted.
@@ -446,7 +446,7 @@ final class Holder {
     return isMisplaced ? Reason.MAIN_LANE_IS_OPEN : null;
   }
 
-  /** This process may be a restored snapshot, so it looks for another node. */
+  /** This process may be a restored snapshot, so the holder looks for another node. */
   private void leaveAsACopy(Contents contents, Now now) {
     mayBeACopy = true;
     check = Check.NOT_NEEDED;
@@ -502,8 +502,8 @@ final class Holder {
   }
 
   /**
-   * The same for a lease with a limit. A whole fleet may have short leases, so they are renewed
-   * half as often as their term would suggest.
+   * The wanted ceiling within the limit of a lease. A whole fleet may have short leases, so they
+   * are renewed half as often as their term would suggest.
    */
   private long wanted(Limit limit, Now now, int percent) {
     long endOfAShortLease = clocks.storeTime(now) + Lanes.SHORT_TERM * (2 * percent - 100) / 100;
@@ -517,7 +517,7 @@ final class Holder {
         wanted(limit, now.reaching(floor), 100), Micros.add(past, request.layout().tick));
   }
 
-  /** Where the node is the top field, few may be left above it, so the next one is taken. */
+  /** Where the node is the top field, few nodes may be left above, so the next is taken. */
   private void startASearch(long random, Contents contents, Now now) {
     Search.Aim aim = ranking(candidates(), contents, now).aim;
     Search search =

@@ -8,7 +8,7 @@ final class Pace {
   private static final long SHORTEST_TIMEOUT = 2 * Micros.SECOND;
   private static final long FIRST_RETRY = 25 * Micros.MILLI;
 
-  /** About one round trip. */
+  /** The first pause after a lost race: about one round trip. */
   private static final long FIRST_RETRY_AFTER_A_RACE = 2 * Micros.MILLI;
 
   /** While callers wait; and while much of the lease is left, or the server is slow. */
@@ -29,7 +29,7 @@ final class Pace {
     return timeout;
   }
 
-  /** From now on there is a lease to keep. One call that is lost must not use up much of it. */
+  /** Limits a call to a small part of the term, so that one lost call cannot use up the lease. */
   void reachedTheGoal(long term) {
     lostRaces = 0;
     longestTimeout = Math.min(longestTimeout, Math.max(term / 8, timeout));

@@ -14,10 +14,12 @@ final class Runner {
   /** A release is tried again for this long at most, so that it ends before close gives up. */
   private static final long RELEASE_RETRY_TIME = 2500 * Micros.MILLI;
 
-  /** Callers wake the thread for as long as the lease is too short; this keeps it from spinning. */
+  /**
+   * While the lease is too short, each call wakes the thread. This pause keeps it from spinning.
+   */
   private static final long SHORTEST_NAP = 2 * Micros.MILLI;
 
-  /** After this many lost races in a row, it looks whether anybody won them. */
+  /** After this many lost races in a row, the thread checks that another writer has won. */
   private static final int SUSPICIOUS_RACES = 6;
 
   /** In place of a pause: the goal is reached. */
@@ -163,7 +165,8 @@ final class Runner {
   }
 
   /**
-   * One read and the writes that follow from it. Says when to come back, if the goal needs more.
+   * One read and the writes that follow from it. Returns the pause before the next contact, or
+   * DONE.
    */
   private long contact(Goal goal) {
     long began = steady();

@@ -16,7 +16,9 @@ import java.util.stream.Stream;
 record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim) {
   private static final int FIRST_NODES = 32;
 
-  /** In a lane that is three quarters full, this many hold a free one 99 times in 100. */
+  /**
+   * If a lane is three quarters full, a sample of this many nodes has a free node 99 times in 100.
+   */
   private static final int SAMPLED_NODES = 16;
 
   /** A read also covers the turns that begin this much later, since it takes time. */
@@ -52,7 +54,7 @@ record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim
     return new Search(stage, random, atRandom, lostRaces, newAim);
   }
 
-  /** The search after this one, which has found nothing where it should look. */
+  /** The next, wider search, after this search has found no free node. */
   Search widened(long newRandom, boolean hasMetAReservation) {
     // Reserved nodes do not show a crowd.
     boolean isACrowd = stage == Stage.FIRST && !hasMetAReservation;

@@ -10,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * the ceiling, and a caller reads the word and then the ceiling. A lower ceiling is set first.
  */
 final class Word {
-  /** Results below zero are refusals. This one: the tick has no ID left. */
+  /** Results below zero are refusals. This refusal means that the tick has no ID left. */
   static final long FULL = -1;
 
   /** The next ID is at or past the lease's ceiling. */
@@ -35,7 +35,9 @@ final class Word {
 
   private final long counter;
 
-  /** The sequence without its top two bits. It counts on across ticks, so that id % n is even. */
+  /**
+   * The bits of the sequence that go on counting in the next tick, so that id % n is evenly spread.
+   */
   private final long carried;
 
   /** The first tick that the lease or the layout does not cover. One thread changes it. */
@@ -46,7 +48,7 @@ final class Word {
 
   private volatile boolean isDemandHigh;
 
-  /** Its tick is full, so that every call meets the ceiling until the first move. */
+  /** The first state has a full tick, so that every call meets the ceiling until the first move. */
   Word(Layout layout) {
     this.layout = layout;
     stride = 1L << layout.sequence.shift();
