@@ -43,7 +43,7 @@ pub struct TimeFlags {
     pub dst: Option<String>,
 }
 
-fn zone(text: &str) -> Result<TimeZone, String> {
+pub fn zone(text: &str) -> Result<TimeZone, String> {
     if text.eq_ignore_ascii_case("local") {
         return TimeZone::try_system().map_err(|error| error.to_string());
     }

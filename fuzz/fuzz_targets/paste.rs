@@ -1,6 +1,10 @@
 //! Pasted text in any encoding: no panic, and an ID on a line of its own is always found.
 #![no_main]
-#![allow(dead_code, reason = "the modules are here without the rest of the command")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the modules are here without the rest of the command"
+)]
 
 include!("command.rs");
 

@@ -1,6 +1,10 @@
 //! Typed dates, zones and patterns: no panic, and what is read writes back.
 #![no_main]
-#![allow(dead_code, reason = "the modules are here without the rest of the command")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the modules are here without the rest of the command"
+)]
 
 include!("command.rs");
 

@@ -1,6 +1,5 @@
 //! What `nivis decode` prints: a row for each ID, and on standard error all that was not one.
 
-use std::fmt;
 use std::io::{self, Write};
 
 use nivis::{Id, Layout, Parts};
