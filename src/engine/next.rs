@@ -121,8 +121,9 @@ impl Engine {
         // Before the CAS, so that no other thread sees the word ahead of the offset.
         let tick = self.commit(now);
         let mut bounds = Bounds { now: self.mode.earliest(tick, self.first_tick), limit: tick };
-        let has_missed_a_tick = self.word.is_full() && self.word.tick().next().next() == bounds.now;
-        if caller == Caller::HasWaited && has_missed_a_tick {
+        let has_missed_a_tick =
+            || self.word.is_full() && self.word.tick().next().next() == bounds.now;
+        if caller == Caller::HasWaited && has_missed_a_tick() {
             // The caller woke too late for the tick that it waited for. That tick is still true enough.
             bounds.now = Tick(bounds.now.0 - 1);
         }
