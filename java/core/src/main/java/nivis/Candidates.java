@@ -3,15 +3,27 @@ package nivis;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** The nodes of its pool that a holder may claim, and those that it uses before all others. */
+/**
+ * The nodes of a pool that a holder may claim. Most are <em>usual</em> nodes, which a holder tries
+ * before all others.
+ */
 final class Candidates {
-  /** Claims lie among this many, so that a huge pool does not fill the table. */
+  /**
+   * Claims choose among at most this many nodes, so that a huge pool does not fill the table with
+   * records.
+   */
   static final int MOST = 1024;
 
-  /** One node in this many, at the top of a pool, is used last, and so remains for back-fills. */
+  /**
+   * One node in this many, at the top of a pool, is used last. Those nodes therefore stay free for
+   * back-fills.
+   */
   private static final int TOP_SHARE = 16;
 
-  /** A large pool uses the nodes below this last, since other generators have them by default. */
+  /**
+   * A large pool uses the nodes below this number last, since other ID generators use those nodes
+   * by default.
+   */
   private static final long LOW_NODES = 32;
 
   final Lanes lanes;
@@ -24,7 +36,8 @@ final class Candidates {
   private final long own;
 
   /**
-   * @param leastRank a node of a lower rank would make the holder's IDs fall
+   * @param leastRank the lowest {@link Layout#rankOf} that a node may have; on a node of a lower
+   *     rank, the holder's new IDs would be smaller than its old IDs
    * @param own the node that the holder moves away from, or -1
    */
   Candidates(Request request, Lanes lanes, long leastRank, long own) {
@@ -39,7 +52,7 @@ final class Candidates {
             .toList();
   }
 
-  /** Ascending. */
+  /** The nodes that the holder may claim, in ascending order. */
   LongStream allowed() {
     return LongStream.rangeClosed(request.first(), request.last())
         .filter(node -> request.layout().rankOf(node) >= leastRank && node != own);
@@ -55,7 +68,7 @@ final class Candidates {
     return !usual.isEmpty() && usual.get(0) <= node && node <= usual.get(usual.size() - 1);
   }
 
-  /** The usual nodes whose turn it is at this time. */
+  /** The usual nodes that have their turn at {@code time}; see {@link Lanes#TURN}. */
   List<Long> openAt(long time) {
     return usual.stream().filter(node -> lanes.isOpen(node, time)).toList();
   }

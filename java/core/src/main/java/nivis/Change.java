@@ -1,15 +1,16 @@
 package nivis;
 
 /**
- * The record of the latest sign that the store may have lost writes.
+ * The record of the latest <em>change</em>. A change is any sign that the store may have lost
+ * writes, such as a restart or a failover.
  *
- * @param at when it was noticed
- * @param until when every lease from before it is over
- * @param term the longest term of any holder since
+ * @param at when the change was noticed
+ * @param until the time by which every lease from before the change has ended
+ * @param term the longest term of any holder since the change
  * @param identity a hash of the store's identity
  */
 record Change(long at, long until, long term, long identity) {
-  /** Null for a missing or damaged record. */
+  /** Returns null if the record is missing or damaged. */
   static Change parse(String text) {
     if (text == null) {
       return null;

@@ -3,8 +3,8 @@ package nivis;
 import java.nio.charset.StandardCharsets;
 
 /**
- * What a holder knows of the store's latest change. The first use of a namespace looks the same as
- * a loss of all records, so it counts as a change too.
+ * What a holder knows of the store's latest {@link Change}. The first use of a namespace looks the
+ * same as a loss of all records, so the first use counts as a change too.
  */
 final class Changes {
   static final long NONE = Long.MIN_VALUE;
@@ -16,7 +16,10 @@ final class Changes {
 
   private boolean isRecent;
 
-  /** The store lost a record of this holder after the change of this time. */
+  /**
+   * Set if the store has lost a record of this holder. The value is the time of the latest change
+   * before that loss.
+   */
   private long hasLostSince = NONE;
 
   /** When the latest change was noticed. No two changes have the same time. */
@@ -33,16 +36,23 @@ final class Changes {
     return overBy;
   }
 
-  /** The store has lost a record that it had after the change of this time. */
+  /**
+   * Notes that the store has lost a record. {@code change} is the time of the latest change at
+   * which the store still had the record.
+   */
   void noteALoss(long change) {
     hasLostSince = change;
   }
 
-  /** Reads the record of changes and returns null, or returns the write that it needs first. */
+  /**
+   * Reads the record {@code change}. If that record must be written first, returns the write.
+   * Otherwise remembers what the record says, and returns null.
+   */
   Action.Swap update(Contents contents, Now now, long leaseTime, long ownTerm) {
     long term = Micros.upToMillis(Math.max(ownTerm, Request.USUAL_TERM));
     Change old = Change.parse(contents.texts().get(Records.CHANGE));
-    // A custom store may report no identity. Its users must not overwrite the recorded one.
+    // A custom store may report no identity. Its users must not overwrite the identity that other
+    // users have recorded.
     long identity =
         old != null && contents.identity().isEmpty()
             ? old.identity()
@@ -73,7 +83,11 @@ final class Changes {
     return contents.set(Records.CHANGE, next.text());
   }
 
-  /** A forgotten holder's clock may be ahead of the store's, and then so is its ceiling. */
+  /**
+   * The time by which every lease from before a change has ended. A holder that the store has
+   * forgotten may have a clock that is ahead of the store's clock, and then its lease ends later
+   * too.
+   */
   private static long endOf(long at, long term) {
     return Micros.add(Micros.add(at, term), ClockCheck.LARGEST_DISAGREEMENT);
   }

@@ -5,9 +5,11 @@ import java.util.List;
 import nivis.Ranking.Rank;
 
 /**
- * Which free node to claim, and how long to wait for it. After a change, a claim takes a spare node
- * whose turn it is, and else a short lease. Only a claim that can have neither leaves it to chance
- * whether a forgotten holder has its node.
+ * Chooses which free node to claim, and how long to wait for that node.
+ *
+ * <p>After a {@link Change}, the store may have forgotten holders that still use their nodes. A
+ * claim then takes a spare node that has its turn, or else a short lease. Only a claim that can
+ * have neither takes a node that a forgotten holder might still use.
  */
 final class Chooser {
   /** How often a claim looks for a node that it expects to become free. */
@@ -16,17 +18,29 @@ final class Chooser {
   /** A claim waits this long at most for a safe node. */
   private static final long LONGEST_WAIT = 30 * Micros.SECOND;
 
-  /** A short lease with less than this left has missed its renewal. */
+  /**
+   * A short lease with less than this time left has missed its renewal, so its holder has probably
+   * died.
+   */
   private static final long OVERDUE = Lanes.SHORT_TERM / 2;
 
   /** Why the holder needs a node. */
   enum Reason {
     HAS_NONE,
-    /** The other lanes should be empty before the next loss. */
+    /**
+     * The holder should move to the main lane, so that the spare and the short lane are empty
+     * before the store next loses records.
+     */
     MAIN_LANE_IS_OPEN,
-    /** The lease has a limit, and needs a node where it can be as long as its term. */
+    /**
+     * The lease has a {@link Limit}, so the holder needs a node on which a lease can last a whole
+     * term.
+     */
     LIMIT_IS_NEAR,
-    /** Other copies of a snapshot may be using the old node, so that is left to run out. */
+    /**
+     * This process may be a restored snapshot. Other copies of the snapshot may be using the old
+     * node, so the holder lets that lease run out and does not release it.
+     */
     RESTORED;
 
     boolean isAChangeOfLanes() {
@@ -38,10 +52,10 @@ final class Chooser {
 
   record Take(long node) implements Choice {}
 
-  /** Read again after this time. */
+  /** Read again after a pause of {@code time} microseconds. */
   record Later(long time) implements Choice {}
 
-  /** No node is better than the one that the holder has. */
+  /** No free node is better than the holder's present node. */
   record Stay() implements Choice {}
 
   private final Request request;
@@ -55,7 +69,7 @@ final class Chooser {
     this.search = search;
   }
 
-  /** Null for all. */
+  /** The nodes whose records the next read must cover; null for all records. */
   List<Long> nodesToRead(Candidates candidates) {
     return search.nodesToRead(candidates);
   }
@@ -64,7 +78,10 @@ final class Chooser {
     search = search.afterLostRace(random);
   }
 
-  /** Throws if no node is free. */
+  /**
+   * Chooses to take a node, to read again later, or to stay. Throws if the whole pool has no free
+   * node and there is no reason to wait or stay.
+   */
   Choice choose(
       Candidates candidates, Ranking ranking, Contents contents, Now now, Reason reason, long id) {
     List<Long> read = search.nodesToRead(candidates);
@@ -94,7 +111,8 @@ final class Chooser {
             aim.turnsAt() == null ? aim : new Search.Aim(aim.isMain(), aim.turnsAt() + wait));
     if (choice == null && (isWellAimed || !survey.hasAFreeNode())) {
       search = search.widened(id, survey.hasAReservedNode());
-      // Such a move can wait for the next renewal, so it never reads all records.
+      // A move to the main lane can wait for the next renewal, so that move never reads all
+      // records.
       if (search.stage() == Search.Stage.EVERYTHING && reason == Reason.MAIN_LANE_IS_OPEN) {
         return new Stay();
       }
@@ -104,7 +122,8 @@ final class Chooser {
 
   private static Rank worstWanted(Ranking ranking, Reason reason) {
     if (ranking.aim.isMain()) {
-      // The main lane may be full.
+      // The main lane may be full, so a holder near its limit also accepts a spare node out of
+      // turn.
       return reason == Reason.LIMIT_IS_NEAR ? Rank.OUT_OF_TURN : Rank.BEST;
     }
     return ranking.canUseAShortLease || reason.isAChangeOfLanes()
@@ -112,14 +131,17 @@ final class Chooser {
         : Rank.SPARE_WITHOUT_LIMIT;
   }
 
-  /** Whether the nodes that were read are those that this aim needs. */
+  /** Whether the latest read covered the lanes and the turns that {@code aim} asks for. */
   private boolean hasRead(Search.Aim aim, Candidates candidates, List<Long> read) {
     List<Long> open = aim.turnsAt() == null ? List.of() : candidates.openAt(aim.turnsAt());
     return search.aim().isMain() == aim.isMain()
         && (open.isEmpty() || open.stream().anyMatch(read::contains));
   }
 
-  /** The best of these nodes, or the wait for it; null if there is none. */
+  /**
+   * Chooses the best of {@code nodes}, or a wait if that node may not be claimed yet. Returns null
+   * if the list is empty.
+   */
   private Choice take(List<Long> nodes, Ranking ranking) {
     if (nodes.isEmpty()) {
       return null;
@@ -139,11 +161,16 @@ final class Chooser {
         .orElseThrow(() -> survey.failure(request));
   }
 
-  /** What is better than a node that no lane protects, when all records show no other; or null. */
+  /**
+   * Called when all records show no node that a lane protects. Returns a wait for such a node, or
+   * that the holder stays on its present node. Returns null if the claim must take an unprotected
+   * node.
+   */
   private static Choice waitOrStay(Survey survey, Ranking ranking, Reason reason, long waited) {
     boolean hasTurns = ranking.aim.turnsAt() != null;
     boolean mayWait = waited < LONGEST_WAIT;
-    // Turns keep coming, and near the end of its lease the holder can take a short one.
+    // Other spare nodes will soon have their turn. And if the present lease comes near its end
+    // first, the holder can take a short lease.
     boolean canWaitForATurn =
         reason == Reason.LIMIT_IS_NEAR && hasTurns && !ranking.endsBeforeAShortLease;
     boolean expectsAnExtraNode =
@@ -161,7 +188,8 @@ final class Chooser {
     if (!(mayWait && hasTurns && ranking.canUseAShortLease && mayEndSoon)) {
       return null;
     }
-    // The short lane is full, but a whole fleet may have just been killed.
+    // The short lane is full, but all its holders may have just been killed. Wait long enough to
+    // see whether they renew their leases.
     if (waited < OVERDUE) {
       return new Later(OVERDUE - waited);
     }

@@ -4,13 +4,16 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * One claim on a node, and what it has written. Each write has a new random token, so of two copies
- * of one holder, the second to renew finds a stranger's record.
+ * One claim on a node, and the records that the claim has written.
+ *
+ * <p>Each write has a new random token. So if a snapshot makes two copies of one holder, the copy
+ * that renews second finds a record that it did not write.
  */
 final class Claim {
   /**
-   * If an older write still lands, its record looks like that of another holder. The claim then
-   * gives the node up, which is safe.
+   * A claim remembers this many writes with an unknown result. If an older write still reaches the
+   * store, its record looks like that of another holder. The claim then gives the node up, which is
+   * safe.
    */
   private static final int MOST_UNSURE_WRITES = 64;
 
@@ -20,7 +23,7 @@ final class Claim {
     HOLDING
   }
 
-  /** Random, and the upper half of each of this claim's tokens. */
+  /** A random number, which is the upper half of each token of this claim. */
   final long id;
 
   final long node;
@@ -43,7 +46,7 @@ final class Claim {
 
   private NodeRecord acknowledged;
 
-  /** Written since then, with an unknown result. */
+  /** The records that were written after the acknowledged record, with an unknown result. */
   private final Deque<NodeRecord> unsure = new ArrayDeque<>();
 
   private boolean isForgotten;
@@ -56,12 +59,14 @@ final class Claim {
     this.lastChange = lastChange;
   }
 
-  /** No earlier ID of the node reached this time. */
+  /** The start of the lease. No earlier ID of the node has reached this time. */
   long floor() {
     return before.ceiling();
   }
 
-  /** What the store has acknowledged. */
+  /**
+   * The latest ceiling that the store has acknowledged; {@code Long.MIN_VALUE} if there is none.
+   */
   long ceiling() {
     return acknowledged == null ? Long.MIN_VALUE : acknowledged.ceiling();
   }
@@ -76,7 +81,7 @@ final class Claim {
     return !wrote(record) && !record.equals(before);
   }
 
-  /** Whether another holder has the node, or has had it since. */
+  /** Whether another holder has the node now, or has had the node since this claim got it. */
   boolean isLost(Contents contents, long granted) {
     NodeRecord record = contents.record(node);
     boolean isHarmless =
@@ -84,7 +89,10 @@ final class Claim {
     return !wrote(record) && !(isHarmless && compareVersion(record) < 0);
   }
 
-  /** Whether the store lacks an acknowledged write that the store had at the previous call. */
+  /**
+   * Whether the store lacks an acknowledged write that the store still had at the previous call of
+   * this method.
+   */
   boolean isNewlyForgotten(Contents contents) {
     NodeRecord record = contents.record(node);
     boolean wasForgotten = isForgotten;
@@ -92,12 +100,15 @@ final class Claim {
     return isForgotten && !wasForgotten;
   }
 
-  /** Whether the record is the acknowledged one, with a ceiling of at least {@code due}. */
+  /**
+   * Whether the store shows this claim's latest acknowledged write, and that write has a ceiling of
+   * at least {@code due}.
+   */
   boolean isConfirmed(Contents contents, long due) {
     return contents.record(node).equals(acknowledged) && ceiling() >= due;
   }
 
-  /** The write that makes the node ours up to {@code wanted}. It never lowers the ceiling. */
+  /** The write that leases the node up to {@code wanted}. The write never lowers the ceiling. */
   Action.Swap write(Contents contents, long wanted, long nonce, String holder) {
     NodeRecord old = contents.record(node);
     long ceiling = Micros.upToMillis(Math.max(wanted, Math.max(old.ceiling(), ceiling())));
@@ -125,13 +136,20 @@ final class Claim {
     }
   }
 
-  /** The write that frees the node, never below the floor; null if the node is not ours. */
+  /**
+   * The write that frees the node from {@code usedUntil} on, but never from before the floor.
+   * Returns null if this claim did not write the node's present record.
+   */
   Action.Swap release(Contents contents, long usedUntil) {
     NodeRecord record = contents.record(node);
     return wrote(record) ? set(contents, record.next(Math.max(floor(), usedUntil), null)) : null;
   }
 
-  /** The write that puts a ceiling back into a stranger's record; null if none is needed. */
+  /**
+   * The write that raises the ceiling in the node's record to {@code ceiling}, and keeps the
+   * record's token. The write is needed if the store has forgotten this claim's lease. Returns null
+   * if the record's ceiling is high enough.
+   */
   Action.Swap restoreCeiling(Contents contents, long ceiling) {
     NodeRecord record = contents.record(node);
     return record.ceiling() < ceiling ? set(contents, record.next(ceiling, record.token())) : null;

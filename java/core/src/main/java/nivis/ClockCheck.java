@@ -3,15 +3,16 @@ package nivis;
 import nivis.NivisException.Kind;
 
 /**
- * Which clock to believe. The host's steady clock shows whether its wall clock or the store's has
- * jumped, and no ceiling is written by a clock that the others contradict.
+ * Decides which clock to believe. The host's steady clock shows whether the host's wall clock or
+ * the store's clock has jumped. No ceiling is written by a clock that the other clocks contradict.
  */
 final class ClockCheck {
   /** If the host's clock and the store's are further apart than this, one of them is wrong. */
   static final long LARGEST_DISAGREEMENT = 60 * Micros.SECOND;
 
   /**
-   * A jump may put the host this much further ahead, since the store's clock may differ a little.
+   * A jump of the wall clock is followed if it puts the host at most this much further ahead of the
+   * store than before. The margin covers a store whose clock was corrected a little differently.
    */
   private static final long JUMP_SLACK = 500 * Micros.MILLI;
 
@@ -23,13 +24,15 @@ final class ClockCheck {
   private Now checked;
   private long checkedStore = NONE;
 
-  /** The store's clock minus steady time, when it was last believed. */
+  /** The store's clock minus steady time, when the store's clock was last believed. */
   private long believedStore = NONE;
 
   /** How far the host was ahead of the store before any jump. */
   private long usuallyAheadBy;
 
-  /** Steady time when the clocks began to disagree, or a jump began to wait. */
+  /**
+   * Steady time when the clocks began to disagree, or when a jump was first seen and not followed.
+   */
   private long doubtSince = NONE;
 
   private boolean startedAhead;
@@ -40,8 +43,9 @@ final class ClockCheck {
   }
 
   /**
-   * Compares the clocks, and follows a jump that is believable. Says whether time has passed in
-   * which this process did not run, as it does for a restored snapshot.
+   * Compares the host's clocks with the store's clock, and follows a jump of the wall clock if the
+   * jump is believable. Returns whether time has passed in which this process did not run, as for a
+   * restored snapshot.
    */
   boolean check(Now now, long store) {
     Now then = checked;
@@ -79,12 +83,18 @@ final class ClockCheck {
         ceiling, trusted(checked).wallMinusSteady(), checked.wallMinusSteady() + Now.LEAST_RESTORE);
   }
 
-  /** The time that a lease is counted from: the later clock, so that it looks held by both. */
+  /**
+   * The time that a lease is counted from: the later of the host's clock and the store's credible
+   * clock. The node then looks held by either clock.
+   */
   long leaseTime(Now now) {
     return Math.max(credibleStoreTime(now), now.wall());
   }
 
-  /** The store's time at that moment. */
+  /**
+   * The store's time at {@code now}, estimated from the latest check. Before the first check, the
+   * host's time is used.
+   */
   long storeTime(Now now) {
     return checkedStore == NONE ? now.wall() : checkedStore + (now.steady() - checked.steady());
   }
@@ -94,7 +104,10 @@ final class ClockCheck {
     return checked.steady();
   }
 
-  /** A newcomer has no past to show which clock is wrong. */
+  /**
+   * Throws if the host's clock is far ahead of the store's clock. A new holder has no earlier
+   * readings to show which clock is wrong.
+   */
   void admitNewcomer(Now now) {
     if (now.wall() - checkedStore > LARGEST_DISAGREEMENT) {
       throw disagreement(now.wall() - checkedStore);
@@ -106,7 +119,8 @@ final class ClockCheck {
   }
 
   /**
-   * A disagreement is checked again after a second, and then each time that its age has doubled.
+   * How long until the clocks should be compared again. A new jump is checked at once. A
+   * disagreement is checked again after a second, and then each time that its age has doubled.
    */
   long timeToCheck(Now now) {
     if (Math.abs(now.wallMinusSteady() - checked.wallMinusSteady()) > Now.LEAST_JUMP) {
@@ -118,7 +132,7 @@ final class ClockCheck {
     return checked.steady() + Math.max(Micros.SECOND, checked.steady() - doubtSince) - now.steady();
   }
 
-  /** Null if all is well. */
+  /** What is wrong with the clocks; null if nothing is. */
   NivisException warning(Now now, long term) {
     if (disagree()) {
       return disagreement(checked.wall() - checkedStore);
@@ -133,7 +147,11 @@ final class ClockCheck {
     return null;
   }
 
-  /** The store's time, unless it is far ahead of the generator and of its own past. */
+  /**
+   * The store's time at {@code now}. Returns {@code NONE} if the store has not been read yet, or if
+   * its time is far ahead of both the generator's time and what the store's earlier readings
+   * predict.
+   */
   private long credibleStoreTime(Now now) {
     if (checkedStore == NONE) {
       return NONE;

@@ -1,6 +1,9 @@
 package nivis;
 
-/** The host's two clocks. Reading them allocates nothing, which rules out {@code Instant}. */
+/**
+ * The host's wall clock and steady clock. Reading a clock must allocate nothing, so {@code Instant}
+ * is not used.
+ */
 interface Clocks {
   Clocks SYSTEM =
       new Clocks() {

@@ -1,7 +1,8 @@
 package nivis;
 
 /**
- * Counts the processes that start on an overloaded server, soon after a change.
+ * Counts the <em>crowd</em>: the processes that start on an overloaded server, soon after a {@link
+ * Change}.
  *
  * <p>Such a server cannot renew hundreds of short leases. So a claimant that finds no spare node in
  * its turn first writes a placeholder: a claim that needs no renewals, and that the generator does
@@ -12,7 +13,10 @@ final class Crowd {
   /** How often a claimant counts. Each count reads all records. */
   static final long COUNT_EVERY = 20 * Micros.SECOND;
 
-  /** If the crowd has gained fewer processes than this between two counts, it is complete. */
+  /**
+   * If the crowd has gained fewer processes than this between two counts, the crowd is taken to
+   * have stopped growing.
+   */
   static final long LEAST_GROWTH = 20;
 
   /** The most processes for which the default pool has safe nodes. */

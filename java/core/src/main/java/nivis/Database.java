@@ -8,22 +8,28 @@ import javax.sql.DataSource;
 import nivis.NivisException.Kind;
 
 /**
- * The application's {@code DataSource}. Each contact borrows a connection on the lease thread, so
- * it is in no caller's transaction, commits its own writes, and gives the connection back as it
- * was.
+ * The application's {@code DataSource}. Each contact with the database borrows a connection on the
+ * lease thread. So a contact is in no caller's transaction, and commits its own writes. The
+ * connection goes back with the settings that it had before.
  */
 final class Database {
   private static final String POOL_ADVICE =
       "if callers hold every pooled connection, the lease cannot be renewed, so enlarge the pool or give nivis a DataSource of its own";
 
-  /** A pool with a free connection answers far sooner. */
+  /**
+   * A wait for a connection is reported as a problem after this time. A connection pool that has a
+   * free connection answers far sooner.
+   */
   private static final long LONG_WAIT = 500 * Micros.MILLI;
 
   /** No other process can open a database with such a URL. */
   private static final List<String> IN_MEMORY =
       List.of("jdbc:h2:mem:", "jdbc:hsqldb:mem:", "jdbc:derby:memory:");
 
-  /** A new node takes up to five contacts, and some of those take longer than a renewal. */
+  /**
+   * A claim on a new node may take as long as this many renewals. The claim needs up to five
+   * contacts, and some of those contacts take longer than a renewal.
+   */
   private static final int CONTACTS_FOR_A_NODE = 8;
 
   private static final long LONGEST_RECOVERY = 30 * Micros.SECOND;
@@ -44,7 +50,7 @@ final class Database {
   private final MySqlReplicas replicas = new MySqlReplicas(refusals);
   private volatile long waitingSince = NOT_WAITING;
 
-  /** How long the latest contact had its connection, or zero if it failed. */
+  /** How long the latest contact kept its connection, or zero if the contact failed. */
   private volatile long latestContact;
 
   Database(DataSource source, String namespace, boolean allowsAReplica, Events events) {
@@ -83,7 +89,10 @@ final class Database {
     return Math.min(CONTACTS_FOR_A_NODE * latestContact, LONGEST_RECOVERY);
   }
 
-  /** What to say if the lease thread is kept waiting for a connection; otherwise null. */
+  /**
+   * A message for the user if the lease thread has been waiting long for a connection; otherwise
+   * null.
+   */
   String longWait() {
     long waited = Micros.subtract(Clocks.SYSTEM.steadyMicros(), waitingSince);
     return waited < LONG_WAIT
@@ -94,7 +103,11 @@ final class Database {
             + POOL_ADVICE;
   }
 
-  /** The loop ends, since each further turn has one optional statement less. */
+  /**
+   * Does the work, and starts again on another connection if the pool closes the connection after a
+   * refused statement. The loop ends, since each further try leaves out one more optional
+   * statement.
+   */
   private long borrowFor(long timeout, Work work) throws SQLException {
     while (true) {
       try {
@@ -147,7 +160,8 @@ final class Database {
       throw Kind.MISCONFIGURED.because(
           "the DataSource's connections are read-only; give nivis the primary's");
     }
-    // This also ends a transaction that the pool's own first statements have left open.
+    // Turning autocommit on also ends a transaction that the connection pool's own first statements
+    // have left open.
     connection.setAutoCommit(true);
     return switch (product) {
       case "PostgreSQL" ->
@@ -162,7 +176,10 @@ final class Database {
     };
   }
 
-  /** Returns the limit that it had. */
+  /**
+   * Sets the connection's network timeout, and returns the previous timeout. Returns 0 if the
+   * driver has no such timeout.
+   */
   private static int replaceTimeout(Connection connection, int millis) throws SQLException {
     try {
       int old = connection.getNetworkTimeout();

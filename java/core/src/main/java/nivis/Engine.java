@@ -6,14 +6,15 @@ import java.util.concurrent.locks.LockSupport;
 import nivis.NivisException.Kind;
 
 /**
- * The word and the clocks together: everything that making an ID touches.
+ * Everything that making an ID touches: the {@link Word}, which holds the last ID, and the clocks.
  *
- * <p>The first call in each millisecond compares the clocks and the lease. The others only check
- * that the millisecond is still the same; with a cached clock, a thread does even that.
+ * <p>The first call in each millisecond checks the clocks and the lease. Later calls only check
+ * that the millisecond is still the same. With a cached clock, the {@link Ticker} thread makes that
+ * check for them.
  *
- * <p>A grant writes the ceiling, the jump and the jump limit in this order, and a call reads them
- * in the other. So who follows a jump sees the ceiling that covers it, and a restored snapshot
- * makes no ID of its old node and time.
+ * <p>A grant writes the ceiling, {@code grantedJump} and {@code jumpLimit} in this order, and a
+ * call reads the three in the opposite order. So a call that follows a jump of the clock also sees
+ * the ceiling that covers the jump. And a restored snapshot makes no ID with its old node and time.
  */
 final class Engine {
   private static final long UNCHECKED = Long.MIN_VALUE;
@@ -28,12 +29,15 @@ final class Engine {
   private final Offset offset = new Offset();
 
   /**
-   * The line through the latest borrowed tick, so that a rollback during a lead causes no pause
-   * either.
+   * A line through the latest tick that a burst has borrowed. Ticks up to this line may be borrowed
+   * too, so a clock rollback during a burst causes no pause.
    */
-  private final Offset lead = new Offset();
+  private final Offset leadLine = new Offset();
 
-  /** The wall clock's millisecond in which the word's tick is known to be on time. */
+  /**
+   * The wall clock's millisecond in which a call last checked the clocks. During that millisecond,
+   * other calls use the word's tick without a full check.
+   */
   private volatile long checkedMillis = UNCHECKED;
 
   /** The wall clock minus steady time, as IDs may follow it. */
@@ -45,18 +49,21 @@ final class Engine {
    */
   private volatile long jumpLimit;
 
-  /** How often the store has granted something. */
+  /** How many times the store has granted a node or a ceiling. */
   private final AtomicLong grants = new AtomicLong();
 
-  /** That count, when a call last waited for the next grant in vain. */
+  /** The value of {@code grants} when a call last gave up waiting for the next grant. */
   private volatile long grantsAtOutage = -1;
 
   private volatile Thread leaseThread;
 
-  /** The cached clock's thread, while it sleeps until the next call. */
+  /** The cached clock's thread, while that thread sleeps until the next call; otherwise null. */
   private volatile Thread idleTicker;
 
-  /** The engine makes no ID before {@link #moveTo}, and closes itself once its owner is garbage. */
+  /**
+   * The engine makes no ID before {@link #moveTo}. Once {@code owner} has been garbage collected,
+   * {@link #isOver} closes the engine.
+   */
   Engine(
       Layout layout, Clocks clocks, boolean isCached, long maxLead, Events events, Object owner) {
     this.events = events;
@@ -81,7 +88,10 @@ final class Engine {
     jumpLimit = now.wallMinusSteady() + Now.LEAST_RESTORE;
   }
 
-  /** An ID, or one of the word's refusals. It never waits, locks or allocates. */
+  /**
+   * Returns an ID, or a negative refusal such as {@link Word#FULL}. This method never waits, locks
+   * or allocates.
+   */
   long next() {
     if (isCached ? checkedMillis != UNCHECKED : clocks.wallMillis() == checkedMillis) {
       long id = word.nextInItsTick();
@@ -98,7 +108,8 @@ final class Engine {
     long steady = clocks.steadyMicros();
     long seen = millis * Micros.MILLI;
     long wall = Now.wallWithoutJump(seen, steady, grantedJump);
-    // This may be one of several copies of a snapshot, which only the store can tell.
+    // After a jump beyond the limit, this process may be one of several copies of a snapshot. Only
+    // the store can tell, so IDs stop until the store answers.
     long id = seen - steady > limit && !word.isClosed() ? Word.EXPIRED : nextAt(wall, steady);
     if (id == Word.EXPIRED || wall != seen) {
       LockSupport.unpark(leaseThread);
@@ -114,19 +125,19 @@ final class Engine {
   private long nextAt(long wall, long steady) {
     long time = Math.max(wall, offset.at(steady));
     long tick = layout.tickAt(time);
-    // A time that no ID can carry leaves no trace.
+    // A time at or past the ceiling gives no ID, so that time must not raise the offset.
     if (tick < word.ceiling()) {
       offset.reach(time, steady);
     }
-    long limit = layout.tickAt(Math.max(wall + maxLead, lead.at(steady)));
+    long limit = layout.tickAt(Math.max(wall + maxLead, leadLine.at(steady)));
     long id = word.next(tick, Math.max(tick, limit));
     if (id >= 0 && layout.time.read(id) > tick) {
-      lead.reach(layout.startOf(layout.time.read(id)), clocks.steadyMicros());
+      leadLine.reach(layout.startOf(layout.time.read(id)), clocks.steadyMicros());
     }
     return id;
   }
 
-  /** The generator's place in time. */
+  /** Reads the clocks, together with the latest time that the generator has reached. */
   Now now() {
     long wordTime = layout.startOf(word.tick());
     Now now = readClocks();
@@ -134,7 +145,10 @@ final class Engine {
     return new Now(now.wall(), now.steady(), Math.max(now.reached(), wordTime));
   }
 
-  /** A pause between the two clocks, as for garbage collection, must not look like a jump. */
+  /**
+   * Reads both clocks, and reads them again if the thread was paused in between, as for garbage
+   * collection. Such a pause would look like a jump of the wall clock.
+   */
   private Now readClocks() {
     while (true) {
       long before = clocks.steadyMicros();
@@ -146,13 +160,15 @@ final class Engine {
     }
   }
 
-  /** Goes on with another node, and returns a time that no ID of the node before has reached. */
+  /** Moves to another node, and returns a time that no ID of the previous node has reached. */
   long moveTo(long node, long floor, long ceiling) {
-    // A hash of the time, so that short-lived processes do not all land in one id % n.
+    // The first sequence number is a hash of the time. Otherwise the first IDs of short-lived
+    // processes would all have the same value of id % n.
     long sequence = Long.reverse(clocks.wallMillis() * 0x9E37_79B9_7F4A_7C15L);
     long tick = word.moveTo(node, layout.tickFrom(floor), layout.tickFrom(ceiling), sequence);
     if (tick < 0) {
-      // Or later ceilings would extend the old node.
+      // The move has failed. If the engine stayed open, later ceilings of the new node would extend
+      // the lease of the old node.
       close();
       throw explain(tick);
     }
@@ -170,7 +186,10 @@ final class Engine {
     }
   }
 
-  /** Makes generator time at least this, by an offset if the wall clock is behind it. */
+  /**
+   * Makes the generator's time at least {@code time}. If the wall clock is behind that time, the
+   * offset makes up the difference.
+   */
   void reach(long time) {
     offset.reach(time, clocks.steadyMicros());
   }
@@ -187,12 +206,15 @@ final class Engine {
     return grants.get();
   }
 
-  /** A call has waited in vain for a grant after this many. */
+  /**
+   * Notes that a call has given up waiting for a grant. {@code grantsSeen} is the value of {@link
+   * #grants()} that the call saw.
+   */
   void noteAnOutage(long grantsSeen) {
     grantsAtOutage = grantsSeen;
   }
 
-  /** Whether a call has waited in vain, and the store has granted nothing since. */
+  /** Whether a call has given up waiting for a grant, and the store has granted nothing since. */
   boolean isInAnOutage(long grantsSeen) {
     return grantsAtOutage == grantsSeen;
   }
@@ -212,17 +234,17 @@ final class Engine {
   long timestampError(Now now) {
     long next = layout.tickAt(Math.max(now.withoutJump(grantedJump).wall(), now.reached()));
     long wall = layout.tickAt(now.wall());
-    // The wall clock is read in whole milliseconds, so it can be up to one later.
+    // The wall clock is read in whole milliseconds, so the true time can be up to 1 ms later.
     return next == wall + 1 ? 0 : layout.startOf(next) - layout.startOf(wall);
   }
 
   /** How much of a clock rollback is still to be repaid. */
   long clockOffset(Now now) {
-    // The wall clock is read in whole milliseconds, so it can be up to one later.
+    // The wall clock is read in whole milliseconds, so the true time can be up to 1 ms later.
     return Math.max(0, offset.at(now.steady()) - now.wall() - Micros.MILLI);
   }
 
-  /** Stops for good, and returns the end of the last tick that it used. */
+  /** Stops the engine permanently, and returns the end of the last tick that the engine used. */
   long close() {
     word.close();
     LockSupport.unpark(leaseThread);
@@ -230,7 +252,10 @@ final class Engine {
     return usedUntil();
   }
 
-  /** Whether the engine is closed. It is closed here if its owner has become garbage. */
+  /**
+   * Whether the engine is closed. If the owner has been garbage collected, this method first closes
+   * the engine.
+   */
   boolean isOver() {
     if (owner.refersTo(null)) {
       word.close();
@@ -243,8 +268,8 @@ final class Engine {
   }
 
   /**
-   * Has the next call read the clocks, if the millisecond is over. Says whether any call is relying
-   * on this.
+   * Makes the next call read the clocks, if the checked millisecond is not {@code millis}. Returns
+   * whether there was a checked millisecond, which shows that IDs have been made recently.
    */
   boolean expireOtherThan(long millis) {
     long checked = checkedMillis;
@@ -255,8 +280,9 @@ final class Engine {
   }
 
   /**
-   * Sleeps until a call has read the clocks. Each of the two writes its field before it reads the
-   * other's.
+   * Puts the cached clock's thread to sleep until a call has read the clocks. This thread writes
+   * {@code idleTicker} and then reads {@code checkedMillis}, and a call writes {@code
+   * checkedMillis} and then reads {@code idleTicker}. So no wake-up is missed.
    */
   void awaitACall(long longestNanos) {
     idleTicker = Thread.currentThread();

@@ -4,8 +4,8 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts what happens to a generator. The counts go on after a snapshot is restored. */
 final class Events {
-  /** The crate counts jumps from this size on. */
-  private static final long LEAST_STEP = 100 * Micros.MILLI;
+  /** A jump of the wall clock is counted from this size on, as in the Rust crate. */
+  private static final long LEAST_COUNTED_JUMP = 100 * Micros.MILLI;
 
   private static final long UNSEEN = Long.MIN_VALUE;
 
@@ -17,10 +17,10 @@ final class Events {
   private final AtomicLong clockSteps = new AtomicLong();
   private final AtomicLong wallMinusSteady = new AtomicLong(UNSEEN);
 
-  /** Counts a jump of the wall clock since the latest call. */
+  /** Counts a jump, if the wall clock has jumped since the previous call of this method. */
   void observe(Now now) {
     long before = wallMinusSteady.getAndSet(now.wallMinusSteady());
-    if (before != UNSEEN && Math.abs(now.wallMinusSteady() - before) >= LEAST_STEP) {
+    if (before != UNSEEN && Math.abs(now.wallMinusSteady() - before) >= LEAST_COUNTED_JUMP) {
       clockSteps.incrementAndGet();
     }
   }

@@ -8,18 +8,24 @@ import java.util.Set;
 import java.util.stream.Stream;
 import nivis.NivisException.Kind;
 
-/** What a driver's exception means, and its words without a password. */
+/** Classifies a JDBC driver's exceptions, and describes them without showing a password. */
 final class Failures {
-  /** Too many connections; a lock or a statement took too long; starting up. */
+  /**
+   * PostgreSQL's states for a busy server: it has too many connections; a lock, a statement or an
+   * idle transaction took too long; or the server is starting up.
+   */
   private static final Set<String> BUSY_STATES =
       Set.of("53300", "55P03", "57014", "25P03", "57P03");
 
   private static final Set<Integer> BUSY_MYSQL_CODES = Set.of(1040, 1203, 1226, 1135, 1205, 1213);
 
-  /** Another process has just created the table, or dropped it. */
+  /** States of a temporary error: another process has just created or dropped the table. */
   private static final Set<String> PASSING_STATES = Set.of("42P07", "42710", "42P01", "42S02");
 
-  /** Not let in; no such database or schema; no right, or a table of another shape. */
+  /**
+   * Classes of states that mean a permanent error: the login was refused; the database or schema
+   * does not exist; a right is missing; or the table has other columns.
+   */
   private static final Set<String> PERMANENT_CLASSES = Set.of("28", "3D", "3F", "42");
 
   private static final Set<Integer> PERMANENT_MYSQL_CODES =
@@ -47,12 +53,18 @@ final class Failures {
     return Kind.STORE_UNAVAILABLE;
   }
 
-  /** Whether the error comes from Druid's wall, and not from the server. */
+  /**
+   * Whether the error comes from the SQL firewall of the Druid connection pool (its "wall" filter),
+   * and not from the server.
+   */
   static boolean isFromTheWall(SQLException failure) {
     return failure.getSQLState() == null && describe(failure).contains("sql injection violation");
   }
 
-  /** Its causes too. Drivers quote whole URLs, so the exception itself is never passed on. */
+  /**
+   * Joins the messages of an exception and of its causes, and cuts each message off at a URL or a
+   * password. Drivers quote whole URLs, so the exception itself is never passed on.
+   */
   static String describe(Throwable failure) {
     StringBuilder text = new StringBuilder();
     for (Throwable cause : chain(failure)) {

@@ -4,14 +4,14 @@ package nivis;
 interface GeneratorSide {
   long random();
 
-  /** Move to this node. Returns a time that no ID of the node before has reached. */
+  /** Move to this node. Returns a time that no ID of the previous node has reached. */
   long claimed(long node, long floor, long ceiling);
 
   /**
-   * The lease now reaches this far.
+   * The lease now reaches up to {@code ceiling}.
    *
    * @param wallMinusSteady IDs may follow a wall clock that is this far ahead of steady time
-   * @param jumpLimit IDs stop if it is further ahead than this
+   * @param jumpLimit IDs stop if the wall clock gets further ahead of steady time than this
    */
   void extended(long ceiling, long wallMinusSteady, long jumpLimit);
 
@@ -22,10 +22,11 @@ interface GeneratorSide {
   void revoked();
 
   /**
-   * The holder has given the node up. What was granted of it stays valid, unless it was revoked.
+   * The holder has given the node up. The generator may still use the node up to the granted
+   * ceiling, unless {@link #revoked} was called.
    *
-   * @param isTaken false if no other holder shows, but the lease ran out before a change of the
-   *     store
+   * @param isTaken true if another holder has taken the node; false if the record shows no other
+   *     holder, but the lease ran out before a {@link Change} of the store
    */
   void lost(long node, boolean isTaken);
 }

@@ -11,20 +11,29 @@ import nivis.Claim.Phase;
 import nivis.NivisException.Kind;
 
 /**
- * The lease protocol of docs/protocol.md, as a state machine with no clock, thread or I/O. It must
- * give the same actions as the crate's, which {@code TracesTest} checks.
+ * The lease protocol of docs/protocol.md, as a state machine with no clock, thread or I/O. This
+ * class must give the same actions as the Rust crate's holder, which {@code TracesTest} checks.
  *
- * <p>Only an acknowledged write grants a ceiling. A record can be visible before it is durable, so
- * a write with an unknown result is made again, even when a read shows that it landed.
+ * <p>Only an acknowledged write grants a ceiling. A record can be visible before it is durable. So
+ * a write with an unknown result is made again, even when a read shows that the write has reached
+ * the store.
  */
 final class Holder {
-  /** How often a holder reads its record while a newcomer could get its node after a loss. */
+  /**
+   * How often a holder reads its record, at times when a new process could be given the holder's
+   * node if the store lost that record.
+   */
   static final long CHECK_EVERY = Micros.SECOND;
 
-  /** However short its term is, a holder leaves a spare node this long before its next turn. */
+  /**
+   * However short its term is, a holder leaves a spare node this long before the node's next turn.
+   */
   private static final long LEAST_TIME_TO_MOVE = 60 * Micros.SECOND;
 
-  /** What a new holder asks for beyond a time that is already ahead of the clock. */
+  /**
+   * If a new holder's IDs are already ahead of the clock, the holder asks for only this much more
+   * time. A crash wastes this time, so it is short.
+   */
   private static final long FIRST_HEADROOM = 50 * Micros.MILLI;
 
   private static final long NONE = Long.MIN_VALUE;
@@ -36,10 +45,16 @@ final class Holder {
     UNDER_WAY
   }
 
-  /** The claim that the generator uses while another is being made. */
+  /**
+   * A move to another node. The generator uses the claim {@code from} while the new claim is being
+   * made.
+   */
   private record Move(Claim from, Reason reason) {}
 
-  /** The claim that the generator has left, and a time that the IDs of that claim did not reach. */
+  /**
+   * The claim that the generator has moved away from, and a time that the IDs of that claim did not
+   * reach.
+   */
   private record Left(Claim claim, long usedUntil) {}
 
   private final Request request;
@@ -63,16 +78,25 @@ final class Holder {
   private boolean hasTriedToMove;
   private boolean checksOften;
 
-  /** Whether the store has been very slow since the latest grant, or placeholder given back. */
+  /**
+   * Whether the store has been very slow since the latest grant, or since the holder gave a
+   * placeholder back.
+   */
   private boolean hasMetAnOverloadedStore;
 
   /** Whether the latest read asked for all records. */
   private boolean hasReadEverything;
 
-  /** Whether a copy of this process may have the node too, until a new write shows otherwise. */
+  /**
+   * Whether a copy of this process may have the node too. A new acknowledged write shows that no
+   * copy has the node.
+   */
   private boolean mayBeACopy;
 
-  /** The store's identity may depend on the layout's record. */
+  /**
+   * Whether the layout's record was written after the latest read. The store's identity may depend
+   * on that record, so another read is needed.
+   */
   private boolean hasJustWrittenTheLayout;
 
   Holder(Request request, long random, Now now, GeneratorSide generator) {
@@ -81,7 +105,8 @@ final class Holder {
     born = now.steady();
     clocks = new ClockCheck(now);
     lanes = new Lanes(request);
-    // The first read serves a claim whether or not the store has changed.
+    // The first read covers the main lane and the spare nodes that have their turn. So the read
+    // serves a claim whether or not the store has changed.
     chooser = new Chooser(request, Search.atRandom(random, new Search.Aim(true, now.wall())));
     granted = request.layout().startOf(1);
   }
@@ -93,7 +118,10 @@ final class Holder {
     return keys;
   }
 
-  /** What the next read would ask for. */
+  /**
+   * The keys that the next read would ask for; null for all. Unlike {@link #beginARead}, this
+   * method changes nothing.
+   */
   List<String> keys() {
     List<Long> others = claim == null ? chooser.nodesToRead(candidates()) : List.of();
     if (others == null || reservations.isOutOfDate() || hasAPlaceholder()) {
@@ -105,7 +133,7 @@ final class Holder {
         .toList();
   }
 
-  /** The longest time between two reads of its records, even if the store fails. */
+  /** The longest time between two reads of the holder's records, even if the store fails. */
   long checkEvery() {
     return checksOften ? CHECK_EVERY : Long.MAX_VALUE;
   }
@@ -121,8 +149,8 @@ final class Holder {
   }
 
   /**
-   * The next action towards holding a node. The contents cover the keys, and were read after the
-   * time.
+   * The next action towards holding a node. {@code contents} must cover the keys from {@link
+   * #beginARead}, and must have been read after the clock reading {@code seen}.
    */
   Action keep(Contents contents, Now seen) {
     if (clocks.check(seen, contents.clock())) {
@@ -137,7 +165,8 @@ final class Holder {
     if (first != null) {
       return first;
     }
-    // Some servers take renewals and refuse claims. What the move has written runs out.
+    // Some servers accept renewals and refuse claims, so a move is given up when a renewal is due.
+    // Any lease that the move has written is left to run out.
     if (isChangingLanes() && timeToRenewal(now) <= 0) {
       stay();
     }
@@ -152,10 +181,14 @@ final class Holder {
     };
   }
 
-  /** The store has made the swap, and durably. The time is after its answer. */
+  /**
+   * Notes that the store has made the swap durably. {@code now} must be read after the store's
+   * answer.
+   */
   void acknowledged(Action.Swap swap, Now now) {
     hasJustWrittenTheLayout |= swap.key().equals(Records.LAYOUT);
-    // While the node was not ours, the store may have granted the node and forgotten that.
+    // While this holder had no lease on the node, another holder may have claimed the node, and the
+    // store may have forgotten that claim. Another read must check for a change of the store.
     if (claim != null && claim.acknowledged(swap) && (!isHolding() || now.wall() >= granted)) {
       check = Check.NEEDED;
     }
@@ -173,7 +206,10 @@ final class Holder {
     }
   }
 
-  /** The next action that gives our nodes back, when no ID will reach {@code usedUntil}. */
+  /**
+   * The next action that gives the holder's nodes back. The caller promises that no ID will be made
+   * at or past {@code usedUntil}.
+   */
   Action release(Contents contents, Now now, long usedUntil) {
     // A copy of this process may still use the nodes, so they are left to run out.
     if (clocks.check(now, contents.clock()) || mayBeACopy) {
@@ -190,7 +226,10 @@ final class Holder {
     return swap == null ? DONE : swap;
   }
 
-  /** How long until a fifth of the lease is used, or the clocks must be compared. */
+  /**
+   * How long until the store is needed: to renew when a fifth of the lease is used, to look for
+   * another node or at reservations, or to compare the clocks.
+   */
   long timeToContact(Now now) {
     Now trusted = clocks.trusted(now);
     boolean isAtItsLimit = limit().nextTurn() == granted && granted <= wanted(trusted, 80);
@@ -225,7 +264,10 @@ final class Holder {
     return clocks.warning(now, request.term());
   }
 
-  /** What the namespace's own records need, before any node's; or null. */
+  /**
+   * Checks the records {@code layout} and {@code change}, which must be right before any node's
+   * record is written. Returns the action that they need, or null.
+   */
   private Action prepare(Contents contents, Now now) {
     Layout ours = request.layout().geometry();
     String text = contents.texts().get(Records.LAYOUT);
@@ -256,7 +298,10 @@ final class Holder {
     }
   }
 
-  /** Starts a claim on a free node, or gives up a move, or says how long to wait. */
+  /**
+   * Starts a claim on a free node, or gives up a move, or does neither. Returns how long to wait
+   * before the next read, or zero if no wait is needed.
+   */
   private long choose(Contents contents, Now now) {
     Candidates candidates = candidates();
     Ranking ranking = ranking(candidates, contents, now);
@@ -283,7 +328,8 @@ final class Holder {
       stay();
     } else {
       stay();
-      // A lease that its limit would end goes on without one.
+      // No other node was found. If the lease is about to reach its limit, the lease goes on
+      // without a limit.
       claim.limit = reason == Reason.LIMIT_IS_NEAR ? Limit.NONE : claim.limit;
     }
     return 0;
@@ -349,7 +395,8 @@ final class Holder {
       changes.noteALoss(claim.lastChange);
       return READ;
     }
-    // Whoever took the node after our lease may be among the forgotten.
+    // If the lease ran out before a change, another holder may have taken the node, and the store
+    // may have forgotten that holder.
     long change = changes.latest();
     boolean ranOutBeforeAChange =
         change != claim.lastChange && changes.isRecent() && granted <= change;
@@ -357,10 +404,12 @@ final class Holder {
     if (ranOutBeforeAChange || isTaken) {
       return lose(contents, now, isTaken);
     }
-    // A renewal is due a little before its planned contact, so that this contact always renews.
+    // A renewal is due a little before the contact that is planned for it, so that a planned
+    // contact always renews.
     long due = wanted(claim.limit, now, 85);
     if (check == Check.UNDER_WAY) {
-      // Or a slow store would be written to again and again, and nothing be granted.
+      // The latest write is being checked. If another write were due now, a slow store would be
+      // written to again and again, and nothing would be granted.
       due = NONE;
     } else if (mayBeACopy) {
       due = Math.max(due, granted + 1);
@@ -375,7 +424,8 @@ final class Holder {
     }
     noteTheGrant();
     hasMetAnOverloadedStore = false;
-    // A newcomer that could get this node after a loss waits a few seconds for its record.
+    // If the store loses the record, a new process that could get this node first waits a few
+    // seconds. A holder that checks often can write its record again in that time.
     checksOften =
         claim.limit.isATurn()
             ? contents.clock() < claim.limit.nextTurn() - Lanes.ROUND + Lanes.TURN
@@ -392,14 +442,18 @@ final class Holder {
     granted = claim.ceiling();
   }
 
-  /** The generator may use the node up to what was granted, so the record must say that first. */
+  /**
+   * Gives up a node that the holder has lost. The generator may still use the node up to the
+   * granted ceiling, so the ceiling in the node's record is first raised that far.
+   */
   private Action lose(Contents contents, Now now, boolean isTaken) {
     Action.Swap swap = claim.restoreCeiling(contents, granted);
     if (swap != null) {
       return swap;
     }
     startASearch(claim.id, contents, now);
-    // Nobody writes this record back any more, and its new holder may not know of our lease.
+    // If the store loses the record again, nobody will write this lease back. And the node's new
+    // holder may not know of this lease. So the generator must stop using the node at once.
     if (isTaken && changes.isRecent()) {
       generator.revoked();
     }
@@ -409,7 +463,10 @@ final class Holder {
     return READ;
   }
 
-  /** What can wait until the lease is safe. */
+  /**
+   * Does the work that can wait until the lease is renewed: giving an old node back, restoring
+   * reservations, and starting a move.
+   */
   private Action tidy(Contents contents, Now now) {
     Action.Swap swap = releaseLeft(contents);
     if (swap == null && reservations.isOutOfDate() && hasReadEverything) {
@@ -431,7 +488,7 @@ final class Holder {
     return READ;
   }
 
-  /** Null if the node is the right one. */
+  /** Why the holder should move to another node; null if the holder should stay. */
   private Reason reasonToMove(Now now) {
     long soon = Math.max(wanted(now, 80), clocks.leaseTime(now) + LEAST_TIME_TO_MOVE);
     boolean fitsAShortLease =
@@ -470,7 +527,10 @@ final class Holder {
     return swap == null ? READ : swap;
   }
 
-  /** The next write that gives the present claim back. When there is none, the claim is gone. */
+  /**
+   * The next write that gives the present claim back. If no write is needed, drops the claim and
+   * returns null.
+   */
   private Action.Swap releaseClaim(Contents contents, long usedUntil) {
     Action.Swap swap = claim == null ? null : claim.release(contents, usedUntil);
     if (swap == null && isHolding()) {
@@ -491,8 +551,11 @@ final class Holder {
   }
 
   /**
-   * The ceiling that leaves this much of a full lease. A holder that is ahead of the clock earns
-   * its headroom by staying up, so that a crash loop does not push timestamps further and further.
+   * The ceiling that leaves {@code percent} of a full lease.
+   *
+   * <p>If the holder's IDs are ahead of the clock, the lease reaches only a little beyond those IDs
+   * at first, and further the longer the holder has run. So a process that keeps crashing does not
+   * push timestamps a term further ahead with each start.
    */
   private long wanted(Now now, int percent) {
     long headroom = Math.min(request.term(), FIRST_HEADROOM + (now.steady() - born) / 4);
@@ -502,22 +565,28 @@ final class Holder {
   }
 
   /**
-   * The wanted ceiling within the limit of a lease. A whole fleet may have short leases, so they
-   * are renewed half as often as their term would suggest.
+   * The wanted ceiling, but never beyond the limit of the lease. Very many processes may have short
+   * leases at once, so short leases are renewed half as often as their term would suggest: each
+   * percent below 100 counts twice.
    */
   private long wanted(Limit limit, Now now, int percent) {
     long endOfAShortLease = clocks.storeTime(now) + Lanes.SHORT_TERM * (2 * percent - 100) / 100;
     return Math.min(wanted(now, percent), limit.isShort() ? endOfAShortLease : limit.nextTurn());
   }
 
-  /** The ceiling of a new lease. Only a short lease may end before the present one. */
+  /**
+   * The ceiling of a new lease. Only a short lease may end before the generator's present lease.
+   */
   private long firstCeiling(Now now, long floor, Limit limit) {
     long past = limit.isShort() ? floor : Math.max(floor, granted);
     return Math.max(
         wanted(limit, now.reaching(floor), 100), Micros.add(past, request.layout().tick));
   }
 
-  /** Where the node is the top field, few nodes may be left above, so the next is taken. */
+  /**
+   * Starts to look for another node. If the node is the layout's top field, few nodes may be left
+   * above the present node. The search then goes up in order, and not at random.
+   */
   private void startASearch(long random, Contents contents, Now now) {
     Search.Aim aim = ranking(candidates(), contents, now).aim;
     Search search =
@@ -525,7 +594,7 @@ final class Holder {
     chooser = new Chooser(request, search);
   }
 
-  /** The store has been so slow that it may be overloaded. */
+  /** Notes that the store has been so slow that it may be overloaded. */
   void noteAnOverloadedStore() {
     hasMetAnOverloadedStore = true;
   }

@@ -1,6 +1,9 @@
 package nivis;
 
-/** A part of a pool. Its rule bounds the leases on its nodes, as docs/protocol.md explains. */
+/**
+ * A part of a pool. Each lane has a rule for how long a lease on its nodes may last, as
+ * docs/protocol.md explains.
+ */
 enum Lane {
   /** A lease ends within a term. */
   MAIN,

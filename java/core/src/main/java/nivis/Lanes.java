@@ -1,18 +1,21 @@
 package nivis;
 
-/** How one pool is divided into lanes, and when it is each spare node's turn. */
+/** How one pool is divided into lanes, and when each spare node has its turn. */
 final class Lanes {
   /** The longest lease in the short lane, by the store's clock. */
   static final long SHORT_TERM = 10 * Micros.SECOND;
 
-  /** How long each spare node is open to claims, once in each round. */
+  /**
+   * The length of a <em>turn</em>: the time in which a spare node is open to claims. Each spare
+   * node has one turn in each {@link #ROUND}.
+   */
   static final long TURN = 30 * Micros.SECOND;
 
   static final long ROUND = 640 * Micros.SECOND;
 
   private static final long LONGEST_RUN = 32;
 
-  /** From this many nodes on, a pool nearly always has a spare node whose turn it is. */
+  /** From this many nodes on, a pool nearly always has a spare node that is in its turn. */
   private static final long LARGE_POOL = 128;
 
   private static final long LEAST_POOL_WITH_A_SHORT_LANE = 16;
@@ -22,12 +25,13 @@ final class Lanes {
   /** The lanes alternate in runs of this many nodes. */
   private final long run;
 
-  /** Whether the crate's generators could have extra nodes in this pool. */
+  /** Whether the layout lets generators of the Rust crate take extra nodes under load. */
   private final boolean isFitToGrow;
 
   Lanes(Request request) {
     size = request.last() - request.first() + 1;
-    // Where the node is the top field, a holder can only move up, so each lane must be close.
+    // If the node is the layout's top field, a holder can only move to a higher node. The lanes
+    // then alternate node by node, so that each lane has a node close above the holder's node.
     run = request.layout().isRanked() ? 1 : runOf(request.first(), request.last() + 1);
     isFitToGrow = request.layout().hasNodeBetweenTimeAndSequence();
   }
@@ -53,8 +57,8 @@ final class Lanes {
   }
 
   /**
-   * The start of a spare node's latest turn that is not after the time. Steps of the golden ratio
-   * spread the turns evenly over the round.
+   * The start of a spare node's latest turn that begins at or before {@code time}. Multiples of the
+   * golden ratio spread the turns evenly over the round.
    */
   long latestTurn(long node, long time) {
     long fraction = placeInEvenRuns(node) * 0x9E37_79B9_7F4A_7C15L >>> 32;
@@ -62,7 +66,7 @@ final class Lanes {
     return time - Math.floorMod(time - first, ROUND);
   }
 
-  /** Whether it is this node's turn. */
+  /** Whether the node has its turn at {@code time}. */
   boolean isOpen(long node, long time) {
     return hasTurns(node) && time - latestTurn(node, time) < TURN;
   }
@@ -75,7 +79,10 @@ final class Lanes {
     return node / (2 * run) * run + node % run;
   }
 
-  /** The longest run for which the odd runs are half of the pool. */
+  /**
+   * The longest run, up to {@link #LONGEST_RUN}, for which the odd-numbered runs hold half of the
+   * pool's nodes.
+   */
   private static long runOf(long first, long end) {
     long run = LONGEST_RUN;
     while (run > 1

@@ -16,10 +16,16 @@ public final class Layout {
   /** The layout of Twitter, Hutool, MyBatis-Plus and Leaf. It ends in 2080. */
   public static final Layout TWITTER = parse("twitter");
 
-  /** The crate's default: the same fields, from 2026 until 2095. Its IDs sort below Hutool's. */
+  /**
+   * The Rust crate's default layout: the fields of {@link #TWITTER}, with times from 2026 until
+   * 2095. Its IDs sort below the IDs that Hutool makes at the same time.
+   */
   public static final Layout DEFAULT = parse("default");
 
-  /** IDs of 53 bits, which are exact in JavaScript. It has 1,024 nodes, and ends in 2069. */
+  /**
+   * A layout with IDs of 53 bits, which are exact in JavaScript. The layout has 1,024 nodes, and
+   * ends in 2069.
+   */
   public static final Layout WEB = parse("web");
 
   /**
@@ -27,7 +33,7 @@ public final class Layout {
    *
    * @param time the start of the ID's tick
    * @param node the datacenter and the worker, read as one number
-   * @param sequence the sequence number; a tick's first one need not be 0
+   * @param sequence the sequence number; the first number in a tick need not be 0
    */
   public record Parts(Instant time, long node, long sequence) {}
 
@@ -56,7 +62,7 @@ public final class Layout {
     }
   }
 
-  /** From the highest bit down. */
+  /** The fields, from the highest bit down. */
   final List<Field> fields;
 
   /** Whether the top field was declared with the sign bit. */
@@ -69,7 +75,7 @@ public final class Layout {
   final Field sequence;
   private final Field datacenter;
 
-  /** The whole node field, where it is not split. */
+  /** The worker field; or the whole node field, if the layout does not split the node. */
   private final Field worker;
 
   Layout(List<Field> fields, boolean isSigned, long tick, long epoch) {
@@ -85,7 +91,7 @@ public final class Layout {
   }
 
   /**
-   * Reads a preset's name or a list of fields, as the crate does.
+   * Reads a preset's name or a list of fields, as the Rust crate does.
    *
    * <pre>{@code
    * Layout.parse("twitter,epoch:1543766400000");
@@ -140,7 +146,10 @@ public final class Layout {
     return first < end ? new Range(first << time.shift, (end << time.shift) - 1) : new Range(1, 0);
   }
 
-  /** The fields, the tick unless it is 1 ms, and the epoch. {@link #parse} reads it back. */
+  /**
+   * The layout as text that {@link #parse} can read: the fields, the tick unless it is 1 ms, and
+   * the epoch.
+   */
   @Override
   public String toString() {
     return LayoutText.format(this);
@@ -156,7 +165,10 @@ public final class Layout {
     return toString().hashCode();
   }
 
-  /** The layout without its spelling: two with one geometry make the same IDs. */
+  /**
+   * The layout in a standard form, which leaves out the sign bit and joins a datacenter with the
+   * worker directly below it. Two layouts with equal geometries make the same IDs.
+   */
   Layout geometry() {
     List<Field> plain = new ArrayList<>(fields);
     if (datacenter.bits == 0 || worker.bits == 0 || datacenter.shift == worker.top()) {
@@ -195,12 +207,18 @@ public final class Layout {
     return datacenter.read(id) << worker.bits | worker.read(id);
   }
 
-  /** The bits of a node that outrank time. IDs only increase if these never fall. */
+  /**
+   * The <em>rank</em> of a node: those of its bits that lie above the time field. A generator's IDs
+   * increase only if the rank of its node never falls.
+   */
   long rankOf(long node) {
     return placeNode(node) >> time.top();
   }
 
-  /** Whether a larger node gives larger IDs within a tick, and not beyond it. */
+  /**
+   * Whether all bits of the node lie below the time field and above the sequence. A larger node
+   * then gives larger IDs within one tick, but never larger IDs than a later tick.
+   */
   boolean hasNodeBetweenTimeAndSequence() {
     long bits = placeNode(maxNode());
     return bits >>> time.shift == 0 && Long.numberOfTrailingZeros(bits) >= sequence.top();

@@ -38,7 +38,10 @@ final class LayoutText {
   private static final Map<String, Long> UNITS =
       Map.of("us", 1L, "ms", Micros.MILLI, "s", Micros.SECOND);
 
-  /** As milliseconds this is in 1973, and as seconds past the year 5000. */
+  /**
+   * An epoch below this number, other than 0, was probably given in seconds by mistake. As
+   * milliseconds this number is in 1973, and as seconds it is past the year 5000.
+   */
   private static final long LEAST_EPOCH_MILLIS = 100_000_000_000L;
 
   private LayoutText() {}

@@ -2,12 +2,18 @@ package nivis;
 
 import nivis.NivisException.Kind;
 
-/** The generator's end of the thread that keeps its lease: start it, ask it, stop it. */
+/**
+ * The generator's handle on the thread that keeps its lease. The handle starts the thread, asks it
+ * for problems, and waits for the claim and the release.
+ */
 final class Lease {
   /** How long a claim may take, even while the database makes progress. */
   private static final long CLAIM_SECONDS = 180;
 
-  /** One call under way, and then the release. */
+  /**
+   * How long a release may take. The time covers one database call that is under way, and then the
+   * release itself.
+   */
   private static final long RELEASE_SECONDS = 5;
 
   private final Runner runner;
@@ -24,18 +30,18 @@ final class Lease {
     await(runner.claimed, CLAIM_SECONDS, "claimed");
   }
 
-  /** The engine must be closed first. */
+  /** Waits until the lease thread has given the node back. The engine must be closed first. */
   void awaitRelease() {
     try {
       await(runner.released, RELEASE_SECONDS, "released");
     } finally {
-      // This ends a wait for a pooled connection.
+      // The interrupt ends the lease thread's wait for a pooled connection, if it is waiting.
       thread.interrupt();
       Threads.join(thread, Micros.SECOND);
     }
   }
 
-  /** Null if all is well. */
+  /** What is wrong with the lease or the database; null if nothing is. */
   String problem() {
     return runner.problem();
   }

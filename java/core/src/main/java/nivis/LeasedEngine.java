@@ -3,11 +3,13 @@ package nivis;
 import java.lang.System.Logger.Level;
 import java.security.SecureRandom;
 
-/** Hands what the protocol grants to an engine, and logs it. */
+/** Passes the protocol's grants on to an engine, and logs new and lost leases. */
 final class LeasedEngine implements GeneratorSide {
   static final System.Logger LOG = System.getLogger("nivis");
 
-  /** It asks the operating system, so that copies of a snapshot get different numbers. */
+  /**
+   * {@code SecureRandom} asks the operating system, so copies of a snapshot get different numbers.
+   */
   private final SecureRandom random = new SecureRandom();
 
   private final Engine engine;

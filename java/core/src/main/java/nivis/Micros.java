@@ -3,7 +3,10 @@ package nivis;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 
-/** Arithmetic on microseconds. It saturates, so that no record or clock can overflow it. */
+/**
+ * Arithmetic on microseconds. Results saturate, so that no value from a record or a clock can cause
+ * an overflow.
+ */
 final class Micros {
   static final long MILLI = 1_000;
   static final long SECOND = 1_000_000;
@@ -32,7 +35,7 @@ final class Micros {
     return multiply(Math.floorDiv(add(time, MILLI - 1), MILLI), MILLI);
   }
 
-  /** Rounded up. */
+  /** The time in Unix microseconds, rounded up. */
   static long of(Instant time) {
     return add(multiply(time.getEpochSecond(), SECOND), (time.getNano() + 999) / 1_000);
   }

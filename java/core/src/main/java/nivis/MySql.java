@@ -13,9 +13,11 @@ import nivis.Refusals.Span;
 
 /**
  * Records in MySQL and MariaDB. Texts are sent as hexadecimal literals, which no character set or
- * SQL mode changes. A write to a node first takes a named lock of its record, so that those who
- * come after a stuck one wait for that lock, which has a time limit. The other records get no such
- * lock, since a whole crowd writes to them at once.
+ * SQL mode changes.
+ *
+ * <p>A write to a node's record first takes a named lock for that record. If the write gets stuck,
+ * later writes wait for the named lock, and that wait has a time limit. The other records get no
+ * such lock, since many starting processes write to those records at once.
  */
 final class MySql implements Table {
   private static final String SESSION =
@@ -35,7 +37,10 @@ final class MySql implements Table {
           + ") FROM information_schema.tables"
           + OURS;
 
-  /** The time, and when a logical restore or anything else created the table. */
+  /**
+   * Asks for the server's time, and for the time at which the table was created. A logical restore
+   * creates the table anew.
+   */
   private static final String TIMES =
       "SELECT CAST(unix_timestamp(now(6)) * 1000000 AS SIGNED),"
           + " (SELECT CAST(unix_timestamp(create_time) AS SIGNED) FROM information_schema.tables"
@@ -43,8 +48,9 @@ final class MySql implements Table {
           + ")";
 
   /**
-   * A user with many rights can write to a read-only server. MariaDB 12 gives a word, and others a
-   * number.
+   * Gives a row if the server is read-only. A failed write would not show that reliably, since a
+   * user with many rights can write to a read-only server. MariaDB 12 gives {@code read_only} as a
+   * word, and other servers give a number.
    */
   private static final String READ_ONLY =
       "SELECT 1 FROM DUAL WHERE concat(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only";
@@ -62,20 +68,21 @@ final class MySql implements Table {
   private MySqlStatus status;
   private String identity;
 
-  /** Without {@code replicas}, a writable replica counts as a primary. */
+  /** If {@code replicas} is null, a writable replica counts as a primary. */
   MySql(Sql sql, Refusals refusals, String namespace, MySqlReplicas replicas) throws SQLException {
     this.sql = sql;
     this.refusals = refusals;
     this.namespace = literal(namespace);
     this.replicas = replicas;
-    // init_connect can begin a transaction, in which no write would count and reads would be old.
-    // Turning autocommit on ends that transaction. A plain COMMIT may begin the next one, by
-    // completion_type, and OceanBase and Vitess lack the words that forbid that.
+    // init_connect can begin a transaction, in which no write would be committed and reads would be
+    // out of date. Turning autocommit on ends that transaction. A plain COMMIT would not do:
+    // depending on completion_type it begins another transaction, and OceanBase and Vitess lack the
+    // syntax that prevents that.
     sql.connection().setAutoCommit(false);
     sql.connection().setAutoCommit(true);
     oldSession = String.format(SESSION, (Object[]) sql.row(OLD_SESSION));
-    // In a zone with daylight saving, an hour's times are ambiguous. OceanBase allows no larger
-    // limit of rows.
+    // The session uses UTC, since in a zone with daylight saving the times of one hour are
+    // ambiguous. The limit of rows is the largest that OceanBase allows.
     sql.execute(
         String.format(
             SESSION,
@@ -122,7 +129,8 @@ final class MySql implements Table {
     String[] times = sql.row(TIMES);
     long now = Long.parseLong(times[0]);
     long created = times[1] == null ? Long.MIN_VALUE : Long.parseLong(times[1]) * Micros.SECOND;
-    // After the clock was set back, a time in the future would look like a loss in each read.
+    // Times in the future are ignored. They appear after the server's clock was set back, and would
+    // look like a new loss of writes in each read.
     long intactSince =
         LongStream.of(status.started(), created)
             .filter(at -> at <= now)
@@ -169,7 +177,8 @@ final class MySql implements Table {
       throw e;
     } finally {
       if (isLocked) {
-        // Vitess would send DO past the session that has the lock.
+        // This must be a SELECT. Vitess would not send a DO statement to the session that holds the
+        // lock.
         undo("SELECT release_lock(" + lock + ")");
       }
     }
@@ -181,7 +190,9 @@ final class MySql implements Table {
   }
 
   /**
-   * If this fails, the connection is ended, so that the application never gets it with our state.
+   * Runs a statement that undoes a setting or a lock of this class. If the statement fails, the
+   * connection is aborted, so that the application never gets a connection with that setting or
+   * lock.
    */
   private void undo(String statement) throws SQLException {
     if (sql.connection().isClosed()) {
@@ -196,7 +207,8 @@ final class MySql implements Table {
   }
 
   /**
-   * False on Galera, and on Percona XtraDB Cluster in its strict mode, which have no named locks.
+   * Takes a named lock. Returns false if the server has no named locks, as on Galera, and on
+   * Percona XtraDB Cluster in its strict mode.
    */
   private boolean lock(String name) throws SQLException {
     String[] answer =

@@ -11,9 +11,12 @@ import nivis.NivisException.Kind;
 import nivis.Refusals.Span;
 
 /**
- * Refuses a MySQL replica that takes writes, with one exception. One that was promoted, and was not
- * told to forget its old source, looks for that source again after a restart. It is then the only
- * primary, so those who hold a lease there go on renewing until a source answers it.
+ * Refuses a MySQL replica that accepts writes, with one exception.
+ *
+ * <p>A replica may have been promoted to primary without being told to forget its old source. After
+ * a restart, that server looks for the old source again, and so seems to be a replica. But the
+ * server is still the only primary. So holders that have a lease there may go on renewing, until
+ * the server connects to a source.
  */
 final class MySqlReplicas {
   private static final String ALLOW =
@@ -23,7 +26,10 @@ final class MySqlReplicas {
           + ALLOW;
   private static final int FUNCTION_REFUSED = 1123;
 
-  /** No right, to a statement or a table; no such syntax, table, function or feature. */
+  /**
+   * Error codes that will not go away: the user has no right to a statement or a table; or the
+   * server has no such syntax, table, function or feature.
+   */
   private static final Set<Integer> PERMANENT_REFUSALS =
       Set.of(1227, 1142, 1044, 1370, 1064, 1146, 1305, 1235, 1105);
 
@@ -45,19 +51,28 @@ final class MySqlReplicas {
     REPLICA_WITHOUT_A_SOURCE
   }
 
-  /** The server that was last read as a primary, unless it has had a source since. */
+  /**
+   * The identity of the server that was last read as a primary. It is cleared when that server is
+   * found connected to a source.
+   */
   private String lastPrimary;
 
   private final Refusals refusals;
 
-  /** This user's grants. A refusal costs a pooled connection and a line in its log. */
+  /**
+   * This user's grants, so that statements which the user may not run are not sent. A refused
+   * statement can make the pool close the connection and log an error.
+   */
   private List<String[]> grants;
 
   MySqlReplicas(Refusals refusals) {
     this.refusals = refusals;
   }
 
-  /** Returns a warning for the exception, and null for a primary. */
+  /**
+   * Returns null for a primary. Returns a warning for a promoted replica on which only renewals are
+   * allowed. Throws for any other replica.
+   */
   String admit(Sql sql, MySqlStatus status, String identity, boolean isHolder) throws SQLException {
     refuseIfOutsideItsGroup(sql, status);
     Role role = roleOf(sql, status);
@@ -74,7 +89,10 @@ final class MySqlReplicas {
     throw Kind.STORE_UNAVAILABLE.because(ADVICE);
   }
 
-  /** Such a server is writable after a restart, and its records are old. */
+  /**
+   * Throws if the server belongs to a replication group but is not online in the group. Such a
+   * server is writable after a restart, and its records are out of date.
+   */
   private void refuseIfOutsideItsGroup(Sql sql, MySqlStatus status) throws SQLException {
     if (status.get("group_replication_group_name").isEmpty()) {
       return;
@@ -113,7 +131,11 @@ final class MySqlReplicas {
     return byStatus(status);
   }
 
-  /** Druid can parse only THREADS and SHOW SLAVE STATUS, so the others are asked only at need. */
+  /**
+   * The statements that can show whether the server is a replica, in the order to try them. Druid
+   * can parse only {@link #THREADS} and SHOW SLAVE STATUS, so other statements are used only where
+   * those two are not enough.
+   */
   private List<String> questions(MySqlStatus status) {
     String version = status.get("version");
     boolean isMariaDb = version.contains("MariaDB");
@@ -164,8 +186,8 @@ final class MySqlReplicas {
   }
 
   /**
-   * MariaDB tells anyone how many threads apply changes, and whether its unnamed source is
-   * connected.
+   * Finds the role from status variables alone. MariaDB tells any user how many threads apply
+   * changes, and whether the source without a name is connected.
    */
   private static Role byStatus(MySqlStatus status) {
     if (status.get("slaves_running").matches("0?")) {
@@ -178,7 +200,10 @@ final class MySqlReplicas {
     return isCutOff ? Role.REPLICA_WITHOUT_A_SOURCE : Role.REPLICA;
   }
 
-  /** Another product may not know a question, and says so in a way of its own. */
+  /**
+   * Decides for how long a statement is not sent again after this error. A server that only
+   * imitates MySQL may not know the statement, and may answer with any error code.
+   */
   private static Span judge(SQLException error) {
     if (PERMANENT_REFUSALS.contains(error.getErrorCode()) || Failures.isFromTheWall(error)) {
       return Span.PERMANENT;

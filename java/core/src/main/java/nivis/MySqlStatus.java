@@ -9,11 +9,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What a MySQL server says of itself, by names in lower case: which one it is, and what it can
- * lose.
+ * A MySQL server's variables and status, by their names in lower case. The values show which server
+ * this is, and whether the server can lose writes.
  */
 record MySqlStatus(Map<String, String> values) {
-  /** Any user may ask these, and a name that a server lacks is no error. */
+  /** Any user may run these queries, and a variable that the server lacks causes no error. */
   private static final List<String> QUERIES =
       List.of(
           """
@@ -38,12 +38,15 @@ record MySqlStatus(Map<String, String> values) {
     return new MySqlStatus(values);
   }
 
-  /** Empty if the server has no such name. */
+  /** The value of a variable; empty if the server has no variable of this name. */
   String get(String name) {
     return values.getOrDefault(name, "");
   }
 
-  /** The cluster, if it is of a kind with several writable members; or else the server. */
+  /**
+   * A text that identifies the cluster, if the cluster has several writable members. Otherwise the
+   * text identifies the server. It is empty for TiDB.
+   */
   String identity() {
     String galera = get("wsrep_cluster_state_uuid");
     String group = get("group_replication_group_name");
@@ -59,7 +62,10 @@ record MySqlStatus(Map<String, String> values) {
         .collect(Collectors.joining(" "));
   }
 
-  /** When the server started. It is never too late, since the time is read before the uptime. */
+  /**
+   * When the server started; {@code Long.MIN_VALUE} for TiDB, or if the time is unknown. The result
+   * is never later than the true start, since the time is read before the uptime.
+   */
   long started() {
     if (isTiDb()
         || !get("uptime").matches("[0-9]{1,10}")
@@ -69,7 +75,7 @@ record MySqlStatus(Map<String, String> values) {
     return (Long.parseLong(get("asked_at")) - Long.parseLong(get("uptime"))) * Micros.SECOND;
   }
 
-  /** Null if all is well. */
+  /** Describes a setting or state in which the server can lose a lease; null if there is none. */
   String warning() {
     String risk = " can lose a lease and repeat IDs";
     if (!get("innodb_flush_log_at_trx_commit").matches("1?")) {
@@ -87,7 +93,10 @@ record MySqlStatus(Map<String, String> values) {
         || get("rpl_semi_sync_source_" + what).equals("ON");
   }
 
-  /** Each of its servers is writable, and a restart of one loses nothing. */
+  /**
+   * Whether the server is TiDB. Each server of a TiDB cluster is writable, and a restart of one
+   * server loses no writes.
+   */
   private boolean isTiDb() {
     return get("version").contains("TiDB");
   }

@@ -22,19 +22,28 @@ import nivis.NivisException.Kind;
  * }</pre>
  */
 public final class Nivis implements AutoCloseable {
-  /** How far a burst may borrow ticks. Without a store, nothing would remember them. */
+  /**
+   * How far a burst may borrow ticks from the future. A generator without a store borrows none,
+   * since nothing would remember the borrowed ticks after a restart.
+   */
   private static final long LEAD = Micros.SECOND;
 
-  /** Short enough to wake in the tick that it waits for. */
+  /**
+   * How long a call sleeps while its tick is full. The time is short, so that the call wakes within
+   * the tick that it waits for.
+   */
   private static final long NAP_NANOS = 200_000;
 
-  /** A nap that takes longer was frozen, and the lease thread with it. That is no waiting. */
+  /**
+   * At most this much of one sleep counts as waiting. A longer sleep means that the process was
+   * frozen, and then the lease thread could not work either.
+   */
   private static final long LONGEST_NAP_NANOS = 50_000_000;
 
   private final Settings settings;
   private final Events events = new Events();
 
-  /** For closing and for snapshots. Making an ID never takes it. */
+  /** The lock for starting, closing and snapshots. Making an ID never takes this lock. */
   private final ReentrantLock lifecycle = new ReentrantLock();
 
   private volatile Engine engine;
@@ -43,7 +52,10 @@ public final class Nivis implements AutoCloseable {
   private Thread ticker;
   private boolean isClosed;
 
-  /** Never read: it keeps the hooks registered for as long as this generator lives. */
+  /**
+   * This field is never read. CRaC holds the hooks only weakly, so the field keeps them registered
+   * for as long as this generator lives.
+   */
   private Object snapshotHooks;
 
   private Nivis(Settings settings) {
@@ -61,7 +73,7 @@ public final class Nivis implements AutoCloseable {
   }
 
   /**
-   * The same with no database. Its IDs are unique only within this JVM.
+   * Starts to configure a generator that uses no database. Its IDs are unique only within this JVM.
    *
    * <pre>{@code
    * var orders = new OrderService(Nivis.withoutStoreForTests(Layout.TWITTER).build());
@@ -72,12 +84,13 @@ public final class Nivis implements AutoCloseable {
   }
 
   /**
-   * A new ID, larger than all that this generator has returned; see {@link Nivis} for an example.
-   * It takes no lock, allocates nothing and makes no database call.
+   * Returns a new ID, larger than all IDs that this generator has returned; see {@link Nivis} for
+   * an example. This method takes no lock, allocates nothing and makes no database call.
    *
-   * @throws NivisException if it is closed, or has waited a second for a tick or for its lease;
-   *     longer for a healthy database that is far away. After one such wait for the lease, calls
-   *     fail at once until the database is back.
+   * @throws NivisException if the generator is closed, or if the call has waited a second for a
+   *     tick or for the lease. The wait for the lease is longer if the database is healthy but far
+   *     away. After one call has given up waiting for the lease, calls fail at once until the
+   *     database is back.
    */
   public long nextId() {
     long id = engine.next();
@@ -85,7 +98,10 @@ public final class Nivis implements AutoCloseable {
     return id >= 0 ? id : waitForAnId();
   }
 
-  /** How it is doing; see {@link Status} for an example. It makes no database call. */
+  /**
+   * How the generator is doing; see {@link Status} for an example. This method makes no database
+   * call.
+   */
   public Status status() {
     Engine present = engine;
     Now now = present.now();
@@ -102,8 +118,8 @@ public final class Nivis implements AutoCloseable {
 
   /**
    * Stops making IDs, gives the node back and ends the generator's threads. If the database does
-   * not answer within five seconds, it logs that, and the node becomes free when the lease runs
-   * out.
+   * not answer within five seconds, this method logs a warning, and the node becomes free when the
+   * lease runs out.
    */
   @Override
   public void close() {
@@ -120,8 +136,9 @@ public final class Nivis implements AutoCloseable {
   }
 
   /**
-   * A call has one time limit for a tick and another for its lease. Once a call has reached the
-   * second, all calls fail at once until the database is back, so an outage ties up no threads.
+   * Waits until an ID can be made. A call has one time limit for a tick and another for the lease.
+   * Once a call has reached the limit for the lease, all calls fail at once until the database is
+   * back. So an outage does not block the application's threads.
    */
   private long waitForAnId() {
     long limit = Math.max(Micros.SECOND, 2 * settings.request().layout().tick) * 1_000;
@@ -130,7 +147,8 @@ public final class Nivis implements AutoCloseable {
     boolean wasInterrupted = false;
     try {
       while (true) {
-        // In this order, since a restore brings the new engine before it ends the snapshot.
+        // Read the flag before the engine, since a restore sets the new engine before it clears the
+        // flag.
         boolean mayReturn = isInASnapshot;
         Engine present = engine;
         long grants = present.grants();
@@ -148,7 +166,8 @@ public final class Nivis implements AutoCloseable {
             || (id == Word.FULL && forATick >= limit)) {
           throw explain(id);
         }
-        // An interrupted thread could not sleep. The wait is short, so it goes on.
+        // An interrupted thread could not sleep. The wait is short, so the call clears the
+        // interrupt, goes on waiting, and sets the interrupt again at the end.
         wasInterrupted |= Thread.interrupted();
         if (id == Word.FULL) {
           events.fullTickWaits.addAndGet(forATick == 0 ? 1 : 0);
@@ -168,7 +187,7 @@ public final class Nivis implements AutoCloseable {
     return lease == null ? 0 : lease.recoveryTime() * 1_000;
   }
 
-  /** Returns how much of the time counts as waiting. */
+  /** Sleeps, and returns how many nanoseconds of the sleep count as waiting. */
   private static long nap(long nanos) {
     long began = System.nanoTime();
     LockSupport.parkNanos(nanos);
@@ -247,7 +266,10 @@ public final class Nivis implements AutoCloseable {
     }
   }
 
-  /** The snapshot holds no lease, so its copies cannot share one. */
+  /**
+   * Gives the node back before a snapshot is taken, so that copies of the snapshot cannot share a
+   * lease.
+   */
   private void beforeCheckpoint() {
     lifecycle.lock();
     try {
@@ -260,7 +282,10 @@ public final class Nivis implements AutoCloseable {
     }
   }
 
-  /** The claim is not awaited, since the pool of connections may resume only after this. */
+  /**
+   * Starts a new claim after a snapshot is restored. This method does not wait for the claim, since
+   * the connection pool may resume only after the method has returned.
+   */
   private void afterRestore() {
     lifecycle.lock();
     try {
@@ -325,7 +350,10 @@ public final class Nivis implements AutoCloseable {
       return this;
     }
 
-    /** Leases only one of these nodes, both ends included. The default is all of the layout's. */
+    /**
+     * The nodes from which the generator may lease one, both ends included. The default is all
+     * nodes of the layout.
+     */
     public Builder pool(long firstNode, long lastNode) {
       check(
           0 <= firstNode && firstNode <= lastNode && lastNode <= layout.maxNode(),
@@ -342,9 +370,9 @@ public final class Nivis implements AutoCloseable {
     }
 
     /**
-     * How far ahead a lease reaches; five minutes by default. An outage of the database goes
-     * unnoticed for at least four fifths of it, and the node of a killed process stays taken for as
-     * long.
+     * How far ahead a lease reaches; five minutes by default. During an outage of the database, the
+     * generator goes on making IDs for at least four fifths of the term. The node of a killed
+     * process stays taken until its lease runs out, which can take a whole term.
      */
     public Builder term(Duration length) {
       Duration shortest = Duration.of(4 * layout.tick, ChronoUnit.MICROS);
@@ -356,8 +384,9 @@ public final class Nivis implements AutoCloseable {
     }
 
     /**
-     * Has a thread watch the clock, so that most calls need not read it. That is faster in a tight
-     * loop. While the thread is late, so are timestamps.
+     * Starts a thread that watches the clock, so that most calls need not read the clock. Calls in
+     * a tight loop are then faster. If that thread is delayed, the timestamps of IDs fall behind
+     * until the thread runs again.
      */
     public Builder cachedClock(boolean isOn) {
       isCached = isOn;
@@ -365,8 +394,8 @@ public final class Nivis implements AutoCloseable {
     }
 
     /**
-     * Leases from a writable server that also replicates, as the active one of two that follow each
-     * other does. No other server may write to {@code nivis_leases}.
+     * Allows leases from a writable server that is also a replica, such as the active server of two
+     * that replicate from each other. No other server may write to {@code nivis_leases}.
      */
     public Builder allowReplica(boolean isOn) {
       allowsAReplica = isOn;
@@ -374,8 +403,9 @@ public final class Nivis implements AutoCloseable {
     }
 
     /**
-     * Leases a node, and creates the table {@code nivis_leases} if it is missing. On an in-memory
-     * database of H2, HSQLDB or Derby, which no other process can open, it needs no lease.
+     * Leases a node, and creates the table {@code nivis_leases} if the table is missing. No other
+     * process can open an in-memory database of H2, HSQLDB or Derby, so on such a database the
+     * generator starts without a lease.
      *
      * @throws NivisException if no node could be leased
      */

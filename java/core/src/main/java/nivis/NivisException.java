@@ -14,7 +14,7 @@ package nivis;
 public final class NivisException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  /** Those that the crate has too bear its names. */
+  /** The kinds of error. A kind that the Rust crate has too has the same name there. */
   enum Kind {
     STORE_UNAVAILABLE(true),
     /** The server is slow, or says that it is busy. */
@@ -25,7 +25,7 @@ public final class NivisException extends RuntimeException {
     TICK_FULL(true),
     /** A login, a right or a setting must be corrected. */
     MISCONFIGURED(false),
-    /** The database has only this process, so the generator starts without a lease. */
+    /** The database is in this process's memory, so the generator starts without a lease. */
     IN_MEMORY(false),
     STORE_UNREADABLE(false),
     LAYOUT_MISMATCH(false),

@@ -7,7 +7,8 @@ import java.math.BigInteger;
  *
  * @param ceiling no ID of this node has this time or a later one
  * @param token null once the node is released
- * @param version unsigned; it grows with each write, so that no text returns
+ * @param version an unsigned number that grows with each write, so that the record never has the
+ *     same text twice
  */
 record NodeRecord(long ceiling, Token token, long version, String holder) {
   /** What a node without a record counts as. */
@@ -15,9 +16,15 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
 
   private static final String RESERVED_FOR = "reserved:";
 
-  /** Marks one write. All writes of one claim share the first half. */
+  /**
+   * Marks one write. All writes of one claim have the same {@code claim}, and each write has a new
+   * {@code nonce}.
+   */
   record Token(long claim, long nonce) {
-    /** Whether the crate has taken the node under load, and gives it back to a crowded pool. */
+    /**
+     * Whether a generator of the Rust crate has taken the node as an extra node under load. That
+     * generator gives the node back when the pool is crowded.
+     */
     boolean isOfAnExtraNode() {
       return claim >>> 32 == 0xeeee_eeeeL;
     }
@@ -53,7 +60,10 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
         + holder;
   }
 
-  /** Written out: on JDK 17, calling any record's own equals keeps its class loader alive. */
+  /**
+   * This method is written by hand. On JDK 17, a call of a record's generated {@code equals} keeps
+   * the record's class loader from being garbage collected.
+   */
   @Override
   public boolean equals(Object other) {
     return other instanceof NodeRecord record && text().equals(record.text());
@@ -64,14 +74,15 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
     return text().hashCode();
   }
 
-  /** The version after this one, with another ceiling and token. */
+  /** The next version of this record, with another ceiling and token. */
   NodeRecord next(long newCeiling, Token newToken) {
     return new NodeRecord(Micros.upToMillis(newCeiling), newToken, version + 1, holder);
   }
 
   /**
-   * This reservation, as the version after a record that has replaced it. The second half of its
-   * token is the time that earlier IDs did not reach, in milliseconds.
+   * The record that writes this reservation back over {@code found}, after the store has lost the
+   * reservation. The second half of a reservation's token is a time, in milliseconds, that no
+   * earlier ID of the node has reached.
    */
   NodeRecord inPlaceOf(NodeRecord found) {
     long usedUntil = Math.max(token.nonce, found.ceiling / Micros.MILLI);
@@ -83,7 +94,10 @@ record NodeRecord(long ceiling, Token token, long version, String holder) {
     return holder.startsWith(RESERVED_FOR) && token != null && ceiling >= Micros.END_OF_TIME;
   }
 
-  /** Whether nobody has leased the node since a reservation was given back. */
+  /**
+   * Whether the node was reserved, the reservation was given back, and nobody has leased the node
+   * since.
+   */
   boolean wasReserved() {
     return holder.startsWith(RESERVED_FOR) && token == null;
   }

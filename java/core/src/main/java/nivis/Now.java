@@ -3,15 +3,22 @@ package nivis;
 /**
  * One reading of the clocks, in microseconds.
  *
- * @param wall the clock that can jump
- * @param steady the clock that cannot
- * @param reached the latest time that the generator has reached, by its offset or by a lead
+ * @param wall the wall clock, which can jump
+ * @param steady steady time, which never jumps
+ * @param reached the latest time that the generator has reached. An offset or a lead can put this
+ *     time ahead of the wall clock.
  */
 record Now(long wall, long steady, long reached) {
-  /** A smaller change in the distance between the two clocks is drift, and no jump. */
+  /**
+   * If the distance between the wall clock and steady time changes by less than this, the change
+   * counts as drift and not as a jump.
+   */
   static final long LEAST_JUMP = 10 * Micros.MILLI;
 
-  /** A jump forward of more than this may be the restore of a snapshot. */
+  /**
+   * If the wall clock jumps forward by more than this, the process may have been restored from a
+   * snapshot.
+   */
   static final long LEAST_RESTORE = 250 * Micros.MILLI;
 
   long wallMinusSteady() {
@@ -19,13 +26,14 @@ record Now(long wall, long steady, long reached) {
   }
 
   /**
-   * Whether the wall clock has jumped forward since it was {@code accepted} ahead of steady time.
+   * Whether the wall clock has jumped forward. {@code accepted} is the wall clock minus steady
+   * time, from before any such jump.
    */
   boolean hasJumped(long accepted) {
     return wallMinusSteady() > Micros.add(accepted, LEAST_JUMP);
   }
 
-  /** For a generator that starts at this floor. */
+  /** This reading, with {@code reached} raised to the floor of a new lease. */
   Now reaching(long floor) {
     return new Now(wall, steady, Math.max(reached, floor));
   }

@@ -1,17 +1,21 @@
 package nivis;
 
 /**
- * How long a call may take, and how soon it is tried again. A slow server gets fewer calls, and
- * more time for each: a call that is cut off is work that it has done for nothing.
+ * How long a database call may take, and how soon a failed call is tried again. A slow server gets
+ * fewer calls, and more time for each, since a call that is cut off wastes the work that the server
+ * has done for it.
  */
 final class Pace {
   private static final long SHORTEST_TIMEOUT = 2 * Micros.SECOND;
   private static final long FIRST_RETRY = 25 * Micros.MILLI;
 
-  /** The first pause after a lost race: about one round trip. */
+  /** The first pause after another writer was first: about one round trip. */
   private static final long FIRST_RETRY_AFTER_A_RACE = 2 * Micros.MILLI;
 
-  /** While callers wait; and while much of the lease is left, or the server is slow. */
+  /**
+   * The longest pause between tries while the lease has run out or nearly so, and callers may be
+   * waiting. {@link #LONGEST_RETRY} applies while much of the lease is left, or the server is slow.
+   */
   private static final long LONGEST_URGENT_RETRY = Micros.SECOND;
 
   private static final long LONGEST_RETRY = 10 * Micros.SECOND;
@@ -22,14 +26,17 @@ final class Pace {
   private int lostRaces;
   private boolean isBusy;
 
-  /** How long a rest a busy server needs. */
+  /** The pause that the server needs after the latest failure, if the server was busy. */
   private long rest;
 
   long timeout() {
     return timeout;
   }
 
-  /** Limits a call to a small part of the term, so that one lost call cannot use up the lease. */
+  /**
+   * Notes that a claim, renewal or release is complete. From now on, the time limit of a call grows
+   * only to a small part of the term, so that one unanswered call cannot use up the lease.
+   */
   void reachedTheGoal(long term) {
     lostRaces = 0;
     longestTimeout = Math.min(longestTimeout, Math.max(term / 8, timeout));
@@ -53,13 +60,14 @@ final class Pace {
     }
   }
 
-  /** Says how many were lost in a row. */
+  /** Counts a race that another writer has won, and returns how many races were lost in a row. */
   int lostARace() {
     return ++lostRaces;
   }
 
   /**
-   * For how long failures like the latest are worth another try: an election, or a fleet's start.
+   * For how long failures like the latest failure are worth another try. The time covers the
+   * election of a new primary; or, on a busy server, the start of many processes at once.
    */
   long retryTime() {
     return isBusy ? 100 * Micros.SECOND : 1500 * Micros.MILLI;
@@ -82,7 +90,9 @@ final class Pace {
     return first << Math.min(Math.max(count - 1, 0), 20);
   }
 
-  /** Half of a pause is random, which spreads a crowd. */
+  /**
+   * Makes half of a pause random, so that many processes do not all try again at the same moment.
+   */
   private static long spread(long pause, long random) {
     return pause / 2 + pause / 2 * (random & 255) / 255;
   }

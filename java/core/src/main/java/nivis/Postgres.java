@@ -7,8 +7,11 @@ import java.util.Map;
 import nivis.NivisException.Kind;
 
 /**
- * Records in PostgreSQL. The wait for a synchronous standby can have no time limit, so a commit
- * first takes one of a few advisory locks, and those who come after a stuck one wait for that.
+ * Records in PostgreSQL.
+ *
+ * <p>A commit's wait for a synchronous standby cannot be given a time limit. So a write takes one
+ * of a few advisory locks before it commits. If the commit gets stuck, later writes wait for the
+ * advisory lock, and that wait has a time limit.
  */
 final class Postgres implements Table {
   /** The first key of our advisory locks: "nivi" in ASCII. */
@@ -16,7 +19,10 @@ final class Postgres implements Table {
 
   static final int COMMIT_LOCKS = 8;
 
-  /** Druid's wall allows this only alone, or within a query that reads no table. */
+  /**
+   * Asks for the database's oid. Druid's SQL firewall allows this query only alone, or within a
+   * query that reads no table.
+   */
   static final String DATABASE =
       "SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()";
 
@@ -46,9 +52,10 @@ final class Postgres implements Table {
       tables = PostgresTables.findOrCreate(transactions, allowsAReplica);
     }
     String names = keys == null ? null : String.join(",", keys);
-    // The identity shows each way to lose writes. A logical restore writes the layout's row anew,
-    // and a database that is made from a template has another oid. Even behind a pooler, one
-    // transaction stays on one server and database.
+    // The identity changes with each event that can lose writes. A restart or a failover changes
+    // the server's start time. A logical restore writes the layout's row anew, which changes the
+    // row's xmin. A database that is made from a template has another oid. The two queries share
+    // one transaction, so they reach the same server and database even behind a pooler.
     String identity =
         "concat(?::text, ' ', (SELECT xmin FROM "
             + tables.ours()
@@ -68,8 +75,9 @@ final class Postgres implements Table {
   }
 
   /**
-   * One statement, so that the records and the identity are of one moment. It gives at least one
-   * row.
+   * The query for the records, the clock and the identity. It is one statement, so that the records
+   * and the identity are from the same moment. The query gives at least one row, even if there are
+   * no records.
    */
   private String select(String identity) {
     return "SELECT key, value, "
@@ -98,7 +106,8 @@ final class Postgres implements Table {
     boolean isANode = swap.key().startsWith(Records.NODE);
     long lock =
         isANode ? Long.parseLong(swap.key().substring(Records.NODE.length())) % COMMIT_LOCKS : 0;
-    // After the row's own lock, so that one blocked row holds up no other.
+    // RETURNING takes the advisory lock only after the row's own lock. So a write that waits for
+    // one row does not hold up writes to other rows.
     String locked = " RETURNING pg_advisory_xact_lock(" + LOCK_CLASS + ", " + lock + ")::text";
     List<String[]> rows =
         transactions.runIfSupported("commit lock", sql -> sql.rows(change + locked, values));
@@ -127,7 +136,10 @@ final class Postgres implements Table {
     }
   }
 
-  /** Exact also before PostgreSQL 14, where extract gives a floating-point number. */
+  /**
+   * SQL that gives a time in Unix microseconds. The result is exact even before PostgreSQL 14,
+   * where {@code extract} gives a floating-point number.
+   */
   private static String micros(String time) {
     return "(SELECT extract(epoch FROM date_trunc('second', t))::bigint * 1000000"
         + " + extract(microseconds FROM t)::bigint % 1000000 FROM "

@@ -8,11 +8,13 @@ import java.util.Set;
 import nivis.NivisException.Kind;
 
 /**
- * Creating our table: only one in a database, and out of the way of migration tools.
+ * Creates the table {@code nivis_leases}: only once in a database, and if possible in a schema of
+ * its own, out of the way of migration tools.
  *
- * <p>No lock is held between two round trips. In a crowd, the lock's holder would use up its time
- * limit behind the tries of those who wait for it, and so would each next holder. Druid cannot
- * parse PL/pgSQL, so the statements are chosen first, and then sent as one batch with its commit.
+ * <p>No lock is held between two round trips. When many processes start at once, the next statement
+ * of the lock's holder would queue behind the tries of the waiting processes, until its time ran
+ * out. The same would happen to each later holder of the lock. Druid cannot parse PL/pgSQL, so the
+ * statements are chosen first, and then sent as one batch that includes the commit.
  */
 final class PostgresCreation {
   private static final String LOCK =
@@ -22,12 +24,18 @@ final class PostgresCreation {
           + Postgres.COMMIT_LOCKS
           + ")::text";
 
-  /** Without PL/pgSQL, only an error can end a batch early. */
+  /**
+   * Fails on purpose if the database has the table already. Without PL/pgSQL, only an error can end
+   * a batch early.
+   */
   private static final String FAIL_IF_THERE_IS_A_TABLE =
       "SELECT concat('another process has just created ', relname)::int FROM pg_catalog.pg_class WHERE "
           + PostgresTables.IS_OUR_TABLE;
 
-  /** That error, and those of a clash of names. */
+  /**
+   * States which show that another process was first: the error of {@link
+   * #FAIL_IF_THERE_IS_A_TABLE}, and the errors for a name that exists already.
+   */
   private static final Set<String> LOST_RACES = Set.of("22P02", "42P06", "42P07", "42710", "23505");
 
   private static final String COLUMNS =
@@ -35,7 +43,11 @@ final class PostgresCreation {
   private static final String USER =
       "SELECT quote_ident(current_user), quote_ident(current_schema()), has_database_privilege(current_database(), 'CREATE')::text";
 
-  /** Whether this user may create a table in it; and may open it, since it holds nothing else. */
+  /**
+   * Asks two things about the schema {@code nivis}. First, whether this user may create a table in
+   * the schema. Second, whether this user may open the schema to backups, because the user owns the
+   * schema and the schema holds nothing but the lease table.
+   */
   private static final String OUR_SCHEMA =
       """
       SELECT (has_schema_privilege(n.oid, 'USAGE') AND has_schema_privilege(n.oid, 'CREATE'))::text,
@@ -71,14 +83,16 @@ final class PostgresCreation {
     mayOpenOurSchema = hasOurSchema && "true".equals(schema.get(0)[1]);
   }
 
-  /** Creates the table, unless the database has one by now. */
+  /** Creates the table, unless another process has created it meanwhile. */
   void create() throws SQLException {
     List<String> homes = new ArrayList<>();
-    // Without the lock, only a clash of names keeps two processes from making two tables.
+    // Without the advisory lock, only a clash of names keeps two processes from making two tables.
+    // So in that case all processes use the schema on the search path.
     if (hasLocks && mayUseOurSchema) {
       homes.add("nivis");
     }
-    // Behind Druid's wall too: here the default privileges may be right without a GRANT.
+    // The search path's schema is the second choice. It also helps behind Druid's SQL firewall,
+    // which refuses GRANT: in that schema, the default privileges may be right without a GRANT.
     if (current != null) {
       homes.add(current);
     }
@@ -110,8 +124,9 @@ final class PostgresCreation {
   }
 
   /**
-   * Lets backups read a table that an earlier release has closed to them. The new comment notes
-   * that this has been done, so a right that the owner takes away stays away.
+   * Lets backups read a table that an earlier release of nivis has closed to them. The table's new
+   * comment marks that this has been done. So if the owner later takes the right away, the right is
+   * not granted again.
    */
   void mend(String table) {
     List<String> statements = new ArrayList<>(List.of(comment(table)));
@@ -130,7 +145,11 @@ final class PostgresCreation {
     }
   }
 
-  /** Users with different search paths would each make a table, so they look again in turn. */
+  /**
+   * The statements that create the table in the schema {@code home}. Users with different search
+   * paths would each make a table, so the first statement looks for an existing table again, under
+   * the lock.
+   */
   private List<String> creation(String home) {
     List<String> statements = new ArrayList<>(List.of(FAIL_IF_THERE_IS_A_TABLE));
     if (home.equals("nivis") && !hasOurSchema) {

@@ -8,13 +8,13 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Who may use what we create: other users may not write to it, and backups may read it. All names
- * are quoted.
+ * The rights on the table and the schema that nivis creates: other users may not write to the
+ * table, and backups may read it. All names are quoted for SQL.
  *
  * @param defaults the database's default privileges for other users
  */
 record PostgresRights(List<Default> defaults) {
-  /** PUBLIC is the grantee that is not a role. */
+  /** Asks for the default privileges of other users. A grantee that is not a role is PUBLIC. */
   private static final String DEFAULTS =
       """
       SELECT coalesce(quote_ident(rolname), 'PUBLIC'), privilege_type, is_grantable::text, defaclobjtype,
@@ -24,17 +24,21 @@ record PostgresRights(List<Default> defaults) {
            LEFT JOIN pg_catalog.pg_namespace n ON n.oid = defaclnamespace
       WHERE rolsuper IS NOT TRUE AND rolname IS DISTINCT FROM current_user""";
 
-  /** Supabase's visitors from the web make no backups, and must not see the holders' host names. */
+  /**
+   * The roles that Supabase gives to visitors from the web. These roles make no backups, and must
+   * not see the holders' host names.
+   */
   private static final Set<String> VISITORS = Set.of("anon", "authenticated");
 
   private static final String TABLES = "r";
   private static final String SCHEMAS = "n";
 
   /**
-   * A right that a role gets to each new object of a kind.
+   * A default privilege: a right that a role gets on each new table, schema or other kind of
+   * object.
    *
    * @param schema null for all schemas
-   * @param isOurs whether it applies to what this user creates
+   * @param isOurs whether the privilege applies to objects that this user creates
    */
   record Default(String role, String right, String kind, String schema, boolean isOurs) {
     boolean appliesIn(String home) {
@@ -66,7 +70,10 @@ record PostgresRights(List<Default> defaults) {
     return correct("USAGE", "SCHEMA nivis", it -> it.isOurs && it.kind.equals(SCHEMAS));
   }
 
-  /** The statements for a new table in the schema nivis, whoever creates the two. */
+  /**
+   * The statements for a new table in the schema nivis, whichever user creates the table and the
+   * schema.
+   */
   List<String> forAnyCreator() {
     List<String> statements = new ArrayList<>();
     statements.addAll(revoke("SCHEMA nivis", it -> it.kind.equals(SCHEMAS)));
@@ -85,7 +92,11 @@ record PostgresRights(List<Default> defaults) {
     return grant("USAGE", "SCHEMA nivis");
   }
 
-  /** Empty if the default privileges are right, since Druid's wall allows no GRANT or REVOKE. */
+  /**
+   * The statements that take the default privileges on an object away, and give {@code right} to
+   * the backup roles. There are none if the default privileges are correct already, since Druid's
+   * SQL firewall allows no GRANT or REVOKE.
+   */
   private List<String> correct(String right, String object, Predicate<Default> applies) {
     List<String> statements = new ArrayList<>();
     if (!defaults.stream().filter(applies).allMatch(it -> it.right.equals(right))
@@ -105,8 +116,9 @@ record PostgresRights(List<Default> defaults) {
   }
 
   /**
-   * pg_dump fails if there is one table that it may not read. So a role may read ours if any
-   * default privilege lets it read new tables, even one for another schema or another owner.
+   * The roles that may be making backups. pg_dump fails if there is one table that it may not read.
+   * So a role may read the lease table if any default privilege lets the role read new tables, even
+   * a privilege for another schema or another owner.
    */
   private Set<String> backups() {
     return roles(

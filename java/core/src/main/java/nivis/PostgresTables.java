@@ -5,25 +5,33 @@ import java.util.List;
 import nivis.NivisException.Kind;
 
 /**
- * The tables of our name in a PostgreSQL database, quoted and with their schemas.
+ * The tables named {@code nivis_leases} in a PostgreSQL database. Each name is quoted and includes
+ * its schema.
  *
- * @param ours the one that this connection means, or null
- * @param grant the statements that open it to this user
- * @param other another one, or null
- * @param needsMending whether an earlier release has closed ours to backups, and this user owns it
+ * @param ours the table that this connection uses, or null
+ * @param grant the statements that let this user use the table {@code ours}
+ * @param other a table of the same name in another schema, or null
+ * @param needsMending whether an earlier release of nivis has closed the table {@code ours} to
+ *     backups, and this user owns that table
  */
 record PostgresTables(String ours, String grant, String other, boolean needsMending) {
   static final String NO_RIGHT = "42501";
 
-  /** A condition on pg_class. */
+  /** A condition on pg_class that matches each table named {@code nivis_leases}. */
   static final String IS_OUR_TABLE =
       "relname = 'nivis_leases' AND relkind IN ('r', 'p', 'v', 'f') AND relpersistence <> 't'";
 
-  /** The comment on a table whose creator closed it to backups too. */
+  /**
+   * The comment that earlier releases of nivis put on the table. Those releases closed the table to
+   * backups too.
+   */
   private static final String EARLIER_COMMENT =
       "Node leases of the nivis ID generator. Do not drop, empty or restore this table, or IDs can repeat. Keep migration tools off it.";
 
-  /** The one that is meant comes first: on the search path, or else in the schema nivis. */
+  /**
+   * Finds all tables named {@code nivis_leases}. The table to use comes first: the first table on
+   * the search path, or else the table in the schema nivis.
+   */
   private static final String FIND =
       """
       SELECT format('%I.nivis_leases', nspname), array_position(path, nspname::text),
@@ -40,7 +48,10 @@ record PostgresTables(String ours, String grant, String other, boolean needsMend
   private static final String SUBSCRIPTIONS =
       "SELECT srsubid FROM pg_catalog.pg_subscription_rel WHERE srrelid = ?::regclass";
 
-  /** PostgreSQL 13 hides pg_subscription.oid. */
+  /**
+   * A condition that matches the enabled subscriptions of one database. It joins by name, since
+   * PostgreSQL 13 hides pg_subscription.oid from ordinary users.
+   */
   private static final String IS_ENABLED =
       """
       srsubid IN (
@@ -97,7 +108,7 @@ record PostgresTables(String ours, String grant, String other, boolean needsMend
     return ours == null && other == null;
   }
 
-  /** Null if all is well. */
+  /** A warning if the database has a second lease table; otherwise null. */
   String warning() {
     return other == null
         ? null
@@ -108,7 +119,10 @@ record PostgresTables(String ours, String grant, String other, boolean needsMend
             + ", and IDs are unique only within one table; put the right one first on each search path";
   }
 
-  /** A subscription counts as enabled unless this user can see that it is not. */
+  /**
+   * Whether logical replication writes to the table. A subscription counts as enabled unless this
+   * user can see that it is disabled.
+   */
   private boolean isSubscribed(Transactions transactions) throws SQLException {
     List<String[]> all =
         transactions.runIfSupported("subscriptions", sql -> sql.rows(SUBSCRIPTIONS, ours));

@@ -4,7 +4,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.LongUnaryOperator;
 
-/** How safe each free node is for one claim at one moment, and from when. */
+/**
+ * How safe each free node is for one claim at one moment, and how long the claim must wait for the
+ * node.
+ */
 final class Ranking {
   /** A short lease is of use only if IDs are at most this far ahead of the store's clock. */
   static final long FURTHEST_FOR_A_SHORT_LEASE = 3 * Micros.SECOND;
@@ -18,18 +21,30 @@ final class Ranking {
   /** The host's clock is read before the store's, so the host may seem this far behind. */
   private static final long FURTHEST_BEHIND = CLOSE_CLOCKS + SLOW_READ;
 
-  /** After a change. The second more is for the clock of a new primary. */
+  /**
+   * The short lane opens this long after a change. The extra second allows for a new primary whose
+   * clock differs.
+   */
   private static final long SHORT_LANE_OPENS = Lanes.SHORT_TERM + Micros.SECOND;
 
-  /** How long holders that check their records get to write them again. */
+  /**
+   * After a change, a claim waits this long, so that holders which check their records often can
+   * write lost records again.
+   */
   private static final long TIME_TO_WRITE_AGAIN = 3 * Holder.CHECK_EVERY;
 
-  /** After this many lost races, a claimant leaves the few nodes whose turn it is to others. */
+  /**
+   * After this many lost races, a claimant leaves the few nodes that have their turn to other
+   * claimants.
+   */
   private static final int MOST_RACES_FOR_A_TURN = 5;
 
-  /** The best comes first. */
+  /** How safe a free node is. The safest rank comes first. */
   enum Rank {
-    /** The main lane; after a change, a spare node whose turn it is. */
+    /**
+     * A node of the main lane. After a change, a spare node instead, which in a large pool must
+     * have its turn.
+     */
     BEST,
     SHORT_LEASE,
     OUT_OF_TURN,
@@ -58,8 +73,10 @@ final class Ranking {
   private final LongUnaryOperator firstCeiling;
 
   /**
-   * @param leastCeiling a holder that can keep its node takes no short lease that ends by this time
-   * @param firstCeiling the ceiling of a new lease without a limit, for the node's floor
+   * @param leastCeiling a short lease is taken only if it would end after this time. So a holder
+   *     that can keep its node does not move to a lease that ends sooner.
+   * @param firstCeiling takes a node's floor, and gives the ceiling that a new lease without a
+   *     limit would have
    */
   Ranking(
       Candidates candidates,
@@ -122,8 +139,9 @@ final class Ranking {
   }
 
   /**
-   * The node to claim, of at least one. Of those whose turn it is, the oldest turn is first: it
-   * ends soonest, and no later claim can then meet this one.
+   * Chooses the node to claim from {@code nodes}, which must not be empty. Among nodes that have
+   * their turn, the node whose turn began first is preferred. That turn ends soonest, and after the
+   * turn no later claim can collide with this claim.
    */
   long best(List<Long> nodes, Search search) {
     int mostRaces = canUseAShortLease ? MOST_RACES_FOR_A_TURN : 1;
@@ -140,7 +158,8 @@ final class Ranking {
                     .thenComparingLong(it -> placeOf(it.node, search)))
             .map(Ranked::node)
             .toList();
-    // Those who lost a race spread out, over four times as many nodes each time.
+    // Claimants that have lost a race choose at random, among four times as many nodes after each
+    // lost race.
     return sorted.stream()
         .limit(1L << (2 * Math.min(search.lostRaces(), MOST_RACES_FOR_A_TURN)))
         .takeWhile(node -> isOpen(node) && waitFor(node, search) == 0)
@@ -150,10 +169,11 @@ final class Ranking {
 
   private record Ranked(long node, Rank rank, boolean mustWait) {}
 
-  /** How long until the node may be claimed, or until it is worth looking for another. */
+  /** How long until the node may be claimed, or until it is worth looking for another node. */
   long waitFor(long node, Search search) {
     long change = changes.overBy();
-    // No forgotten claim can be of a turn that began after the change.
+    // If the node's turn began after the change, the store cannot have forgotten a claim from that
+    // turn.
     if (!changes.isRecent() || turnOf(node) > change) {
       return 0;
     }
@@ -169,7 +189,10 @@ final class Ranking {
     return lanes.hasSeveralNodes() ? forHolders : 0;
   }
 
-  /** Unusual nodes stay in order, unless others are racing for them. */
+  /**
+   * A node's place in the order of preference. In a random search, nodes that are not among the
+   * usual nodes stay in ascending order, until the claimant has lost a race.
+   */
   private long placeOf(long node, Search search) {
     if (!search.atRandom()) {
       return 0;
@@ -177,7 +200,7 @@ final class Ranking {
     return !candidates.isUsual(node) && search.lostRaces() == 0 ? node : search.placeOf(node);
   }
 
-  /** The time until the next turn begins that is after the change. */
+  /** How long until some spare node begins a turn that is later than the change. */
   private long timeToANewTurn(long change) {
     long time = aim.turnsAt();
     return candidates.usual.stream()
@@ -187,7 +210,10 @@ final class Ranking {
         .orElse(Long.MAX_VALUE);
   }
 
-  /** A first lease that does not end before the node's next turn has no limit. */
+  /**
+   * The limit that ends a lease at the node's next turn. There is no limit if the node has no
+   * turns, or if even the first lease would not end before the next turn.
+   */
   private Limit untilItsNextTurn(long node) {
     long next = lanes.latestTurn(node, earlierClock()) + Lanes.ROUND;
     boolean fits = lanes.hasTurns(node) && firstCeiling.applyAsLong(floorOf(node)) < next;
@@ -198,7 +224,10 @@ final class Ranking {
     return aim.turnsAt() != null && lanes.isOpen(node, aim.turnsAt());
   }
 
-  /** The start of the node's turn, or the smallest value if it is not the node's turn. */
+  /**
+   * The start of the node's present turn, or {@code Long.MIN_VALUE} if the node does not have its
+   * turn.
+   */
   private long turnOf(long node) {
     return isOpen(node) ? lanes.latestTurn(node, aim.turnsAt()) : Long.MIN_VALUE;
   }

@@ -16,14 +16,17 @@ final class Records {
     return NODE + node;
   }
 
-  /** Null if the key is not a node's. */
+  /** The node that a key names; null if the key is not a node's key. */
   static Long nodeOf(String key) {
     return key.matches(NODE + "(0|[1-9][0-9]{0,17})")
         ? Long.valueOf(key.substring(NODE.length()))
         : null;
   }
 
-  /** The values of exactly these names, in this order. */
+  /**
+   * Splits a record into its values. Throws unless the record has the fields {@code names}, in this
+   * order.
+   */
   static String[] values(String key, String text, String... names) {
     String[] pairs = text.split(" ", names.length + 1);
     if (pairs[0].startsWith("format=") && !pairs[0].equals("format=1")) {
@@ -43,7 +46,7 @@ final class Records {
     return values;
   }
 
-  /** Reads milliseconds, and gives microseconds. */
+  /** Parses a time in milliseconds, and returns the time in microseconds. */
   static long time(String millis) {
     long value = Long.parseLong(millis);
     if (value < 0 || value > Long.MAX_VALUE / Micros.MILLI) {

@@ -7,21 +7,27 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * The optional statements that this database has refused. A pool may close a connection after any
- * error, so the fallback can need another connection, on which the statement is not sent again.
+ * The optional statements that this database has refused. A connection pool may close a connection
+ * after any error. The work then starts again on another connection, and must not send the refused
+ * statement again.
  */
 final class Refusals {
-  /** For how long an error shows that a statement is refused. */
+  /** For how long a statement counts as refused after an error. */
   enum Span {
-    /** The error is a failure, and no refusal. */
+    /** The error is an ordinary failure, and does not show that the statement is refused. */
     NONE,
-    /** The cause may pass, as a missing right does. */
+    /**
+     * The statement is tried again at the next contact, since the cause may go away. For example, a
+     * missing right may be granted.
+     */
     THIS_CONTACT,
     /** The server lacks the feature. */
     PERMANENT
   }
 
-  /** One use of an optional statement. It does not return null. */
+  /**
+   * One use of an optional statement. The result must not be null, since null stands for a refusal.
+   */
   interface Attempt<T> {
     T run() throws SQLException;
   }
@@ -33,7 +39,10 @@ final class Refusals {
 
   private final Map<String, Span> known = new HashMap<>();
 
-  /** Null if the database refuses the statement of this name, or has refused it before. */
+  /**
+   * Runs an optional statement, and returns its result. Returns null if the database refuses the
+   * statement, or has refused the statement of this name before.
+   */
   <T> T attempt(
       String name, Connection connection, Function<SQLException, Span> judge, Attempt<T> attempt)
       throws SQLException {
@@ -55,7 +64,10 @@ final class Refusals {
     }
   }
 
-  /** Whether the statement is still allowed. From now on it counts as refused. */
+  /**
+   * For a statement that is sent only once: returns true if the name does not count as refused yet,
+   * and marks the name as refused.
+   */
   boolean isFirst(String name) {
     return known.put(name, Span.PERMANENT) == null;
   }
@@ -64,7 +76,10 @@ final class Refusals {
     known.values().removeIf(span -> span == Span.THIS_CONTACT);
   }
 
-  /** A table of the wrong shape causes the same errors as a missing feature. */
+  /**
+   * Forgets all refusals, after an error of configuration. A table with the wrong columns causes
+   * the same errors as a missing feature, so the statements may work once the table is corrected.
+   */
   void forgetAll() {
     known.clear();
   }

@@ -5,9 +5,9 @@ import java.util.Objects;
 import java.util.TreeMap;
 
 /**
- * Holders remember a store's reservations, and write back those that the store has lost. The record
- * {@code reserved} changes with each reservation, so a holder reads all records only after that
- * record has changed, or the store has.
+ * Holders remember a store's reservations, and write back the reservations that the store has lost.
+ * The record {@code reserved} changes with each reservation. So a holder reads all records only
+ * after that record has changed, or after a {@link Change} of the store.
  */
 final class Reservations {
   private final Map<Long, NodeRecord> nodes = new TreeMap<>();
@@ -15,7 +15,7 @@ final class Reservations {
   /** The text of the record {@code reserved} when the nodes were read; or null. */
   private String revision;
 
-  /** The store's latest change at that time. */
+  /** The time of the store's latest change when the nodes were read. */
   private long change;
 
   private boolean isOutOfDate;
@@ -25,15 +25,15 @@ final class Reservations {
     return isOutOfDate;
   }
 
-  /** Looks whether what is remembered may differ from what the store has. */
+  /** Notes whether the remembered reservations may differ from the store's reservations. */
   void compare(Contents contents, long latestChange) {
     String present = contents.texts().get(Records.RESERVED);
     isOutOfDate = !Objects.equals(present, revision) || (present != null && latestChange != change);
   }
 
   /**
-   * The next write that puts a lost record back. If none is needed, it learns the store's
-   * reservations and returns null. The contents have all records.
+   * The next write that puts a lost record back. If no write is needed, remembers the store's
+   * reservations and returns null. {@code contents} must have all records.
    */
   Action.Swap restore(Contents contents, long latestChange) {
     String present = contents.texts().get(Records.RESERVED);
@@ -43,7 +43,8 @@ final class Reservations {
       if (found == null || found.isReserved() || found.wasReserved()) {
         continue;
       }
-      // Giving a node back raises its version, but versions start again after a loss of everything.
+      // A higher version shows that the reservation was given back, and not lost. But if the store
+      // has lost all records, versions start again and show nothing.
       if (present == null || Long.compareUnsigned(found.version(), ours.version()) <= 0) {
         return contents.set(Records.keyOf(entry.getKey()), ours.inPlaceOf(found).text());
       }
@@ -65,7 +66,7 @@ final class Reservations {
     return null;
   }
 
-  /** Null for a damaged record, which is left alone. */
+  /** The node's record; null if the record is damaged. A damaged record is never overwritten. */
   private static NodeRecord readable(Contents contents, long node) {
     try {
       return contents.record(node);

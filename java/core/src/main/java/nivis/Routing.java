@@ -8,8 +8,9 @@ import javax.sql.DataSource;
 import nivis.NivisException.Kind;
 
 /**
- * Refuses a {@code DataSource} that leads to several databases, since each would hand out the same
- * nodes. A failover goes to another server and stays there; a router comes back.
+ * Refuses a {@code DataSource} that connects to several databases, since each database would hand
+ * out the same nodes. A failover is told apart from a router: after a failover, connections stay
+ * with the new server, while a router comes back to an earlier server.
  */
 final class Routing {
   private static final List<String> ROUTERS =
@@ -22,19 +23,22 @@ final class Routing {
   private static final String ADVICE =
       ", and each database would hand out the same nodes; give nivis the DataSource of one primary (in Spring Boot, name its bean in nivis.data-source)";
 
-  /** This many connections must agree before the first write. */
+  /** This many connections in a row must reach the same database before the first write. */
   private static final int PROBES = 3;
 
-  /** How many places it remembers. */
+  /** How many entries {@link #places} keeps. */
   private static final int MEMORY = 16;
 
-  /** The latest is last. */
+  /**
+   * The databases that connections have reached, as {@link Table#place} names them. The latest
+   * database is last.
+   */
   private final Deque<String> places = new ArrayDeque<>();
 
   private int agreeing;
   private boolean isTrusted;
 
-  /** Whether another connection must be looked at first. */
+  /** Whether another connection must be checked before the {@code DataSource} is trusted. */
   boolean needsAProbe(DataSource source) {
     if (places.isEmpty()) {
       refuseKnownClasses(source);
@@ -43,7 +47,10 @@ final class Routing {
     return !isTrusted;
   }
 
-  /** A connection has led to this place. */
+  /**
+   * Notes the database that a connection has reached. Throws if the {@code DataSource} seems to
+   * connect to several databases.
+   */
   void saw(String place) {
     if (place.equals(places.peekLast())) {
       agreeing = Math.min(agreeing + 1, PROBES);

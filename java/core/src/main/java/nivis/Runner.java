@@ -15,14 +15,18 @@ final class Runner {
   private static final long RELEASE_RETRY_TIME = 2500 * Micros.MILLI;
 
   /**
-   * While the lease is too short, each call wakes the thread. This pause keeps it from spinning.
+   * While the lease is too short, each call for an ID wakes the lease thread. This pause keeps the
+   * thread from spinning.
    */
   private static final long SHORTEST_NAP = 2 * Micros.MILLI;
 
-  /** After this many lost races in a row, the thread checks that another writer has won. */
+  /**
+   * After this many lost races in a row, the thread checks that another writer really has changed
+   * the record.
+   */
   private static final int SUSPICIOUS_RACES = 6;
 
-  /** In place of a pause: the goal is reached. */
+  /** Returned in place of a pause when the goal is reached. */
   private static final long DONE = -1;
 
   private enum Goal {
@@ -40,7 +44,7 @@ final class Runner {
   private final long term;
   private final Pace pace = new Pace();
 
-  /** Why the latest contact failed, or what it found to be wrong. */
+  /** Why the latest contact failed, or what that contact found to be wrong; or null. */
   private volatile String problem;
 
   Runner(Request request, Engine engine, Database database) {
@@ -51,13 +55,17 @@ final class Runner {
     holder = new Holder(request, generator.random(), engine.now(), generator);
   }
 
-  /** Null if all is well. */
+  /** What is wrong with the lease or the database; null if nothing is. */
   String problem() {
     String waiting = database.longWait();
     return waiting == null ? problem : waiting;
   }
 
-  /** If the first claim is not awaited, it is tried until it succeeds. */
+  /**
+   * Claims a node, renews the lease until the engine is closed, and then releases the node. If
+   * {@code isAwaited}, the first claim can fail and end the thread. Otherwise the first claim is
+   * tried until it succeeds.
+   */
   void run(boolean isAwaited) {
     engine.wakeWhenNeeded(Thread.currentThread());
     try {
@@ -95,7 +103,8 @@ final class Runner {
       Now now = engine.now();
       long pause = Math.min(term / 5, holder.checkEvery()) - (now.steady() - contacted);
       if (hasFailed) {
-        // Worked out each time, since a jump of the clock can end the lease meanwhile.
+        // The pause is worked out anew each time, since a jump of the clock can end the lease
+        // meanwhile.
         pause =
             Math.min(
                 pause,
@@ -150,7 +159,8 @@ final class Runner {
             || (goal == Goal.KEEP && engine.isOver())) {
           throw e;
         }
-        // A quarter, so that a short limit has room for several tries.
+        // The pause is at most a quarter of the limit, so that a short limit has room for several
+        // tries.
         pause = Math.min(pace.pauseAfterFailure(0, generator.random()), limit / 4);
       }
       if (pause == DONE) {
@@ -165,8 +175,8 @@ final class Runner {
   }
 
   /**
-   * One read and the writes that follow from it. Returns the pause before the next contact, or
-   * DONE.
+   * Makes one <em>contact</em>: one read, and the writes that follow from the read. Returns the
+   * pause before the next contact, or {@link #DONE}.
    */
   private long contact(Goal goal) {
     long began = steady();
@@ -176,7 +186,8 @@ final class Runner {
       return pause;
     } catch (NivisException e) {
       pace.failed(steady() - began, e.kind == Kind.STORE_BUSY);
-      // A server that only has too many clients says so at once.
+      // A server that merely has too many clients says so at once. A server that needs a second to
+      // refuse is overloaded.
       if (e.kind == Kind.STORE_BUSY && steady() - began >= Micros.SECOND) {
         holder.noteAnOverloadedStore();
       }
@@ -194,7 +205,8 @@ final class Runner {
     while (true) {
       Action action;
       if (goal == Goal.RELEASE) {
-        // Close first, and only then offer back the timestamps that it has not used.
+        // Close the engine first, and only then give back the timestamps that the engine has not
+        // used.
         action = holder.release(contents, now, engine.close());
       } else {
         action = engine.isOver() ? Action.NoWrite.DONE : holder.keep(contents, now);
@@ -218,7 +230,10 @@ final class Runner {
     }
   }
 
-  /** The pause before the next try; or an error, if there is no other writer who was first. */
+  /**
+   * Handles a refused swap, and returns the pause before the next try. Throws if swaps keep being
+   * refused although no other writer has changed the record.
+   */
   private long refused(Action.Swap swap, Table table) throws SQLException {
     holder.refused(swap);
     if (pace.lostARace() >= SUSPICIOUS_RACES
@@ -232,7 +247,10 @@ final class Runner {
     return pace.pauseAfterLostRace(generator.random());
   }
 
-  /** A problem is logged once, however its figures change. */
+  /**
+   * Sets the present problem, and logs it unless it differs from the previous problem only in its
+   * numbers.
+   */
   private void report(String next) {
     String old = problem;
     problem = next;

@@ -8,10 +8,10 @@ import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 
 /**
- * How far the search for a free node has got. It reads a few nodes, and all records only if none of
- * those is free.
+ * How far the search for a free node has got. A search reads a few nodes first, and reads all
+ * records only if none of those nodes is free.
  *
- * @param atRandom whether any free node is as good as the first
+ * @param atRandom whether free nodes are taken in random order, and not lowest first
  */
 record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim) {
   private static final int FIRST_NODES = 32;
@@ -21,7 +21,7 @@ record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim
    */
   private static final int SAMPLED_NODES = 16;
 
-  /** A read also covers the turns that begin this much later, since it takes time. */
+  /** A read takes time, so it also covers the nodes whose turn begins this much later. */
   private static final long LOOK_AHEAD = 2 * Micros.SECOND;
 
   enum Stage {
@@ -33,8 +33,9 @@ record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim
   /**
    * Where a claim looks.
    *
-   * @param isMain whether at the main lane, or at the others
-   * @param turnsAt the spare nodes whose turn it is at this time are read too; or null
+   * @param isMain whether the claim looks at the main lane, or at the other lanes
+   * @param turnsAt if not null, the claim also reads the spare nodes that have their turn at this
+   *     time
    */
   record Aim(boolean isMain, Long turnsAt) {}
 
@@ -56,13 +57,14 @@ record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim
 
   /** The next, wider search, after this search has found no free node. */
   Search widened(long newRandom, boolean hasMetAReservation) {
-    // Reserved nodes do not show a crowd.
+    // If the first nodes are all held, many processes may be claiming, so a random sample comes
+    // next. Reserved nodes are no sign of that, so after them the search reads all records.
     boolean isACrowd = stage == Stage.FIRST && !hasMetAReservation;
     return new Search(
         isACrowd ? Stage.SAMPLE : Stage.EVERYTHING, newRandom, atRandom, lostRaces, aim);
   }
 
-  /** In the order of preference; null for all. */
+  /** The nodes whose records are read, in the order of preference; null for all records. */
   List<Long> nodesToRead(Candidates candidates) {
     if (stage == Stage.EVERYTHING) {
       return null;
@@ -83,7 +85,8 @@ record Search(Stage stage, long random, boolean atRandom, int lostRaces, Aim aim
   }
 
   /**
-   * Where a node comes in the random order. The top bit is turned, so that it sorts as unsigned.
+   * Where a node comes in this search's random order. The top bit is flipped, so that a signed
+   * comparison gives the order of the unsigned hashes.
    */
   long placeOf(long node) {
     long hash =

@@ -9,7 +9,7 @@ import javax.sql.DataSource;
 /**
  * A builder's options, checked and with their defaults.
  *
- * @param dataSource null in a generator for tests
+ * @param dataSource null if the generator has no store: in tests, or on an in-memory database
  */
 record Settings(
     Request request,
@@ -17,13 +17,19 @@ record Settings(
     String namespace,
     boolean isCached,
     boolean allowsAReplica) {
-  /** The host and the process id, for people who list the nodes. Nothing relies on it. */
+  /**
+   * The host name and the process id, for people who list the nodes. The protocol does not rely on
+   * this name.
+   */
   static String processName() {
     String host = hostName().replaceAll("[^!-~]", "");
     return host.substring(0, Math.min(host.length(), 64)) + ":" + ProcessHandle.current().pid();
   }
 
-  /** InetAddress would ask a name server, which can take seconds. */
+  /**
+   * Finds the host name without {@code InetAddress}, which would ask a name server and can take
+   * seconds.
+   */
   private static String hostName() {
     try {
       return Files.readString(Path.of("/proc/sys/kernel/hostname"));

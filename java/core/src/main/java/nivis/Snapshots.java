@@ -5,16 +5,23 @@ import java.lang.reflect.Proxy;
 import java.util.List;
 
 /**
- * Hooks for CRaC and SnapStart, found by reflection so that they need no dependency. The protocol
- * notices a restore by itself only if steady time has stood still, and under CRaC it goes on.
+ * Hooks for snapshots by CRaC and SnapStart. The hooks are registered by reflection, so they need
+ * no dependency. Without hooks, the protocol notices a restore only if steady time has stood still
+ * since the snapshot. Under CRaC, steady time goes on.
  */
 final class Snapshots {
-  /** SnapStart has only the first, and a JDK with CRaC has the second without any library. */
+  /**
+   * The packages that can hold the CRaC API. SnapStart has only {@code org.crac}. A JDK with CRaC
+   * has {@code jdk.crac} without any library.
+   */
   private static final List<String> PACKAGES = List.of("org.crac", "jdk.crac");
 
   private Snapshots() {}
 
-  /** Returns what the caller must keep, since CRaC holds it only weakly; null without CRaC. */
+  /**
+   * Registers the hooks, and returns the registered object; null without CRaC. The caller must keep
+   * that object, since CRaC holds only a weak reference to it.
+   */
   static Object register(Runnable beforeCheckpoint, Runnable afterRestore) {
     InvocationHandler handler =
         (proxy, method, arguments) -> {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** Statements on one connection, with every value as text. */
 record Sql(Connection connection) {
-  /** Returns how many rows it changed. */
+  /** Runs a statement, and returns how many rows the statement changed. */
   int execute(String statement) throws SQLException {
     try (Statement plain = connection.createStatement()) {
       plain.execute(statement);
@@ -22,7 +22,10 @@ record Sql(Connection connection) {
     }
   }
 
-  /** In one round trip. Druid's wall refuses several statements in one text. */
+  /**
+   * Runs the statements in one round trip. They are sent as a batch, since Druid's SQL firewall
+   * refuses several statements in one text.
+   */
   void executeAll(List<String> statements) throws SQLException {
     try (Statement batch = connection.createStatement()) {
       for (String statement : statements) {
@@ -30,12 +33,16 @@ record Sql(Connection connection) {
       }
       batch.executeBatch();
     } catch (BatchUpdateException e) {
-      // The server's own error is the next one.
+      // The driver's exception only says that the batch failed. The next exception in the chain is
+      // the server's own error.
       throw Objects.requireNonNullElse(e.getNextException(), e);
     }
   }
 
-  /** The same with a commit, so that no lock outlasts the round trip. Returns true. */
+  /**
+   * Runs the statements and a commit in one round trip, so that no lock is held after the round
+   * trip. Always returns true, since {@link Refusals#attempt} needs a result that is not null.
+   */
   boolean commitAll(List<String> statements) throws SQLException {
     executeAll(Stream.concat(statements.stream(), Stream.of("COMMIT")).toList());
     return true;

@@ -12,12 +12,13 @@ import java.util.Optional;
  * boolean ready = status.isReady();
  * }</pre>
  *
- * @param node the node that it uses, or used last
- * @param leaseRemaining how long it can make IDs with no further answer from the database
+ * @param node the node that the generator uses, or used last
+ * @param leaseRemaining how long the generator can make IDs with no further answer from the
+ *     database
  * @param timestampError the time of the next ID minus the wall clock
- * @param problem why the latest renewal failed, or what it found to be wrong
+ * @param problem why the latest renewal failed, or what that renewal found to be wrong
  * @param clockOffset how much of a clock rollback is still to be repaid
- * @param counts what has happened since it was built
+ * @param counts what has happened since the generator was built
  */
 public record Status(
     long node,
@@ -33,11 +34,11 @@ public record Status(
    * long failures = ids.status().counts().failedRenewals();
    * }</pre>
    *
-   * @param claims how often it got a node
-   * @param lostLeases how often another process took its node
-   * @param lostRecords how often the database had lost its record
+   * @param claims how often the generator got a node
+   * @param lostLeases how often another process took the generator's node
+   * @param lostRecords how often the database had lost the record of the generator's lease
    * @param failedRenewals failed tries to claim or renew
-   * @param clockSteps jumps of the wall clock, from 100 ms
+   * @param clockSteps jumps of the wall clock by 100 ms or more
    * @param fullTickWaits calls that slept because their tick was full
    */
   public record Counts(
@@ -48,7 +49,7 @@ public record Status(
       long clockSteps,
       long fullTickWaits) {}
 
-  /** Whether it can make IDs now. */
+  /** Whether the generator can make IDs now. */
   public boolean isReady() {
     return !leaseRemaining.isZero();
   }

@@ -3,14 +3,17 @@ package nivis;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Keeps the generators for tests apart within one JVM, as a store would. */
+/** Gives different nodes to the generators of one JVM that have no store, as a store would. */
 final class StorelessNodes {
-  /** By layout and node. */
+  /** The engine that used each node last. The key is the layout and the node. */
   private static final Map<String, Engine> LATEST_USERS = new HashMap<>();
 
   private StorelessNodes() {}
 
-  /** Gives an engine the lowest free node, from where its last user stopped. */
+  /**
+   * Gives an engine the lowest free node. The engine starts at the time where the node's previous
+   * engine stopped.
+   */
   static synchronized void assign(Engine engine, Request request) {
     for (long number = request.first(); number <= request.last(); number++) {
       String node = request.layout().geometry() + " " + number;

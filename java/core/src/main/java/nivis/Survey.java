@@ -5,11 +5,11 @@ import java.util.Iterator;
 import java.util.List;
 import nivis.NivisException.Kind;
 
-/** What a look at some nodes found. */
+/** What the records of some nodes show: which nodes are free, and why the other nodes are not. */
 final class Survey {
   final List<Long> good = new ArrayList<>();
 
-  /** Free, but they would put timestamps ahead of the clock. */
+  /** Free nodes whose floor would put timestamps ahead of the clock. */
   final List<Long> lastResorts = new ArrayList<>();
 
   private long shortestHold = Long.MAX_VALUE;
@@ -23,18 +23,21 @@ final class Survey {
       try {
         add(node, contents.record(node), contents.clock(), now, term);
       } catch (NivisException e) {
-        // A damaged record must not stop a claim by chance.
+        // One damaged record must not stop a claim that could take another node. The error is kept
+        // in case no node is free.
         damaged = damaged == null ? e : damaged;
       }
     }
   }
 
   private void add(long node, NodeRecord record, long store, Now now, long term) {
-    // Leases run out by the store's clock. But if that is far ahead of ours, a lease that fits our
-    // clock has a holder that agrees with us.
+    // Leases run out by the store's clock. But that clock may be far ahead of this host's clock. If
+    // a lease then fits this host's clock, its holder's clock agrees with this host's, so the lease
+    // is judged by this host's clock.
     long limit = now.wall() + ClockCheck.LARGEST_DISAGREEMENT;
     long time = store > limit && record.ceiling() <= limit + term ? now.wall() : store;
-    // One that has run out by the store's clock alone may have a live holder.
+    // A node that its holder has released may have a floor up to a term ahead. Any other node may
+    // not: if a lease has run out only by the store's clock, its holder may still be alive.
     long allowedAhead = record.token() == null && !record.wasReserved() ? term : 0;
     if (record.isReserved()) {
       reservation = record.holder() + " on node " + node;

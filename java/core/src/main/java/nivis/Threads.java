@@ -4,12 +4,18 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The generator's own threads. */
 final class Threads {
-  /** They look at the clocks, and whether the generator is garbage, at least this often. */
+  /**
+   * The generator's threads sleep at most this long. Then they look at the clocks, and check
+   * whether the generator has been garbage collected.
+   */
   static final long LONGEST_NAP = Micros.SECOND;
 
   private Threads() {}
 
-  /** It keeps no JVM alive, and inherits no tenant, transaction or class loader from its caller. */
+  /**
+   * Starts a thread that does not keep the JVM alive. The thread inherits neither the caller's
+   * class loader nor its thread-local values, such as a tenant or a transaction.
+   */
   static Thread start(String name, Runnable work) {
     Thread thread = new Thread(null, work, name, 0, false);
     thread.setDaemon(true);
@@ -27,7 +33,10 @@ final class Threads {
     }
   }
 
-  /** Only closing ends these threads, and one that stayed interrupted could not sleep. */
+  /**
+   * Clears the current thread's interrupt. The generator's threads end only when the generator
+   * closes, and a thread that stayed interrupted could not sleep.
+   */
   static void ignoreInterrupt() {
     Thread.interrupted();
   }

@@ -3,10 +3,14 @@ package nivis;
 import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
 
-/** The thread behind the cached clock. It ends each millisecond, and sleeps while nobody calls. */
+/**
+ * The thread behind the cached clock. At the end of each millisecond, the thread makes the engine's
+ * next call read the clocks. The thread sleeps while nobody asks for IDs.
+ */
 final class Ticker {
   /**
-   * For this many milliseconds after the last call it stays awake, which spares callers the waking.
+   * The thread keeps running for this many milliseconds after the last call, so that callers seldom
+   * have to wake the thread.
    */
   private static final int IDLE_MILLIS = 100;
 

@@ -12,10 +12,13 @@ import nivis.Refusals.Span;
  * pooler.
  */
 final class Transactions {
-  /** The server lacks a feature, a function or a system column. */
+  /** States which mean that the server lacks a feature, a function or a system column. */
   private static final Set<String> UNSUPPORTED = Set.of("0A000", "42883", "42703");
 
-  /** The server lacks a catalogue or our table, or keeps something from this user. */
+  /**
+   * States which mean that the server lacks a catalogue or the lease table, or that this user lacks
+   * a right.
+   */
   private static final Set<String> UNAVAILABLE = Set.of("42P01", "42501");
 
   /** What one transaction does. */
@@ -31,8 +34,9 @@ final class Transactions {
     this.refusals = refusals;
     this.connection = connection;
     connection.setAutoCommit(false);
-    // With synchronous_commit off, a crash loses acknowledged writes, and with local a failover
-    // does. The time limits end a backend's work before its client's own limit does.
+    // With synchronous_commit = 'off', a crash can lose acknowledged writes. With the value
+    // 'local', a failover can lose them. The time limits make the server end its work, so that the
+    // work does not go on after the client has given up.
     begin =
         List.of(
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED",
@@ -50,7 +54,8 @@ final class Transactions {
       T result = work.in(sql);
       connection.clearWarnings();
       connection.commit();
-      // A commit whose wait for the standby was cancelled succeeds, with nothing but a warning.
+      // If a commit's wait for the standby is cancelled, the commit still succeeds, and the server
+      // only sends a warning.
       SQLWarning warning = connection.getWarnings();
       if (warning != null) {
         throw new SQLException("the write may not be durable: " + warning.getMessage());
@@ -70,12 +75,18 @@ final class Transactions {
     return run(sql -> sql.rows(query, values));
   }
 
-  /** Null on a server that only speaks PostgreSQL's protocol, and lacks a part of the work. */
+  /**
+   * Runs optional work in a transaction. Returns null if the server lacks something that the work
+   * needs, or keeps it from this user. Servers that only imitate PostgreSQL often do.
+   */
   <T> T runIfSupported(String name, Work<T> work) throws SQLException {
     return refusals.attempt(name, connection, Transactions::judge, () -> run(work));
   }
 
-  /** True once for each name, for optional work that is not tried again. */
+  /**
+   * Returns true only at the first call with this name. It guards optional work that is not tried
+   * again.
+   */
   boolean isFirst(String name) {
     return refusals.isFirst(name);
   }

@@ -8,9 +8,9 @@ import org.hibernate.annotations.IdGeneratorType;
 import org.hibernate.annotations.ValueGenerationType;
 
 /**
- * Has nivis make an entity's ID, in place of {@code @GeneratedValue}. It fills a key or another
- * column, of the type {@code Long}, {@code long} or {@code String}. A value that was set beforehand
- * is kept.
+ * Makes nivis generate an entity's ID, in place of {@code @GeneratedValue}. The annotation fills a
+ * key or another column, of the type {@code Long}, {@code long} or {@code String}. A value that was
+ * set beforehand is kept.
  *
  * <pre>
  * &#64;Id &#64;NivisId Long id;
@@ -23,8 +23,8 @@ import org.hibernate.annotations.ValueGenerationType;
 @Target({ElementType.FIELD, ElementType.METHOD})
 public @interface NivisId {
   /**
-   * The setting of Hibernate that holds the generator. Spring Boot sets it; elsewhere, do so
-   * yourself.
+   * The name of the Hibernate setting that holds the generator. With Spring Boot, nivis fills this
+   * setting. Without Spring Boot, fill the setting yourself:
    *
    * <pre>{@code
    * properties.put(NivisId.SETTING, (LongSupplier) ids::nextId);

@@ -14,8 +14,9 @@ import org.hibernate.generator.EventType;
 import org.hibernate.generator.GeneratorCreationContext;
 
 /**
- * What Hibernate runs for {@link NivisId}, which has an example. It finds the generator among the
- * settings, since injection into ID generators differs between releases of Spring and Hibernate.
+ * The class that Hibernate runs for {@link NivisId}; see that annotation for an example. This class
+ * finds the generator among Hibernate's settings, since injection into ID generators differs
+ * between releases of Spring and Hibernate.
  */
 public final class NivisIdGenerator
     implements BeforeExecutionGenerator, AnnotationBasedGenerator<NivisId> {
@@ -26,7 +27,7 @@ public final class NivisIdGenerator
 
   private boolean isText;
 
-  /** For Hibernate. */
+  /** Hibernate calls this constructor. Applications do not need it. */
   public NivisIdGenerator() {}
 
   @Override
@@ -69,7 +70,10 @@ public final class NivisIdGenerator
     return EnumSet.of(EventType.INSERT);
   }
 
-  /** Hibernate 6 does not pass a key that was set beforehand. */
+  /**
+   * Reads the annotated value from the entity, since Hibernate 6 does not pass a key that was set
+   * beforehand to {@link #generate}.
+   */
   private Object valueIn(Object entity) {
     if (!member.getDeclaringClass().isInstance(entity)) {
       return null;

@@ -19,9 +19,9 @@ import org.springframework.util.ClassUtils;
  * One application's generator, and when it starts and closes. The integrations hold this object,
  * and not the {@link Nivis} bean, so that nivis does not change the order in which beans close.
  *
- * <p>The generator starts after the migrations, and before a bean can begin a transaction, which
- * might hold the pool's only connection. It closes just before its {@code DataSource}, so whatever
- * can still save can still get IDs.
+ * <p>The generator starts after the database migrations. It starts before a bean can begin a
+ * transaction, since a transaction might hold the pool's only connection. The generator closes just
+ * before its {@code DataSource} does, so any bean that can still save data can still get IDs.
  */
 final class ApplicationIds
     implements LongSupplier,
@@ -30,17 +30,23 @@ final class ApplicationIds
         DestructionAwareBeanPostProcessor,
         SmartInitializingSingleton,
         DisposableBean {
-  /** The bean of {@link NivisAutoConfiguration}. */
+  /** The name of the {@link Nivis} bean that {@link NivisAutoConfiguration} declares. */
   private static final String BEAN = "nivis";
 
   private static final String TRANSACTIONS = "org.springframework.transaction.TransactionManager";
 
   private final ConfigurableListableBeanFactory beans;
 
-  /** Null until it has started. It may be a bean of the application's own. */
+  /**
+   * The generator, or null until the generator has started. The application may have declared this
+   * generator as a bean of its own.
+   */
   private volatile Nivis generator;
 
-  /** The generator, if this object has built it; and the bean of its {@code DataSource}. */
+  /**
+   * The generator, if this object has built it. {@code source} then names the bean of the
+   * generator's {@code DataSource}.
+   */
   private Nivis built;
 
   private String source;
@@ -60,13 +66,16 @@ final class ApplicationIds
     if (known != null) {
       return known;
     }
-    // A migration may need IDs, so it cannot be waited for.
+    // The Nivis bean waits for the migrations. So if a migration itself needs IDs, the generator is
+    // built directly.
     known = isMigrating() ? open() : beans.getBean(Nivis.class);
     generator = known;
     return known;
   }
 
-  /** Starts the generator, unless it is waiting for the bean that is being made. */
+  /**
+   * Starts the generator, unless a migration or a {@link Nivis} bean is being created right now.
+   */
   void startSoon() {
     if (generator == null
         && !isMigrating()
@@ -146,7 +155,10 @@ final class ApplicationIds
     }
   }
 
-  /** Whether a bean is being made that our own bean waits for. */
+  /**
+   * Whether Spring is creating a bean that the auto-configured {@link Nivis} bean depends on, such
+   * as a database migration.
+   */
   private boolean isMigrating() {
     if (!beans.containsBeanDefinition(BEAN)
         || !beans.containsBeanDefinition(NivisAutoConfiguration.Leased.class.getName())) {
@@ -156,7 +168,10 @@ final class ApplicationIds
     return awaited != null && Stream.of(awaited).anyMatch(beans::isCurrentlyInCreation);
   }
 
-  /** By name, since the application need not have Spring's transactions. */
+  /**
+   * Whether the interface is or extends Spring's {@code TransactionManager}. Names are compared,
+   * since the application may not have that class.
+   */
   private static boolean managesTransactions(Class<?> type) {
     return type.getName().equals(TRANSACTIONS)
         || Stream.of(type.getInterfaces()).anyMatch(ApplicationIds::managesTransactions);

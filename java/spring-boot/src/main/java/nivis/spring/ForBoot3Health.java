@@ -8,7 +8,7 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.annotation.Bean;
 
-/** The health indicator of Spring Boot 3. It is up for as long as IDs can be made. */
+/** The health indicator for Spring Boot 3. The status is UP for as long as IDs can be made. */
 @ConditionalOnClass(HealthIndicator.class)
 @ConditionalOnProperty(name = "management.health.nivis.enabled", matchIfMissing = true)
 final class ForBoot3Health {

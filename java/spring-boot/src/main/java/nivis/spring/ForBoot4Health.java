@@ -8,7 +8,7 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 
-/** The health indicator of Spring Boot 4. It is up for as long as IDs can be made. */
+/** The health indicator for Spring Boot 4. The status is UP for as long as IDs can be made. */
 @ConditionalOnClass(HealthIndicator.class)
 @ConditionalOnProperty(name = "management.health.nivis.enabled", matchIfMissing = true)
 final class ForBoot4Health {

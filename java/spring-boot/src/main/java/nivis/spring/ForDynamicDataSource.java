@@ -9,18 +9,22 @@ import javax.sql.DataSource;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.util.ReflectionUtils;
 
-/** Finds one database behind dynamic-datasource's router. */
+/** Finds one database behind the router of the library dynamic-datasource. */
 final class ForDynamicDataSource {
   private ForDynamicDataSource() {}
 
-  /** The member of this name, or else the primary; null if the source is no such router. */
+  /**
+   * The router's database of this name, or its primary database if {@code name} is null. Returns
+   * null if {@code source} is not a router of dynamic-datasource.
+   */
   static DataSource member(DataSource source, String name) {
     DynamicRoutingDataSource router = routerIn(source);
     if (router == null) {
       return null;
     }
     String key = name == null ? primaryOf(router) : name;
-    // A group is no member: its turns could give each replica another database.
+    // The name of a group is refused. A group uses its databases in rotation, so two instances of
+    // the application could lease from different databases.
     if (!router.getDataSources().containsKey(key)) {
       throw new IllegalArgumentException(
           "\""
@@ -28,7 +32,8 @@ final class ForDynamicDataSource {
               + "\" is not one database of dynamic-datasource; set nivis.data-source to one of these: "
               + String.join(", ", new TreeSet<>(router.getDataSources().keySet())));
     }
-    // The application may replace a member's pool while it runs.
+    // The pool is looked up at each use, since the running application may replace a database's
+    // pool.
     return new DelegatingDataSource() {
       @Override
       public DataSource getTargetDataSource() {
@@ -47,7 +52,10 @@ final class ForDynamicDataSource {
     }
   }
 
-  /** No public method tells a primary group from a primary member. */
+  /**
+   * The name of the router's primary. It is read by reflection, since no public method shows
+   * whether the primary is a group or a single database.
+   */
   private static String primaryOf(DynamicRoutingDataSource router) {
     Method getter =
         Objects.requireNonNull(

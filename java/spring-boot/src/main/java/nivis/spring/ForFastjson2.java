@@ -7,7 +7,10 @@ import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 
-/** Has fastjson2's converters write large longs as strings, through its own feature for that. */
+/**
+ * Makes fastjson2's converters write large longs as strings, through fastjson2's feature {@code
+ * BrowserCompatible}.
+ */
 @ConditionalOnClass(FastJsonHttpMessageConverter.class)
 final class ForFastjson2 {
   @Bean

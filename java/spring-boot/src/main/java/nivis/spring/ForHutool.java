@@ -10,8 +10,8 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Has Hutool's {@code IdUtil.getSnowflake} and {@code getSnowflakeNextId} give our IDs. Their own
- * node can be any of ours, so keeping off it is not possible.
+ * Makes Hutool's {@code IdUtil.getSnowflake} and {@code getSnowflakeNextId} return IDs from nivis.
+ * Hutool's own generators can be on any node of the pool, so nivis cannot simply avoid their nodes.
  */
 @ConditionalOnClass(Snowflake.class)
 final class ForHutool {
@@ -20,7 +20,10 @@ final class ForHutool {
 
   private static final int LAST_WORKER = 31;
 
-  /** Before any bean is made, since a class may keep what it gets in a static field. */
+  /**
+   * Replaces Hutool's generators before ordinary beans are made, since a class may keep the
+   * generator that it gets in a static field.
+   */
   @Bean
   static BeanFactoryPostProcessor nivisHutoolGenerators() {
     return beans -> Leased.replaceAll();
@@ -29,7 +32,10 @@ final class ForHutool {
   private static final class Leased extends Snowflake {
     private static final long serialVersionUID = 1;
 
-    /** What Hutool would use. It serves while no application is running, as in a unit test. */
+    /**
+     * The generator that Hutool would use without nivis. That generator makes the IDs while no
+     * application is running, as in a unit test.
+     */
     private final transient Supplier<Snowflake> original;
 
     private Leased(Supplier<Snowflake> original) {

@@ -21,8 +21,9 @@ import org.springframework.http.converter.json.AbstractJackson2HttpMessageConver
 import org.springframework.util.ClassUtils;
 
 /**
- * Has Jackson 2 write large longs as strings. The rule acts where the text is written, so it also
- * covers arrays, trees and the application's serializers, and leaves {@code convertValue} alone.
+ * Makes Jackson 2 write large longs as strings. The rule is applied where the JSON text is written.
+ * So the rule also covers arrays, trees and the application's serializers, and does not affect
+ * {@code convertValue}.
  */
 @ConditionalOnClass(ObjectMapper.class)
 final class ForJackson2 {
@@ -31,7 +32,10 @@ final class ForJackson2 {
           "org.springframework.http.converter.json.AbstractJackson2HttpMessageConverter",
           ForJackson2.class.getClassLoader());
 
-  /** Spring Boot gives this to each mapper that its builder makes, bean or not. */
+  /**
+   * Spring Boot adds this module to each mapper that Spring Boot's builder makes, whether or not
+   * the mapper is a bean.
+   */
   @Bean
   static SimpleModule nivisJackson2Module() {
     return new SimpleModule("nivis") {
@@ -60,7 +64,10 @@ final class ForJackson2 {
         });
   }
 
-  /** Each value that a mapper writes begins in one of these methods. */
+  /**
+   * Wraps a mapper's output in a {@link Writer}. Each value that a mapper writes begins in one of
+   * the {@code serialize} methods of this class.
+   */
   private static final class Provider extends DefaultSerializerProvider {
     private static final long serialVersionUID = 1;
 
@@ -77,7 +84,7 @@ final class ForJackson2 {
     }
 
     static void install(ObjectMapper mapper) {
-      // A mock has no factory.
+      // A mocked mapper has no factory.
       if (mapper.getFactory() == null
           || !JsonFactory.FORMAT_NAME_JSON.equals(mapper.getFactory().getFormatName())) {
         return;

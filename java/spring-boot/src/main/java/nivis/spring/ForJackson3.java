@@ -28,7 +28,8 @@ import tools.jackson.databind.ser.SerializerFactory;
 import tools.jackson.databind.util.TokenBuffer;
 
 /**
- * The same as {@link ForJackson2}, for Jackson 3. Its mappers cannot change, so they are rebuilt.
+ * The same as {@link ForJackson2}, for Jackson 3. A mapper of Jackson 3 cannot be changed, so each
+ * mapper is rebuilt.
  */
 @ConditionalOnClass(ObjectMapper.class)
 final class ForJackson3 {
@@ -37,7 +38,10 @@ final class ForJackson3 {
           "org.springframework.http.converter.AbstractJacksonHttpMessageConverter",
           ForJackson3.class.getClassLoader());
 
-  /** Spring Boot gives this to each mapper that its builder makes, bean or not. */
+  /**
+   * Spring Boot adds this module to each mapper that Spring Boot's builder makes, whether or not
+   * the mapper is a bean.
+   */
   @Bean
   static SimpleModule nivisJackson3Module() {
     return new Rule();
@@ -69,7 +73,10 @@ final class ForJackson3 {
       return needsIt ? mapper.rebuild().addModule(new Rule()).build() : mapper;
     }
 
-    /** By reflection, since Spring 6, which this jar is built with, lacks the converter. */
+    /**
+     * Adds the rule to the mapper of a message converter. This method uses reflection, since this
+     * jar is built with Spring 6, which has no converter for Jackson 3.
+     */
     static void addToAConverter(Object bean) {
       if (!HAS_CONVERTERS || !(bean instanceof HttpMessageConverter<?> converter)) {
         return;
@@ -115,7 +122,10 @@ final class ForJackson3 {
       return new Contexts(streams, serializers, cache);
     }
 
-    /** Each value that a mapper writes begins in one of these methods. */
+    /**
+     * Returns a context that wraps a mapper's output in a {@link Writer}. Each value that a mapper
+     * writes begins in one of the context's {@code serialize} methods.
+     */
     @Override
     public SerializationContextExt createContext(
         SerializationConfig config, GeneratorSettings settings) {

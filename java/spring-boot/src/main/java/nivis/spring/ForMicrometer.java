@@ -15,7 +15,7 @@ import nivis.Status;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 
-/** The crate's metrics, under the same names, so that the same alerts work. */
+/** The Rust crate's metrics, under the same names, so that the same alerts work. */
 @ConditionalOnClass(MeterBinder.class)
 final class ForMicrometer {
   @Bean
@@ -24,7 +24,10 @@ final class ForMicrometer {
     return registry -> new Meters(ids, tags, registry).register();
   }
 
-  /** A meter never starts the generator, whose {@code DataSource} may need the registry first. */
+  /**
+   * The meters of one generator. A meter never starts the generator, since the generator's {@code
+   * DataSource} may need the meter registry first.
+   */
   private record Meters(ApplicationIds ids, Tags tags, MeterRegistry registry) {
     void register() {
       gauge("ready", "Whether IDs can be made", it -> it.isReady() ? 1 : 0);

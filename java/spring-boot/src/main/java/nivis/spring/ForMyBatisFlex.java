@@ -11,17 +11,23 @@ import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 
-/** Has nivis make the IDs of MyBatis-Flex's {@code snowFlakeId} and {@code flexId}. */
+/** Makes nivis generate the IDs of MyBatis-Flex's {@code snowFlakeId} and {@code flexId}. */
 @ConditionalOnClass(IKeyGenerator.class)
 final class ForMyBatisFlex {
-  /** Before any bean is made, since each statement keeps the generator that it first finds. */
+  /**
+   * Replaces the key generators before ordinary beans are made, since each MyBatis statement keeps
+   * the key generator that it first finds.
+   */
   @Bean
   static BeanFactoryPostProcessor nivisKeyGenerators() {
     return beans ->
         List.of(KeyGenerators.snowFlakeId, KeyGenerators.flexId).forEach(Leased::replace);
   }
 
-  /** The original serves while no application is running, as in a unit test. */
+  /**
+   * A key generator that returns IDs from nivis. The {@code original} key generator makes the IDs
+   * while no application is running, as in a unit test.
+   */
   private record Leased(IKeyGenerator original) implements IKeyGenerator {
     static void replace(String name) {
       IKeyGenerator present = KeyGeneratorFactory.getKeyGenerator(name);
@@ -32,7 +38,7 @@ final class ForMyBatisFlex {
 
     @Override
     public Object generate(Object entity, String column) {
-      // A row is a map, and has no types.
+      // MyBatis-Flex's Row is a map, so its key has no declared type to check.
       if (entity != null && column != null && !(entity instanceof Map)) {
         for (IdInfo key : TableInfoFactory.ofEntityClass(entity.getClass()).getPrimaryKeyList()) {
           if (key.getColumn().equals(column)) {

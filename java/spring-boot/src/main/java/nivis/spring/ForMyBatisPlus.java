@@ -16,11 +16,12 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
 
-/** Has nivis make the IDs of MyBatis-Plus's {@code ASSIGN_ID} and {@code IdWorker}. */
+/** Makes nivis generate the IDs of MyBatis-Plus's {@code ASSIGN_ID} and {@code IdWorker}. */
 @ConditionalOnClass(IdentifierGenerator.class)
 final class ForMyBatisPlus {
   /**
-   * Primary, since a generator that is left from before would go on with a node that nobody leases.
+   * This bean is primary, since the application may still declare an older {@code
+   * IdentifierGenerator}. That generator would go on making IDs on a node that nobody has leased.
    */
   @Bean
   @Primary
@@ -33,7 +34,10 @@ final class ForMyBatisPlus {
     return beans -> Leased.serveIdWorker();
   }
 
-  /** A factory that the application declares does not look for the generator's bean. */
+  /**
+   * Gives the generator to each session factory, since a factory that the application declares
+   * itself does not look for the generator's bean.
+   */
   @Bean
   static EarlyHook nivisSessionFactories(ApplicationIds ids) {
     return new EarlyHook() {
@@ -50,7 +54,10 @@ final class ForMyBatisPlus {
   }
 
   private record Leased(ApplicationIds ids) implements IdentifierGenerator {
-    /** The whole JVM has one IdWorker, so it cannot belong to one application. */
+    /**
+     * Makes {@code IdWorker} use {@link NivisIds}. The whole JVM has one {@code IdWorker}, so that
+     * class cannot be tied to one application.
+     */
     static void serveIdWorker() {
       IdWorker.setIdentifierGenerator(
           entity ->
@@ -60,7 +67,8 @@ final class ForMyBatisPlus {
     void serve(Configuration configuration) {
       if (configuration instanceof MybatisConfiguration) {
         GlobalConfigUtils.getGlobalConfig(configuration).setIdentifierGenerator(this);
-        // Building a factory has replaced IdWorker's generator.
+        // Building a session factory has replaced IdWorker's generator, so set that generator
+        // again.
         serveIdWorker();
         ids.startSoon();
       }

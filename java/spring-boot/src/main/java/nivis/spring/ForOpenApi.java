@@ -17,7 +17,7 @@ import org.springdoc.core.customizers.GlobalOpenApiCustomizer;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 
-/** Has springdoc describe each {@code long} as an integer or a string. */
+/** Makes springdoc describe each {@code long} as an integer or a string. */
 @ConditionalOnClass(GlobalOpenApiCustomizer.class)
 final class ForOpenApi {
   @Bean
@@ -27,7 +27,10 @@ final class ForOpenApi {
             .visit(api);
   }
 
-  /** OpenAPI 3.1 allows a list of types, and 3.0 does not. */
+  /**
+   * Changes the schemas of all {@code long} values in one API. OpenAPI 3.1 allows a list of types.
+   * OpenAPI 3.0 does not, so there the schema uses {@code oneOf}.
+   */
   private record Longs(boolean hasListsOfTypes) {
     void visit(OpenAPI api) {
       if (api.getComponents() != null) {
@@ -37,7 +40,10 @@ final class ForOpenApi {
       values(api.getPaths()).flatMap(path -> path.readOperations().stream()).forEach(this::visit);
     }
 
-    /** Requests too, since a client sends back the string that it got. */
+    /**
+     * Changes the requests as well as the responses, since a client sends an ID back as the string
+     * that the client received.
+     */
     private void visit(Operation operation) {
       all(operation.getParameters()).forEach(parameter -> visit(parameter.getSchema()));
       if (operation.getRequestBody() != null) {

@@ -1,6 +1,6 @@
 package nivis.spring;
 
-/** Which numbers JavaScript can hold. */
+/** Which numbers JavaScript can hold exactly. */
 final class JsonLongs {
   /** JavaScript's {@code Number.MAX_SAFE_INTEGER}. */
   static final long LARGEST_EXACT = (1L << 53) - 1;

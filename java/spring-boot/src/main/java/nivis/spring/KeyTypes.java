@@ -4,7 +4,10 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Set;
 
-/** The types that can hold an ID. MyBatis-Plus and MyBatis-Flex would cut it to fit any other. */
+/**
+ * The types that can hold an ID. For a key of any other type, MyBatis-Plus and MyBatis-Flex would
+ * cut off a part of the ID.
+ */
 final class KeyTypes {
   private static final Set<Class<?>> WIDE =
       Set.of(long.class, String.class, BigInteger.class, BigDecimal.class);

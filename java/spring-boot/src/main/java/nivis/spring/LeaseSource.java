@@ -4,14 +4,20 @@ import javax.sql.DataSource;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** The {@code DataSource} to lease from, and the bean that closes it. */
+/**
+ * The {@code DataSource} to lease from, and the name of the bean whose destruction closes that
+ * {@code DataSource}.
+ */
 record LeaseSource(String bean, DataSource dataSource) {
   private static final boolean HAS_DYNAMIC_DATASOURCE =
       ClassUtils.isPresent(
           "com.baomidou.dynamic.datasource.DynamicRoutingDataSource",
           LeaseSource.class.getClassLoader());
 
-  /** The name is a bean's, or one of dynamic-datasource's; null means the primary one. */
+  /**
+   * Finds the {@code DataSource} to lease from. {@code name} is the name of a bean, or of a
+   * database of the library dynamic-datasource. Null means the primary {@code DataSource}.
+   */
   static LeaseSource find(ConfigurableListableBeanFactory beans, String name) {
     boolean namesABean =
         name != null && beans.containsBean(name) && beans.isTypeMatch(name, DataSource.class);

@@ -5,8 +5,9 @@ import org.springframework.util.ClassUtils;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerAdapter;
 
 /**
- * Shows each bean to a function, which may replace it; and each of Spring MVC's converters, since
- * an application's own converter is often no bean.
+ * Passes each bean to a function, which may replace the bean. Each of Spring MVC's message
+ * converters is passed to the function too, since an application's own converter is often not a
+ * bean.
  */
 record MapperHook(UnaryOperator<Object> change) implements EarlyHook {
   private static final boolean HAS_MVC =

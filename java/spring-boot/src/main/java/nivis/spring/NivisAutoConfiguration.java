@@ -11,9 +11,9 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 
 /**
- * Starts a {@link Nivis} bean on the application's {@code DataSource}, unless there is one, and
- * connects it to Hibernate, MyBatis-Plus, MyBatis-Flex, Hutool, Micrometer and the health endpoint.
- * It needs one property:
+ * Starts a {@link Nivis} bean on the application's {@code DataSource}, unless the application has
+ * such a bean already. Connects the bean to Hibernate, MyBatis-Plus, MyBatis-Flex, Hutool,
+ * Micrometer and the health endpoint. One property is needed:
  *
  * <pre>
  * nivis.layout=twitter
@@ -43,8 +43,8 @@ public final class NivisAutoConfiguration {
   @ConditionalOnMissingBean(Nivis.class)
   static final class Leased {
     /**
-     * After migrations, since Flyway refuses to start in a schema that has a table already. {@link
-     * ApplicationIds} closes it.
+     * This bean starts after the database migrations, since Flyway refuses to start in a schema
+     * that has a table already. {@link ApplicationIds} closes the bean.
      */
     @Bean(destroyMethod = "")
     @DependsOnDatabaseInitialization

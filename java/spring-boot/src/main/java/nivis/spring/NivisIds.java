@@ -5,17 +5,18 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.LongSupplier;
 
 /**
- * The running application's IDs, for code that is no bean. It replaces Hutool's {@code
- * IdUtil.getSnowflakeNextId()}.
+ * The running application's IDs, for code outside of Spring beans. {@link #nextId} replaces
+ * Hutool's {@code IdUtil.getSnowflakeNextId()}.
  *
  * <pre>{@code
  * long id = NivisIds.nextId();
  * }</pre>
  *
- * <p>Where a JVM has several applications, as in tests, the latest one that is open makes the ID.
+ * <p>If a JVM has several applications, as in tests, the ID comes from the open application that
+ * started last.
  */
 public final class NivisIds {
-  /** The latest is first. */
+  /** The applications of this JVM. The application that started last comes first. */
   private static final Deque<ApplicationIds> RUNNING = new ConcurrentLinkedDeque<>();
 
   private NivisIds() {}
@@ -34,7 +35,10 @@ public final class NivisIds {
         });
   }
 
-  /** For another library's static call, which works as before while no application is running. */
+  /**
+   * Returns an ID of the running application, or of {@code otherwise} if no application is running.
+   * So another library's static method still works without Spring.
+   */
   static long nextIdOr(LongSupplier otherwise) {
     LongSupplier chosen = otherwise;
     for (ApplicationIds application : RUNNING) {
@@ -50,7 +54,11 @@ public final class NivisIds {
     RUNNING.addFirst(application);
   }
 
-  /** While the JVM ends, a late thread must get an error, and no ID of a node without a lease. */
+  /**
+   * Forgets a closed application, unless the JVM is shutting down. During shutdown, a thread that
+   * still asks for an ID must get an error. The thread must not fall back to another library's
+   * generator, whose node has no lease.
+   */
   static void remove(ApplicationIds application) {
     if (!isTheJvmEnding()) {
       RUNNING.remove(application);

@@ -10,8 +10,9 @@ import org.springframework.context.annotation.Import;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
 /**
- * One rule for the application's JSON: a {@code long} that JavaScript cannot hold is written as a
- * string, and a smaller one stays a number. It is off for a layout of at most 53 bits, or with:
+ * One rule for the application's JSON: a {@code long} that JavaScript cannot hold exactly is
+ * written as a string, and a smaller {@code long} stays a number. By default, the rule is off for a
+ * layout of at most 53 bits. This property turns the rule off for any layout:
  *
  * <pre>
  * nivis.json-strings=false

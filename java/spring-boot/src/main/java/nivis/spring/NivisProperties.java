@@ -12,7 +12,7 @@ import nivis.Nivis;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.convert.DurationUnit;
 
-/** The properties {@code nivis.*}. A misspelt one is an error. */
+/** The properties {@code nivis.*}. A misspelt property is an error. */
 @ConfigurationProperties(prefix = "nivis", ignoreUnknownFields = false)
 record NivisProperties(
     String layout,
@@ -26,7 +26,8 @@ record NivisProperties(
   private static final Pattern POOL = Pattern.compile("([0-9]{1,18})-([0-9]{1,18})");
 
   Nivis.Builder builder(DataSource source) {
-    // A test's own properties often replace the application's, and its database has no old IDs.
+    // An in-memory database needs no layout. A test's properties often replace the application's
+    // properties, and the test's database has no old IDs that new IDs must sort above.
     if (layout == null && !isInMemory(source)) {
       throw new IllegalArgumentException(
           "nivis.layout is not set. Set it to twitter if Hutool or MyBatis-Plus has made your IDs so far, so that new IDs sort above those; in a new application, set it to web");
