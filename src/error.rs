@@ -1,13 +1,13 @@
 //! The one error type.
 
+use std::convert::Infallible;
 use std::error::Error as StdError;
 use std::fmt;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::time::Micros;
-use crate::time::Rfc3339;
+use crate::time::{Micros, Rfc3339};
 
 /// Why a call failed. The message names the cause and the remedy.
 ///
@@ -153,9 +153,12 @@ struct Described {
     kind: ErrorKind,
     message: String,
     retry_after: Option<Duration>,
-    /// It is only ever read, so a panic cannot leave it half changed.
-    cause: Option<AssertUnwindSafe<Arc<dyn StdError + Send + Sync>>>,
+    /// The cause is only ever read, so a panic cannot leave the cause half changed.
+    cause: Option<AssertUnwindSafe<Cause>>,
 }
+
+/// An error's source. A source must not be able to show a password.
+type Cause = Arc<dyn StdError + Send + Sync>;
 
 impl fmt::Display for Described {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -215,7 +218,7 @@ impl Error {
 
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self::described(kind, message.into(), None)
+        Self::described(kind, message.into(), None, None)
     }
 
     /// `explain` gets the text and the format.
@@ -238,32 +241,17 @@ impl Error {
     #[cold]
     pub(crate) fn system(what: &str, cause: impl StdError + Send + Sync + 'static) -> Self {
         let message = format!("the operating system refused {what}: {cause}");
-        Self::new(ErrorKind::System, message).caused_by(cause)
+        Self::described(ErrorKind::System, message, None, Some(Arc::new(cause)))
     }
 
     #[cold]
-    pub(crate) fn described(kind: ErrorKind, message: String, retry: Option<Duration>) -> Self {
-        Self(Repr::Described(Arc::new(Described {
-            kind,
-            message,
-            retry_after: retry,
-            cause: None,
-        })))
-    }
-
-    /// This error with `cause` as its source. The cause must not be able to show a password.
-    #[cold]
-    pub(crate) fn caused_by(self, cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
-        self.with_shared_cause(cause.into().into())
-    }
-
-    pub(crate) fn with_shared_cause(self, cause: Arc<dyn StdError + Send + Sync>) -> Self {
-        self.rebuilt(self.to_string(), Some(cause))
-    }
-
-    fn rebuilt(&self, message: String, cause: Option<Arc<dyn StdError + Send + Sync>>) -> Self {
-        let (kind, retry_after, cause) =
-            (self.kind(), self.retry_after(), cause.map(AssertUnwindSafe));
+    pub(crate) fn described(
+        kind: ErrorKind,
+        message: String,
+        retry_after: Option<Duration>,
+        cause: Option<Cause>,
+    ) -> Self {
+        let cause = cause.map(AssertUnwindSafe);
         Self(Repr::Described(Arc::new(Described { kind, message, retry_after, cause })))
     }
 
@@ -294,11 +282,24 @@ impl Error {
     /// This error, saying which store or setting it is about.
     #[cold]
     pub(crate) fn about(&self, subject: impl fmt::Display) -> Self {
-        let cause = match &self.0 {
-            Repr::Described(described) => described.cause.as_ref().map(|cause| cause.0.clone()),
-            _ => None,
-        };
-        self.rebuilt(format!("{subject}: {self}"), cause)
+        Self::described(
+            self.kind(),
+            format!("{subject}: {self}"),
+            self.retry_after(),
+            self.shared_source(),
+        )
+    }
+
+    pub(crate) fn shared_source(&self) -> Option<Cause> {
+        let Repr::Described(described) = &self.0 else { return None };
+        described.cause.as_ref().map(|cause| cause.0.clone())
+    }
+}
+
+/// Lets [`Builder::store`](crate::Builder::store) take a `Store` as well as a store's name.
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
     }
 }
 

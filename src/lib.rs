@@ -46,10 +46,9 @@ pub use clock::{Clock, Dial};
 pub use config::Config;
 pub use error::{Error, ErrorKind};
 pub use events::{Event, EventLevel};
-#[cfg(feature = "store")]
-pub use generator::PerProcess;
 pub use generator::{
-    Builder, Generator, Installed, Local, State, Status, StatusField, StatusValue, install, next_id,
+    Builder, Generator, Installed, Local, PerProcess, State, Status, StatusField, StatusValue,
+    install, next_id,
 };
 pub use id::{Encoded, Format, Id, TypedId};
 #[cfg(feature = "public-id")]

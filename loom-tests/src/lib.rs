@@ -14,8 +14,6 @@ mod error;
 mod events;
 #[path = "../../src/id/mod.rs"]
 mod id;
-#[path = "../../src/generator/latest.rs"]
-mod latest;
 #[path = "../../src/layout/mod.rs"]
 mod layout;
 #[path = "../../src/lockfree/mod.rs"]

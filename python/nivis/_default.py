@@ -99,7 +99,7 @@ if TYPE_CHECKING:
         """A new ID. A process leases its node at its first call."""
 
 else:
-    next_id = _core.bind_next_id(generator._slot, generator._next_id_slowly, wants_shortcut=True)
+    next_id = _core.bind_next_id(generator._slot, generator._next_id_slowly, is_process_wide=True)
 
 
 def configure(**settings: Unpack[Keywords]) -> None:

@@ -9,25 +9,31 @@ import sys
 import time
 import weakref
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from . import _core, _events
 from ._errors import Error
-
-if TYPE_CHECKING:
-    from ._generator import Generator
 
 # A release is one round trip; this finds its end soon, and costs little if the store hangs.
 _SECONDS_BETWEEN_LOOKS = 0.001
 # After multiprocessing's own finalizers, of which the last has -100.
 _EXIT_PRIORITY = -1000
 
-_started: set[weakref.ref[Generator]] = set()
+
+class Releasable(Protocol):
+    """What this module needs of a generator."""
+
+    _slot: _core._Slot
+
+    def _after_release(self) -> None: ...
+
+
+_started: set[weakref.ref[Releasable]] = set()
 _hooked_worker: int | None = None
 has_ended = False
 
 
-def watch(generator: Generator) -> None:
+def watch(generator: Releasable) -> None:
     global _hooked_worker
     _started.add(weakref.ref(generator, _started.discard))
     if has_ended and sys.platform == "win32":
@@ -40,7 +46,7 @@ def watch(generator: Generator) -> None:
         Finalize(None, _release_all, exitpriority=_EXIT_PRIORITY)
 
 
-def release(generators: Iterable[Generator]) -> None:
+def release(generators: Iterable[Releasable]) -> None:
     """All release at once, so a store that hangs is waited for only once."""
     for generator, closing in [(each, _core.begin_close(each._slot)) for each in generators]:
         try:
@@ -49,9 +55,7 @@ def release(generators: Iterable[Generator]) -> None:
         except Error as error:
             # The IDs that were made are unique either way.
             _events.logger.warning("the node stays taken until its lease runs out: %s", error)
-        generator._look_after_lease()
-        if generator._log:
-            generator._log.flush()
+        generator._after_release()
 
 
 def _release_all() -> None:

@@ -52,9 +52,9 @@ class Generator:
     def __setstate__(self, settings: dict[str, str]) -> None:
         self._settings = settings
         self._slot = _core.new_slot()
-        # A free-threaded Python frees the slot only in a later collection.
+        # The garbage collector may run on an event loop, so this does not wait for the store.
         weakref.finalize(self, _core.begin_close, self._slot).atexit = False
-        self._ready_id = _core.bind_next_id(self._slot, int, wants_shortcut=False)
+        self._ready_id = _core.bind_next_id(self._slot, int, is_process_wide=False)
         self._log: _events.Log | None = None
         self._closed = False
 
@@ -171,6 +171,11 @@ class Generator:
         if self._log is log:
             self._look_after_lease()
         return self._log is log and self._is_open
+
+    def _after_release(self) -> None:
+        self._look_after_lease()
+        if self._log:
+            self._log.flush()
 
     def _is_long_lived(self) -> bool:
         """For a subclass. Any other child may live for one job, so its first lease is short."""

@@ -61,7 +61,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         wrap_pyfunction!(namespace::begin_layout_read, module),
         wrap_pyfunction!(namespace::layout_answer, module),
         wrap_pyfunction!(next_id::bind_next_id, module),
-        wrap_pyfunction!(next_id::take_use, module),
         wrap_pyfunction!(settings::check_complete, module),
         wrap_pyfunction!(settings::check_given, module),
         wrap_pyfunction!(settings::layout_of, module),
@@ -75,6 +74,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         wrap_pyfunction!(slot::new_slot, module),
         wrap_pyfunction!(slot::open, module),
         wrap_pyfunction!(slot::status, module),
+        wrap_pyfunction!(slot::take_use, module),
     ] {
         module.add_function(function?)?;
     }

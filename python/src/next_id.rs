@@ -7,10 +7,8 @@
 
 use std::ffi::{CStr, c_void};
 use std::ptr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use nivis::Generator;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -37,13 +35,11 @@ static mut MODULE: ffi::PyModuleDef = ffi::PyModuleDef {
 };
 
 static mut FUNCTION: ffi::PyMethodDef = definition(next_id);
-static mut FUNCTION_WITH_SHORTCUT: ffi::PyMethodDef = definition(next_id_by_shortcut);
+static mut FUNCTION_OF_THE_FIRST_SLOT: ffi::PyMethodDef = definition(next_id_of_the_first_slot);
 
-/// Null, or a generator of the slot of the one function that has the shortcut. The way through the
-/// module's state is a tenth of a call. `Release` and `Acquire` publish the generator.
-static SHORTCUT: AtomicPtr<Generator> = AtomicPtr::new(ptr::null_mut());
-/// Relaxed: it only has to be won once.
-static SHORTCUT_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+/// The process-wide slot of the first interpreter that imports nivis. Finding a slot through the module's
+/// state takes a tenth of a call's time, which this spares. Python cannot fork while the lock is being set.
+static FIRST_SLOT: OnceLock<Arc<Slot>> = OnceLock::new();
 
 const fn definition(function: ffi::PyCFunctionFast) -> ffi::PyMethodDef {
     ffi::PyMethodDef {
@@ -55,14 +51,15 @@ const fn definition(function: ffi::PyCFunctionFast) -> ffi::PyMethodDef {
 }
 
 /// A function that returns an ID of `slot` if one is ready, and else what `otherwise()` returns.
-/// The first in the process that `wants_shortcut` is a little faster.
+/// `is_process_wide` says that `slot` is that of `nivis.next_id`.
 #[pyfunction]
 pub fn bind_next_id<'py>(
     slot: &Capsule<'py>,
     otherwise: &Bound<'py, PyAny>,
-    wants_shortcut: bool,
+    is_process_wide: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, slot) = (slot.py(), capsule::unwrap::<Slot>(slot)?);
+    let is_first = is_process_wide && FIRST_SLOT.set(slot.clone()).is_ok();
     // SAFETY: only Python touches the definition, which lives for ever. The call returns null, or a
     // new module that nobody else has yet, whose state has the size of `State`.
     let module = unsafe {
@@ -72,10 +69,7 @@ pub fn bind_next_id<'py>(
     };
     module.setattr(OTHERWISE.to_string_lossy(), otherwise)?;
     let package = PyString::new(py, "nivis");
-    let definition = match wants_shortcut && !SHORTCUT_IS_TAKEN.swap(true, Ordering::Relaxed) {
-        true => &raw mut FUNCTION_WITH_SHORTCUT,
-        false => &raw mut FUNCTION,
-    };
+    let definition = if is_first { &raw mut FUNCTION_OF_THE_FIRST_SLOT } else { &raw mut FUNCTION };
     // SAFETY: the definition lives for ever, and the call returns a new reference or null.
     unsafe {
         let function = ffi::PyCFunction_NewEx(definition, module.as_ptr(), package.as_ptr());
@@ -83,28 +77,9 @@ pub fn bind_next_id<'py>(
     }
 }
 
-/// Whether an ID of `slot` was asked for since the last call of this function. The shortcut notes no
-/// use, so it is emptied: the next call for an ID notes its use, and fills the shortcut again.
-#[pyfunction]
-pub fn take_use(slot: &Capsule<'_>) -> PyResult<bool> {
-    // Relaxed: null publishes nothing.
-    SHORTCUT.store(ptr::null_mut(), Ordering::Relaxed);
-    Ok(capsule::unwrap::<Slot>(slot)?.is_used.swap(false, Ordering::Relaxed))
-}
-
 unsafe extern "C" fn free_state(module: *mut c_void) {
     // SAFETY: Python passes a module of our definition that has its state, and that nothing uses.
     unsafe { *ffi::PyModule_GetState(module.cast()).cast::<State>() = None };
-}
-
-/// # Safety
-/// `module` is of our definition, and lives for `'a`.
-#[inline(always)]
-unsafe fn open_generator<'a>(module: *mut PyObject) -> Option<&'a Generator> {
-    // SAFETY: the state does not change until the module ends.
-    let slot = unsafe { &*ffi::PyModule_GetState(module).cast::<State>() }.as_ref()?;
-    slot.note_use();
-    slot.ids.get()
 }
 
 unsafe extern "C" fn next_id(
@@ -113,35 +88,33 @@ unsafe extern "C" fn next_id(
     arguments: ffi::Py_ssize_t,
 ) -> *mut PyObject {
     // SAFETY: Python calls a function on a thread that is attached, and the function keeps its module alive.
-    unsafe {
-        at_once(open_generator(module), arguments).unwrap_or_else(|| slowly(module, arguments))
-    }
+    // That module is of our definition, and its state does not change until the module ends.
+    unsafe { call((*ffi::PyModule_GetState(module).cast::<State>()).as_ref(), module, arguments) }
 }
 
-/// A generator that is closed or inherited refuses every call, so it need not be taken away.
-unsafe extern "C" fn next_id_by_shortcut(
+unsafe extern "C" fn next_id_of_the_first_slot(
     module: *mut PyObject,
     _: *mut *mut PyObject,
     arguments: ffi::Py_ssize_t,
 ) -> *mut PyObject {
-    // SAFETY: as in `next_id`. Only this function uses the shortcut. Its module keeps the slot alive,
-    // and a slot keeps every generator that it has had.
-    unsafe {
-        at_once(SHORTCUT.load(Ordering::Acquire).as_ref(), arguments).unwrap_or_else(|| {
-            let generator = open_generator(module).map_or(ptr::null(), ptr::from_ref);
-            SHORTCUT.store(generator.cast_mut(), Ordering::Release);
-            next_id(module, ptr::null_mut(), arguments)
-        })
-    }
+    // SAFETY: Python calls a function on a thread that is attached, and the function keeps its module alive.
+    unsafe { call(FIRST_SLOT.get(), module, arguments) }
 }
 
 /// # Safety
-/// The thread must be attached.
+/// The thread must be attached, and `module` a live object.
 #[inline(always)]
-unsafe fn at_once(ids: Option<&Generator>, arguments: ffi::Py_ssize_t) -> Option<*mut PyObject> {
-    let id = ids.filter(|_| arguments == 0)?.try_next_id().ok()?;
-    // SAFETY: the caller's promise.
-    Some(unsafe { ffi::PyLong_FromLongLong(id.as_i64()) })
+unsafe fn call(
+    slot: Option<&Arc<Slot>>,
+    module: *mut PyObject,
+    arguments: ffi::Py_ssize_t,
+) -> *mut PyObject {
+    match slot.filter(|_| arguments == 0).and_then(|slot| slot.ready_id()) {
+        // SAFETY: the caller's promise.
+        Some(id) => unsafe { ffi::PyLong_FromLongLong(id.as_i64()) },
+        // SAFETY: the caller's promise.
+        None => unsafe { slowly(module, arguments) },
+    }
 }
 
 /// PyO3 has not seen this thread attach, and to attach again would hang in a sub-interpreter.

@@ -21,7 +21,7 @@ pub struct Slot {
     pub ids: PerProcess,
     outage: Arc<Outage>,
     /// Whether an ID was asked for since this was last cleared. Relaxed: it guards no data.
-    pub is_used: AtomicBool,
+    is_used: AtomicBool,
 }
 
 /// How a close has ended, once it has.
@@ -30,22 +30,17 @@ type Closing = OnceLock<Result<(), Error>>;
 impl Slot {
     /// It writes only the first time, so that threads go on sharing the cache line.
     #[inline(always)]
-    pub fn note_use(&self) {
+    fn note_use(&self) {
         if !self.is_used.load(Ordering::Relaxed) {
             self.is_used.store(true, Ordering::Relaxed);
         }
     }
 
-    fn close_unseen(&self) {
-        // If this or the release fails, the lease runs out by itself.
-        let _ = self.ids.close_in_background(drop);
-    }
-}
-
-/// The garbage collector may run on an event loop, so it must not wait for the store.
-impl Drop for Slot {
-    fn drop(&mut self) {
-        self.close_unseen();
+    /// An ID, if this process has a generator that can make one without waiting.
+    #[inline(always)]
+    pub fn ready_id(&self) -> Option<Id> {
+        self.note_use();
+        self.ids.get()?.try_next_id().ok()
     }
 }
 
@@ -68,6 +63,12 @@ pub fn is_open(slot: &Capsule<'_>) -> PyResult<bool> {
 #[pyfunction]
 pub fn has_leased(slot: &Capsule<'_>) -> PyResult<bool> {
     Ok(capsule::unwrap::<Slot>(slot)?.ids.get().is_some_and(|ids| ids.status().claims() > 0))
+}
+
+/// Whether an ID was asked for since the last call of this function.
+#[pyfunction]
+pub fn take_use(slot: &Capsule<'_>) -> PyResult<bool> {
+    Ok(capsule::unwrap::<Slot>(slot)?.is_used.swap(false, Ordering::Relaxed))
 }
 
 /// Builds this process's generator unless it is there. The call that builds it gets its events.
@@ -116,7 +117,8 @@ pub fn attempt<'py>(
         Verdict::Gone => Ok(None),
         Verdict::Fail(failure) => Err(failure.raise(py)),
         Verdict::GiveUp(failure) => {
-            slot.close_unseen();
+            // If this or the release fails, the lease runs out by itself.
+            let _ = slot.ids.close_in_background(drop);
             Err(failure.raise(py))
         }
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::hint::Reading;
 use crate::lockfree::sync::cold_path;
-use crate::sys::clock::{counter_instruction, cycle_counter};
+use crate::sys::clock::{HAS_A_CYCLE_COUNTER, counter_instruction};
 use crate::time::Micros;
 
 /// The counter ignores jumps of the wall clock and suspends, so a deadline is at most this far away.
@@ -25,8 +25,8 @@ static OF_THE_PROCESS: OnceLock<CycleCounter> = OnceLock::new();
 impl CycleCounter {
     /// The first call in a process spins for about a millisecond, and for 200 ms at most.
     pub(crate) fn calibrate() {
-        if let Some(clock) = OF_THE_PROCESS.get().is_none().then(cycle_counter).flatten() {
-            OF_THE_PROCESS.get_or_init(|| Self::new(clock));
+        if HAS_A_CYCLE_COUNTER {
+            OF_THE_PROCESS.get_or_init(|| Self::new(quanta::Clock::new()));
         }
     }
 

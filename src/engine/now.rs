@@ -9,15 +9,18 @@ use crate::time::{Now, Tick};
 pub(super) fn read_clocks(source: &Source, offset: &Offset) -> Now {
     // The wall clock is read first, as `Offset::reach` requires.
     let (wall, steady) = (source.wall(), source.steady());
-    let offset_line = offset.at(steady);
-    Now { wall, steady, offset_line, reached: offset_line, jump_is_wanted: false }
+    Now::new(wall, steady, offset.at(steady))
 }
 
 impl Engine {
     /// Reads the clocks and the word. It changes nothing.
     pub(crate) fn now(&self) -> Now {
         let (now, _) = self.read_and_follow();
-        Now { jump_is_wanted: self.is_jump_wanted(now), ..now }
+        Now {
+            #[cfg(feature = "store")]
+            jump_is_wanted: self.is_jump_wanted(now),
+            ..now
+        }
     }
 
     /// Returns two readings: the clocks as they are, and the time [that new IDs follow](Self::followed).

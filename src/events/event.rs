@@ -1,12 +1,8 @@
 //! One event, as a listener and the `tracing` feature get it.
 
 use std::fmt;
-use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-
-use crate::error::Error;
-use crate::time::{Micros, Rfc3339};
 
 /// Something that has happened to a generator; see [`Builder::on_event`](crate::Builder::on_event)
 /// for an example. The names and the fields will not change; the messages may.
@@ -20,7 +16,12 @@ use crate::time::{Micros, Rfc3339};
 /// | `warning` | warn | `namespace`, `holder`, `warning` |
 /// | `clock_step` | warn | `step_ms`. Without a store, a jump is noticed when `status()` is called. |
 #[derive(Debug)]
-pub struct Event<'a>(Kind<'a>);
+pub struct Event<'a> {
+    level: EventLevel,
+    name: &'static str,
+    message: &'static str,
+    fields: &'a [(&'static str, String)],
+}
 
 /// How much an [`Event`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,96 +34,47 @@ pub enum EventLevel {
     Warn,
 }
 
-/// Who holds which node, and for which timestamps.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct LeaseInfo {
-    pub(crate) namespace: String,
-    pub(crate) holder: String,
-    pub(crate) node_count: u64,
-    pub(crate) node: u64,
-    pub(crate) window: Range<Micros>,
-    pub(crate) listener: Listener,
+impl Event<'_> {
+    /// The event's name, such as `claimed`. Names never change.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// How much the event matters.
+    pub fn level(&self) -> EventLevel {
+        self.level
+    }
+
+    /// A short sentence for people.
+    pub fn message(&self) -> &'static str {
+        self.message
+    }
+
+    /// Each field's name and text.
+    pub fn fields(&self) -> Vec<(&'static str, String)> {
+        self.fields.to_vec()
+    }
 }
 
-/// Declares each event once, for [`Event`] and for `tracing`.
-macro_rules! events {
-    ($($kind:ident($($part:ident: $type:ty),*) => $level:ident $macro:ident $name:literal $message:literal
-        [$($field:ident = $value:expr),*] [$($shown:ident = $text:expr),*];)*) => {
-        #[derive(Clone, Copy, Debug)]
-        pub(super) enum Kind<'a> {
-            $($kind($($type),*),)*
-        }
-
-        impl Event<'_> {
-            /// Its name, such as `claimed`. Names never change.
-            pub fn name(&self) -> &'static str {
-                match self.0 { $(Kind::$kind(..) => $name,)* }
-            }
-
-            /// How much it matters.
-            pub fn level(&self) -> EventLevel {
-                match self.0 { $(Kind::$kind(..) => EventLevel::$level,)* }
-            }
-
-            /// A short sentence for people.
-            pub fn message(&self) -> &'static str {
-                match self.0 { $(Kind::$kind(..) => $message,)* }
-            }
-
-            /// Each field's name and text.
-            pub fn fields(&self) -> Vec<(&'static str, String)> {
-                match self.0 {
-                    $(Kind::$kind($($part),*) => vec![
-                        $((stringify!($field), $value.to_string()),)*
-                        $((stringify!($shown), $text.to_string()),)*
-                    ],)*
-                }
-            }
-
-            #[cfg(feature = "tracing")]
-            fn trace(&self) {
-                match self.0 {
-                    $(Kind::$kind($($part),*) => tracing::$macro!(
-                        name: $name, target: "nivis",
-                        { $($field = $value,)* $($shown = %$text,)* event = $name }, $message
-                    ),)*
-                }
-            }
-        }
-    };
+/// Tells a listener and `tracing` of one event. This is a macro because `tracing` needs a call of its own
+/// for each event. `tracing` gets the first list of fields as values, and the second list as texts.
+macro_rules! tell {
+    ($listener:expr, $level:ident $macro:ident $name:literal $message:literal
+        [$($field:ident = $value:expr),*] [$($shown:ident = $text:expr),*]) => {{
+        #[cfg(feature = "tracing")]
+        tracing::$macro!(
+            name: $name, target: "nivis", { $($field = $value,)* $($shown = %$text,)* event = $name }, $message
+        );
+        $listener.call($crate::events::EventLevel::$level, $name, $message, &[
+            $((stringify!($field), &$value),)* $((stringify!($shown), &$text),)*
+        ]);
+    }};
 }
-
-/// Adds the fields that all events about a lease's window have.
-macro_rules! with_leases {
-    ([$($kind:ident => $level:ident $macro:ident $name:literal $message:literal;)*] $($others:tt)*) => {
-        events! {
-            $($kind(it: &'a LeaseInfo) => $level $macro $name $message
-                [namespace = it.namespace, node = it.node, node_count = it.node_count, holder = it.holder]
-                [floor = Rfc3339(it.window.start), ceiling = Rfc3339(it.window.end)];)*
-            $($others)*
-        }
-    };
-}
-
-with_leases! {
-    [Claimed => Info info "claimed" "claimed a node";
-    Renewed => Debug debug "renewed" "renewed a lease";
-    Lost => Warn warn "lost" "lost a node";
-    RecordLost => Warn warn "record_lost" "the store had lost the record of a lease";
-    Released => Info info "released" "released a node";]
-    RenewalFailed(it: &'a LeaseInfo, error: &'a Error) => Warn warn "renewal_failed"
-        "the lease could not be claimed or renewed"
-        [namespace = it.namespace, holder = it.holder] [error = error];
-    Warning(it: &'a LeaseInfo, warning: &'a Error) => Warn warn "warning"
-        "the lease works, but something needs attention"
-        [namespace = it.namespace, holder = it.holder] [warning = warning];
-    ClockStep(jump: Micros) => Warn warn "clock_step" "the wall clock was stepped"
-        [step_ms = jump.as_millis()] [];
-}
+pub(super) use tell;
 
 type Callback = dyn Fn(&Event<'_>) + Send + Sync;
 
-/// The user's function, if there is one. Nothing of ours is half changed while it runs.
+/// The user's function, if there is one. No state of nivis is half changed while that function runs.
 #[derive(Default)]
 pub(crate) struct Listener(Option<AssertUnwindSafe<Arc<Callback>>>);
 
@@ -131,11 +83,18 @@ impl Listener {
         Self(Some(AssertUnwindSafe(Arc::new(callback))))
     }
 
-    pub(super) fn tell(&self, kind: Kind<'_>) {
-        let event = Event(kind);
-        #[cfg(feature = "tracing")]
-        event.trace();
-        self.0.iter().for_each(|callback| callback(&event));
+    pub(super) fn call(
+        &self,
+        level: EventLevel,
+        name: &'static str,
+        message: &'static str,
+        fields: &[(&'static str, &dyn fmt::Display)],
+    ) {
+        if let Some(callback) = &self.0 {
+            let fields: Vec<_> =
+                fields.iter().map(|&(name, value)| (name, value.to_string())).collect();
+            callback(&Event { level, name, message, fields: &fields });
+        }
     }
 }
 

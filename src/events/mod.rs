@@ -1,18 +1,17 @@
 //! What happens to a generator: counted for `Status`, and told to the user.
 //! No call that gets its ID without waiting comes here.
 
-#[cfg_attr(not(feature = "store"), allow(dead_code, reason = "`Event` is the same in every build"))]
 mod event;
 #[cfg(feature = "store")]
 mod leased;
 
 use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 
-use event::Kind;
-#[cfg(feature = "store")]
-pub(crate) use event::LeaseInfo;
 pub(crate) use event::Listener;
+use event::tell;
 pub use event::{Event, EventLevel};
+#[cfg(feature = "store")]
+pub(crate) use leased::LeaseInfo;
 
 use crate::time::Micros;
 
@@ -57,7 +56,7 @@ impl Events {
         let jump = wall_minus_steady - before;
         if jump.0.saturating_abs() >= LEAST_REPORTED_JUMP.0 {
             self.clock_steps.add_one();
-            listener.tell(Kind::ClockStep(jump));
+            tell!(listener, Warn warn "clock_step" "the wall clock was stepped" [step_ms = jump.as_millis()] []);
         }
     }
 }

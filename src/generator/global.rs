@@ -1,11 +1,10 @@
 //! The process-wide generator.
 
-use super::Generator;
+use super::{Generator, PerProcess};
 use crate::error::{Error, ErrorKind};
 use crate::id::Id;
-use crate::lockfree::Published;
 
-static INSTALLED: Published<Generator> = Published::empty();
+static INSTALLED: PerProcess = PerProcess::new();
 
 /// Closes the process-wide generator when dropped. From [`install`].
 #[derive(Debug)]
@@ -14,7 +13,7 @@ pub struct Installed(Generator);
 
 impl Drop for Installed {
     fn drop(&mut self) {
-        // As for the drop of a generator: an unreleased lease runs out by itself.
+        // If the release fails, the lease runs out by itself.
         let _ = self.0.close();
     }
 }
@@ -27,18 +26,18 @@ impl Drop for Installed {
 /// # Ok::<(), nivis::Error>(())
 /// ```
 ///
-/// A closed one can be replaced, as can one inherited through `fork`. Each call keeps about a
+/// A closed generator can be replaced, and so can a generator that was inherited through `fork`. Each call keeps about a
 /// kilobyte for the rest of the process.
 ///
 /// # Errors
 /// If an open generator is installed.
 pub fn install(generator: Generator) -> Result<Installed, Error> {
-    let _one_at_a_time = super::registry::lock()?;
-    if INSTALLED.get().is_some_and(|present| !present.shared.is_closed()) {
+    let mut not_installed = Some(generator.clone());
+    INSTALLED.get_or_build(|| not_installed.take().ok_or(Error::NOT_INSTALLED))?;
+    if not_installed.is_some() {
         let message = "a process-wide generator is already installed; drop its guard first";
         return Err(Error::new(ErrorKind::AlreadyInstalled, message));
     }
-    INSTALLED.set(generator.clone());
     Ok(Installed(generator))
 }
 
@@ -48,5 +47,5 @@ pub fn install(generator: Generator) -> Result<Installed, Error> {
 /// If none is installed; otherwise as [`Generator::next_id`].
 #[inline]
 pub fn next_id() -> Result<Id, Error> {
-    INSTALLED.get().map_or(Err(Error::NOT_INSTALLED), Generator::next_id)
+    INSTALLED.latest().map_or(Err(Error::NOT_INSTALLED), Generator::next_id)
 }

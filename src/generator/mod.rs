@@ -2,17 +2,12 @@
 
 mod builder;
 mod global;
-#[cfg(feature = "store")]
-mod latest;
-#[cfg(feature = "store")]
-mod leasing;
 mod local;
 mod nodes;
-mod options;
-#[cfg(feature = "store")]
 mod per_process;
 pub(crate) mod registry;
 mod shared;
+mod start;
 mod status;
 mod status_fields;
 mod wait;
@@ -24,16 +19,17 @@ use std::time::Duration;
 use std::{fmt, mem};
 
 pub use builder::Builder;
+#[cfg(feature = "store")]
+pub(crate) use builder::NodeSource;
 pub use global::{Installed, install, next_id};
 pub use local::Local;
-#[cfg(feature = "store")]
 pub use per_process::PerProcess;
 pub(crate) use shared::SharedState;
 pub use status::{State, Status};
 pub use status_fields::{StatusField, StatusValue};
 use wait::WaitLimit;
 #[cfg(feature = "store")]
-pub(crate) use {leasing::Leasing, leasing::Terms, options::FirstClaim, shared::KeptLease};
+pub(crate) use {builder::FirstClaim, builder::Leasing, shared::KeptLease};
 
 use crate::engine::{Caller, Engine};
 use crate::error::Error;

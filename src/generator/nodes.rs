@@ -9,12 +9,12 @@ use crate::layout::{Layout, Pool, ends_of};
 const MOST_LEASED_NODES: u64 = 1024;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Nodes {
+pub(crate) struct Nodes {
     pub(super) node: Option<u64>,
     pub(super) range: Option<(Bound<u64>, Bound<u64>)>,
     pub(super) datacenter: Option<u64>,
     pub(super) worker: Option<u64>,
-    pub(super) count: Option<u64>,
+    pub(crate) count: Option<u64>,
 }
 
 impl Nodes {

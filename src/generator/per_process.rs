@@ -1,12 +1,12 @@
 //! A place for one generator in each process, for programs that fork.
 
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{fmt, process};
 
 use super::Generator;
-use super::latest::Latest;
 use crate::error::Error;
+use crate::lockfree::Latest;
 use crate::sys::thread::{self, Background};
 
 /// How often a thread looks whether another has finished building. A claim takes several of these.
@@ -35,7 +35,7 @@ struct Entry {
 }
 
 impl PerProcess {
-    /// An empty one.
+    /// A `PerProcess` that holds no generator yet.
     pub const fn new() -> Self {
         Self(Latest::empty())
     }
@@ -59,7 +59,7 @@ impl PerProcess {
             if let Some(generator) = self.get() {
                 return Ok(generator);
             }
-            match self.0.try_turn(process::id()) {
+            match self.0.try_turn(thread::process_id()) {
                 Some(turn) if self.get().is_none() => {
                     let entry = Entry { generator: build()?, is_closing: AtomicBool::new(false) };
                     return Ok(&turn.set(entry).generator);
@@ -70,8 +70,8 @@ impl PerProcess {
         }
     }
 
-    /// Empties it at once, and [closes](Generator::close) the generator on another thread. `done`
-    /// gets the result there; or on this thread, if there was no generator.
+    /// Empties this `PerProcess` at once, and [closes](Generator::close) the generator on another thread.
+    /// `done` gets the result on that thread; or on the calling thread, if there was no generator.
     ///
     /// # Errors
     /// If no thread can be started. The generator then stays open.
@@ -89,6 +89,12 @@ impl PerProcess {
             None => done(Ok(())),
         }
         Ok(())
+    }
+
+    /// The generator that was built last, even if it is closed or inherited.
+    #[inline]
+    pub(super) fn latest(&self) -> Option<&Generator> {
+        self.0.get().map(|entry| &entry.generator)
     }
 
     #[inline]

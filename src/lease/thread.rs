@@ -5,17 +5,14 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use super::calibration;
-use super::leased_engine::{ExcludeStoreless, LeasedEngine};
+use super::leased_engine::LeasedEngine;
 use super::mailbox::{Mailbox, Results};
 use super::protocol::Request;
 use super::runner::Runner;
 use crate::engine::Engine;
-use crate::error::{Error, ErrorKind};
-use crate::events::LeaseInfo;
-use crate::generator::{FirstClaim, KeptLease, Terms};
-use crate::store::{RETRY_AFTER, Store, without_panic};
-use crate::sys::container::Container;
-use crate::sys::host;
+use crate::error::Error;
+use crate::generator::{FirstClaim, KeptLease};
+use crate::store::{Store, unavailable, without_panic};
 use crate::sys::thread::Background;
 
 /// How long `close` waits at most, by default: one call under way, and then the release.
@@ -31,44 +28,14 @@ pub(crate) struct LeaseThread {
 }
 
 impl LeaseThread {
-    /// Starts the thread that gives `engine` a node.
-    pub(crate) fn start(
+    /// Starts the thread that gives the generator a node.
+    pub(super) fn start(
         store: Store,
-        terms: &Terms,
-        engine: &Arc<Engine>,
-        exclude_storeless: ExcludeStoreless,
+        request: Request,
+        generator: LeasedEngine,
+        first_claim: FirstClaim,
     ) -> Result<Self, Error> {
-        let (layout, pool, first_claim) = (engine.layout(), terms.pool, terms.first_claim);
-        let holder = terms.holder.clone().unwrap_or_else(host::process_name);
-        let (term, random) =
-            (store.term_for(&layout)?, store.can_forget().then(host::random).transpose()?);
-        // On a manual clock, no wait would end, and IDs must not depend on the host.
-        let is_real = engine.is_on_a_real_clock();
-        let request = Request {
-            layout,
-            pool,
-            term,
-            first_term: store.first_term_for(&layout),
-            holder: holder.clone(),
-            random,
-            may_grow: terms.may_grow,
-            container: if random.is_none() && is_real { Container::find() } else { None },
-            waits: is_real,
-        };
-        let namespace = store.check()?.to_owned();
-        let generator = LeasedEngine {
-            engine: engine.clone(),
-            lease: LeaseInfo {
-                namespace,
-                holder,
-                node_count: pool.width,
-                listener: terms.options.listener.clone(),
-                ..LeaseInfo::default()
-            },
-            extras: Vec::new(),
-            random: Box::new(host::random),
-            exclude_storeless,
-        };
+        let engine = generator.engine.clone();
         let (mailbox, store_name) = (Arc::<Mailbox>::default(), store.to_string());
         let (claim_limit, release_limit) = (store.claim_limit(), store.stretched(RELEASE_LIMIT));
         let thread = {
@@ -91,15 +58,14 @@ impl LeaseThread {
             Ok(()) => Ok(lease_thread),
             Err(error) => {
                 // Why the claim failed matters more than how the thread ended.
-                let _ = lease_thread.close(engine, Duration::ZERO);
+                let _ = lease_thread.close(&engine, Duration::ZERO);
                 Err(error)
             }
         }
     }
 
     fn unavailable(&self, message: String) -> Error {
-        Error::described(ErrorKind::StoreUnavailable, message, Some(RETRY_AFTER))
-            .about(&self.store_name)
+        unavailable(message).about(&self.store_name)
     }
 
     fn wait(

@@ -9,14 +9,14 @@
 //! | `back_off` | Whether to pause after a lost race. |
 //! | `local_run`, `shard`, `shards` | Runs of IDs that an owner, a core or a thread holds. |
 //! | `busy` | Whether a tick has enough calls for runs. |
-//! | `published` | The pointer to the process-wide generator. |
+//! | `latest` | The pointer to a process's generator. |
 //! | `sync` | std's primitives, or loom's. |
 
 mod back_off;
 mod busy;
 mod cas;
+mod latest;
 mod local_run;
-mod published;
 mod rule;
 mod shard;
 mod shards;
@@ -24,8 +24,8 @@ pub(crate) mod sync;
 mod word;
 
 pub(crate) use busy::SAMPLE_EVERY;
+pub(crate) use latest::Latest;
 pub(crate) use local_run::LocalRun;
-pub(crate) use published::Published;
 pub(crate) use rule::{Bounds, Masks, Refusal, Run};
 #[cfg(nivis_loom)]
 pub(crate) use shard::Shard;
@@ -55,27 +55,20 @@ pub(crate) trait IdSource {
     /// IDs of a tick that `bounds` allows. After a refusal, the word and the source are unchanged.
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Self::Ids, Refusal>;
 
-    /// As `next_at_once`, when `now` is past the word's tick. That ends every run, and at low rates a
-    /// look at the caller's run would only cost cache misses.
+    /// As `next_at_once`, when `now` is past the word's tick. A new tick ends every run, so a source with
+    /// runs need not look at its run. At low rates, that look would cost cache misses.
     #[inline(always)]
     fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
-        word.open(now).map(Self::Ids::only)
+        self.next_at_once(word, now)
     }
 }
 
 /// One ID, or a run of IDs.
 pub(crate) trait LastId {
-    fn only(id: u64) -> Self;
-
     fn last_id(&self) -> u64;
 }
 
 impl LastId for u64 {
-    #[inline(always)]
-    fn only(id: u64) -> Self {
-        id
-    }
-
     #[inline(always)]
     fn last_id(&self) -> u64 {
         *self
@@ -83,10 +76,6 @@ impl LastId for u64 {
 }
 
 impl LastId for Run {
-    fn only(id: u64) -> Self {
-        Self { first: id, last: id }
-    }
-
     fn last_id(&self) -> u64 {
         self.last
     }
@@ -122,10 +111,6 @@ impl IdSource for Batch {
 
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Run, Refusal> {
         word.next_run(bounds, self.0)
-    }
-
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Run> {
-        self.next_at_once(word, now)
     }
 }
 

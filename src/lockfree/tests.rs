@@ -170,12 +170,14 @@ fn a_thread_holds_runs_of_several_generators_and_never_mixes_them() {
 }
 
 #[test]
-fn a_published_value_can_be_replaced() {
-    let published = Published::empty();
-    assert_eq!(published.get(), None);
+fn the_latest_value_can_be_replaced_by_one_thread_of_a_process_at_a_time() {
+    let latest = Latest::empty();
+    assert_eq!(latest.get(), None);
     for value in [1, 2] {
-        published.set(value);
-        assert_eq!(published.get(), Some(&value));
+        let turn = latest.try_turn(7).unwrap();
+        assert!(latest.try_turn(7).is_none());
+        turn.set(value);
+        assert_eq!(latest.get(), Some(&value));
     }
 }
 

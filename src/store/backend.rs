@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use nivis_stores::{Records, Session};
 
-use super::RETRY_AFTER;
 use super::directory::Directory;
 use super::record::{Contents, Key, Record, Swap, Token};
 use crate::error::{Error, ErrorKind};
 use crate::time::Micros;
+
+/// How long after a passing failure another `build` is worth trying.
+const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 /// Calls block, for a bounded time.
 pub(crate) enum Backend {
@@ -109,11 +111,7 @@ pub(super) fn error_of(error: nivis_stores::Error) -> Error {
         nivis_stores::ErrorKind::Warning => ErrorKind::Warning,
         nivis_stores::ErrorKind::System => ErrorKind::System,
     };
-    let described = Error::described(kind, error.message, error.is_passing.then_some(RETRY_AFTER));
-    match error.cause {
-        Some(cause) => described.with_shared_cause(cause),
-        None => described,
-    }
+    Error::described(kind, error.message, error.is_passing.then_some(RETRY_AFTER), error.cause)
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use std::fmt;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use note::Notes;
@@ -409,7 +410,7 @@ fn cannot_create(path: &Path) -> impl FnOnce(io::Error) -> Error {
              absolute path. For the store local, set XDG_STATE_HOME, or StateDirectory= in a systemd unit",
             path.display()
         );
-        Error::new(ErrorKind::StoreUnavailable, message).caused_by(cause)
+        disk_error(message, cause)
     }
 }
 
@@ -421,11 +422,9 @@ fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |cause| {
-        Error::new(
-            ErrorKind::StoreUnavailable,
-            format!("cannot {verb} {}: {cause}", path.display()),
-        )
-        .caused_by(cause)
-    }
+    move |cause| disk_error(format!("cannot {verb} {}: {cause}", path.display()), cause)
+}
+
+fn disk_error(message: String, cause: io::Error) -> Error {
+    Error::described(ErrorKind::StoreUnavailable, message, None, Some(Arc::new(cause)))
 }

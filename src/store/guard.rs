@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::backend::error_of;
-use super::{Backend, RETRY_AFTER, Store};
-use crate::error::{Error, ErrorKind};
+use super::{Backend, Store};
+use crate::error::Error;
 use crate::sys::helper_threads::Answer;
 use crate::sys::thread::Background;
 
@@ -19,8 +19,9 @@ pub(crate) fn without_panic<T>(work: impl FnOnce() -> Result<T, Error>) -> Resul
     nivis_stores::without_panic(work).map_err(error_of)?
 }
 
+/// The store has failed, but may work again by itself.
 pub(crate) fn unavailable(message: String) -> Error {
-    Error::described(ErrorKind::StoreUnavailable, message, Some(RETRY_AFTER))
+    error_of(nivis_stores::Error::passing(message))
 }
 
 /// Makes each call on a thread of its own, and leaves that behind if it takes too long.
@@ -53,7 +54,10 @@ impl LimitedCalls {
             sender.give(nivis_stores::without_panic(work));
             drop(unfinished);
         });
-        let thread = thread.map_err(|error| Error::new(ErrorKind::System, error.to_string()))?;
+        let thread = thread.map_err(|error| Error {
+            cause: error.shared_source(),
+            ..Error::new(ErrorKind::System, error.to_string())
+        })?;
         let result = answer.wait(limit).ok_or_else(|| {
             Error::passing(format!(
                 "no answer within {limit:?}; if the store needs longer, raise its timeout"

@@ -130,8 +130,6 @@ impl StoreDefaults {
 /// enough to try a few hosts while a service starts.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 const SHORTEST_TIMEOUT: Duration = Duration::from_millis(10);
-/// How long after a passing failure another `build` is worth trying.
-pub(crate) const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 /// The default on a server. It rides out a failover or a restart.
 pub(crate) const SERVER_TERM: Duration = Duration::from_secs(300);

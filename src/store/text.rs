@@ -83,3 +83,17 @@ impl FromStr for Store {
         Self::open(name)
     }
 }
+
+macro_rules! from_a_name {
+    ($($text:ty),*) => {$(
+        /// As [`Store::open`].
+        impl TryFrom<$text> for Store {
+            type Error = Error;
+
+            fn try_from(name: $text) -> Result<Self, Error> {
+                Self::open(&name[..])
+            }
+        }
+    )*};
+}
+from_a_name!(&str, &String, String);

@@ -61,10 +61,7 @@ impl Stopwatch {
     }
 }
 
-/// The cycle counter, if the platform has one. The first call calibrates it.
-pub(crate) fn cycle_counter() -> Option<quanta::Clock> {
-    cfg!(not(target_family = "wasm")).then(quanta::Clock::new)
-}
+pub(crate) const HAS_A_CYCLE_COUNTER: bool = cfg!(not(target_family = "wasm"));
 
 /// The cycle counter, if one inlined instruction reads it.
 #[cfg(all(target_arch = "x86_64", not(miri)))]

@@ -36,6 +36,11 @@ pub(super) fn no_threads() -> Error {
     Error::new(ErrorKind::System, message.to_owned())
 }
 
+/// The process's id, which is never 0. WebAssembly has only one process, and std would panic there.
+pub(crate) fn process_id() -> u32 {
+    if HAS_THREADS { std::process::id() } else { 1 }
+}
+
 /// How many threads can run at once.
 pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)

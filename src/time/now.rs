@@ -25,11 +25,24 @@ pub(crate) struct Now {
     /// The latest time that the generator has reached, by the offset or by a lead.
     pub(crate) reached: Micros,
     /// Whether a call has asked for an ID since the wall clock last jumped forward.
-    #[cfg_attr(not(feature = "store"), allow(dead_code, reason = "only leases read it"))]
+    #[cfg(feature = "store")]
     pub(crate) jump_is_wanted: bool,
 }
 
 impl Now {
+    /// The clocks of a generator that has reached no later time than `offset_line`.
+    #[inline]
+    pub(crate) fn new(wall: Micros, steady: Micros, offset_line: Micros) -> Self {
+        Self {
+            wall,
+            steady,
+            offset_line,
+            reached: offset_line,
+            #[cfg(feature = "store")]
+            jump_is_wanted: false,
+        }
+    }
+
     /// Generator time: what a new ID's timestamp should be.
     #[inline]
     pub(crate) fn time(self) -> Micros {
@@ -62,8 +75,7 @@ mod tests {
     #[test]
     fn a_jump_is_more_than_10_ms_and_can_be_left_out() {
         let (steady, offset_line) = (Micros::secs(3), Micros::secs(1));
-        let at =
-            |wall| Now { wall, steady, offset_line, reached: offset_line, jump_is_wanted: false };
+        let at = |wall| Now::new(wall, steady, offset_line);
         let (accepted, on_time) = (Micros::secs(100), Micros::secs(103));
         let (small, large) = (at(on_time + LEAST_JUMP), at(on_time + LEAST_JUMP + Micros(1)));
         assert_eq!(at(on_time).wall_minus_steady(), accepted);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::SCHEMES;
 use crate::error::Error;
 use crate::records::Session;
+use crate::schemes::SCHEMES;
 use crate::url::{self, Driver, Parsed, Url};
 
 /// What a program that forks must give to `pthread_atfork` before its first session: the handlers for

@@ -86,3 +86,21 @@ fn the_guard_of_the_process_wide_generator_frees_its_store() {
     drop(nivis::install(store.leasing().build().unwrap()).unwrap());
     assert_eq!(Arc::strong_count(&store.records), 1);
 }
+
+/// The test runs again in a child process, in which no thread can get its stack.
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+#[test]
+fn a_thread_that_cannot_start_gives_the_systems_error_as_the_source() {
+    if std::env::var_os("IN_CHILD").is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        child.args(["failures::a_thread_that_cannot_start", "--test-threads=1"]);
+        child.env("IN_CHILD", "").env("RUST_MIN_STACK", (1_u64 << 60).to_string());
+        let said = String::from_utf8(child.output().unwrap().stdout).unwrap();
+        return assert!(said.contains("1 passed"), "{said}");
+    }
+    let store = InMemory::default();
+    for error in [store.store().leases().unwrap_err(), impatient(&store).build().unwrap_err()] {
+        assert_eq!(error.kind(), ErrorKind::System, "{error}");
+        assert!(error.source().is_some_and(|source| source.is::<std::io::Error>()), "{error}");
+    }
+}

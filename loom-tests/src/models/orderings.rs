@@ -5,8 +5,7 @@ use loom::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::*;
 use crate::clock::Source;
-use crate::latest::Latest;
-use crate::lockfree::Published;
+use crate::lockfree::Latest;
 
 const SEEN_OR_NOT: &[&str] = &["seen", "not seen"];
 
@@ -140,21 +139,6 @@ fn who_sees_that_time_has_passed_sees_every_earlier_jump() {
         let (_, wall) = race(&rig, turn, |rig| Source::Manual(rig.dial.clone()).wall());
         assert!(wall <= at(5), "not published");
         case(wall == at(3))
-    });
-}
-
-#[test]
-fn who_sees_the_pointer_sees_the_whole_value() {
-    model(SEEN_OR_NOT, || {
-        let (published, (mark, look)) = (Arc::new(Published::empty()), marks());
-        let writer = spawn(&published, move |pointer| (mark.store(true, Relaxed), pointer.set(())));
-        let reader = spawn(&published, move |pointer| {
-            let seen = pointer.get().is_some();
-            assert!(!seen || look.load(Relaxed), "not published");
-            case(seen)
-        });
-        writer.join().unwrap();
-        reader.join().unwrap()
     });
 }
 

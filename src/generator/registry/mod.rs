@@ -10,7 +10,6 @@ use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use super::options::Options;
 use super::shared::Running;
 use crate::clock::{CycleCounter, Mode};
 use crate::engine::{Engine, Setup, Start};
@@ -90,12 +89,12 @@ impl Registry {
     /// out of the counter's one-time calibration.
     pub(crate) fn engine(
         &mut self,
-        options: &Options,
+        setup: &Setup,
         start: Option<Start>,
     ) -> Result<Arc<Engine>, Error> {
-        let engine = Arc::new(Engine::new(&options.setup, start)?);
+        let engine = Arc::new(Engine::new(setup, start)?);
         // A leased generator has a thread do this.
-        if options.setup.clock.mode == Mode::Precise && start.is_some() {
+        if setup.clock.mode == Mode::Precise && start.is_some() {
             CycleCounter::calibrate();
         }
         self.engines.retain(|engine| engine.strong_count() > 0);
@@ -107,11 +106,11 @@ impl Registry {
     /// `now` is the wall clock's tick when building began.
     pub(super) fn find(
         &self,
-        options: &Options,
+        setup: &Setup,
         nodes: &Range<u64>,
         now: Tick,
     ) -> Result<Found, Error> {
-        let geometry = options.setup.layout.geometry();
+        let geometry = setup.layout.geometry();
         let (mut floor, mut same) = (Tick(0), None);
         for used in self.uses.iter().filter(|used| used.overlaps(geometry, nodes)) {
             let node = used.nodes.start.max(nodes.start);
@@ -133,7 +132,7 @@ impl Registry {
             };
             if let Some(running) = running.upgrade().filter(|it| used.is_open() && it.has_users()) {
                 let essence = |setup: &Setup| (setup.clock.mode, setup.max_lead);
-                if used.nodes != *nodes || essence(theirs) != essence(&options.setup) {
+                if used.nodes != *nodes || essence(theirs) != essence(setup) {
                     return Err(in_use(
                         node,
                         "a generator of this process with another clock, lead or node_count; clone that one, or take another node",
@@ -159,8 +158,8 @@ impl Registry {
         }))
     }
 
-    pub(super) fn record(&mut self, options: &Options, nodes: Range<u64>, running: &Arc<Running>) {
-        let geometry = options.setup.layout.geometry();
+    pub(super) fn record(&mut self, setup: Setup, nodes: Range<u64>, running: &Arc<Running>) {
+        let geometry = setup.layout.geometry();
         // The new generator starts after the last ID of the earlier ones on these nodes, so they can be
         // forgotten.
         self.uses.retain(|used| (used.geometry, &used.nodes) != (geometry, &nodes));
@@ -168,7 +167,7 @@ impl Registry {
             geometry,
             nodes,
             engine: running.engine.clone(),
-            storeless: Some((options.setup.clone(), Arc::downgrade(running))),
+            storeless: Some((setup, Arc::downgrade(running))),
             may_have_moved: false,
             in_parent: false,
         });

@@ -141,6 +141,7 @@ impl Holder {
             "the pool ({pool}) {state}; a node becomes free when its holder closes, {when}. \
              Widen the pool, or retry"
         );
-        Error::described(ErrorKind::PoolFull, message, Some(wait.max(Micros::millis(1)).duration()))
+        let retry_after = wait.max(Micros::millis(1)).duration();
+        Error::described(ErrorKind::PoolFull, message, Some(retry_after), None)
     }
 }

@@ -21,8 +21,7 @@ use super::relay::Relay;
 use super::status::Status;
 use super::{cluster, connect, replication};
 use crate::error::Error;
-use crate::records::UnixMicros;
-use crate::records::{Records, Swap};
+use crate::records::{Records, Swap, UnixMicros};
 use crate::server::{Client, Failure, Fallible, Membership, Replica, TABLE_COMMENT};
 use crate::url::{Endpoint, Url, malformed};
 
@@ -57,7 +56,7 @@ const DUPLICATE_KEY: u16 = 1062;
 const NOT_SUPPORTED: u16 = 1235;
 const UNKNOWN_ERROR: u16 = 1105;
 
-pub(super) struct MySql {
+pub(crate) struct MySql {
     connection: Conn,
     relay: Relay,
     /// As a literal.

@@ -7,8 +7,7 @@ use mysql_async::{Conn, OptsBuilder, ServerError};
 
 use super::relay::{self, Encryption, Relay};
 use crate::connection;
-use crate::error::Error;
-use crate::error::describe;
+use crate::error::{Error, describe};
 use crate::server::{Fallible, find_cause, permanent};
 use crate::tls::dialects::{self, Modes};
 use crate::tls::{self, Check, FailedHandshake};

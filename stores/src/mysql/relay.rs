@@ -1,9 +1,9 @@
 //! Our own TLS between the client and the server.
 //!
-//! The client's TLS installs a provider for the whole process, or panics without one. It also cannot
-//! leave out the check of the name, nor go on without TLS where the server has none. And the client
-//! takes no stream from us. So it connects to a loopback port that is open for that one connection,
-//! and we pass its bytes on.
+//! No library call does this. The TLS of mysql_async 0.37 installs a provider for the whole process, or
+//! panics without one. That TLS also cannot leave out the check of the name, nor go on without TLS where the
+//! server has none. And mysql_async takes neither a rustls configuration nor an open stream. So mysql_async
+//! connects to a loopback port that is open for that one connection, and the relay passes its bytes on.
 //!
 //! A connection that is known to have no TLS does not come here. One whose greeting offers none stays:
 //! the server would count it as broken if we left, and block the host after too many of those.
@@ -203,7 +203,9 @@ impl Side {
 #[test]
 fn only_a_client_with_the_secret_is_passed_on() {
     use crate::url::{Parsed, parse};
-    let Ok(Parsed::Server(url)) = parse("mysql://app@db/shop", &[super::SCHEME]) else { panic!() };
+    let Ok(Parsed::Server(url)) = parse("mysql://app@db/shop", crate::schemes::SCHEMES) else {
+        panic!()
+    };
     let packet = |user: &str| [&[7; BEFORE_USER], user.as_bytes(), b"\0proof"].concat();
     assert_eq!(with_real_user(&packet("secret"), "secret", &url).unwrap(), packet("app"));
     for stranger in [packet("app"), packet(""), b"secret".to_vec()] {

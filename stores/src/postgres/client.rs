@@ -19,8 +19,7 @@ use tokio_postgres::{AsyncMessage, Row};
 
 use super::connect;
 use crate::error::{Error, ErrorKind};
-use crate::records::UnixMicros;
-use crate::records::{FIRST_KEY, Records, Swap};
+use crate::records::{FIRST_KEY, Records, Swap, UnixMicros};
 use crate::server::{Client, Failure, Fallible, Membership};
 use crate::url::{Endpoint, Url};
 
@@ -70,7 +69,7 @@ pub(super) struct Tables {
 
 pub(super) type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 
-pub(super) struct Postgres {
+pub(crate) struct Postgres {
     pub(super) client: tokio_postgres::Client,
     pub(super) begin: String,
     /// The server's latest warning.

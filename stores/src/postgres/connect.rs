@@ -6,8 +6,7 @@ use tokio_postgres::{Client, Connection, Socket};
 
 use super::handshake::{Handshake, Tls};
 use super::{environment, password_file};
-use crate::error::Error;
-use crate::error::describe;
+use crate::error::{Error, describe};
 use crate::server::{Fallible, find_cause, permanent};
 use crate::tls::{self, Check, FailedHandshake, dialects};
 use crate::url::{Endpoint, Url, malformed};

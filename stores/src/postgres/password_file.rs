@@ -1,5 +1,8 @@
 //! libpq's password file: lines of `host:port:database:user:password`, where `*` matches anything
-//! and `\` escapes the next character. tokio-postgres does not read this file, and sqlx keeps its reader private.
+//! and `\` escapes the next character.
+//!
+//! No library call reads this file as libpq does. tokio-postgres does not read the file, and sqlx keeps its
+//! reader private. The crate postgres_secrets refuses lines that libpq accepts, and ignores the file's mode.
 
 use std::path::PathBuf;
 use std::{env, fs};

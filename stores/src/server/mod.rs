@@ -9,7 +9,6 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 use std::time::Duration;
 
-#[allow(unused_imports)]
 pub(super) use failure::{Cause, Failure, Fallible, find_cause, is_about_a_certificate, permanent};
 pub(super) use primaries::Membership;
 use primaries::Vetting;

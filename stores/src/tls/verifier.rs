@@ -1,5 +1,8 @@
-//! Checking a server's certificate as much as the URL asks for. rustls's own verifier checks all
-//! or nothing, and takes neither a self-signed certificate nor one of X.509 version 1.
+//! Checking a server's certificate as much as the URL asks for.
+//!
+//! No library call does this. rustls's own verifier always checks both the chain and the name. It takes
+//! neither a self-signed certificate nor one of X.509 version 1, which libpq and the `mysql` command accept.
+//! The checks themselves are calls of rustls and webpki; this file chooses which of them to make.
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};

@@ -1,5 +1,8 @@
-//! Store URLs. The crate `url` cannot read them: they may list several hosts with ports, and a mistyped
-//! password must be refused, where that crate would take a part of it for the host or the path.
+//! Store URLs.
+//!
+//! No library call reads them. A URL may list several hosts with ports, which RFC 3986 and the crate `url` do
+//! not allow. A mistyped password must be refused, where those would take a part of the password for the host
+//! or the path. And the clients' own parsers refuse parameters that users' URLs have, such as `sslrootcert`.
 //!
 //! No message here repeats the URL: in a malformed one, any part could be the password.
 
@@ -79,26 +82,6 @@ impl Scheme {
         self.names.contains(&store.map_or(name.as_str(), |(store, _)| store))
     }
 }
-
-/// What Prisma, sqlx and Rails take for a pool of connections to any SQL database.
-pub(crate) const POOL_PARAMETERS: &[&str] = &[
-    "connection_limit",
-    "pool_timeout",
-    "socket_timeout",
-    "max_connection_lifetime",
-    "max_idle_connection_lifetime",
-    "statement_cache_size",
-    "statement-cache-capacity",
-    "pool",
-    "max_connections",
-    "timeout",
-    "checkout_timeout",
-    "idle_timeout",
-    "reaping_frequency",
-    "encoding",
-    "prepared_statements",
-    "advisory_locks",
-];
 
 /// The code for one kind of server.
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! A value that one thread at a time replaces, and that all read without a lock.
 //!
-//! The orderings protect this: **who sees a value sees all of it,** and **who has the turn sees the
-//! value that was set in the turn before.**
+//! The orderings protect this: **a thread that sees a value sees all of that value,** and **the thread that
+//! has the turn sees the value that was set in the turn before.**
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 use std::ptr;
 
-use crate::lockfree::sync::{AtomicPtr, AtomicU64, Ordering};
+use super::sync::{AtomicPtr, AtomicU64, Ordering};
 
 /// No process has this id.
 const NOBODY: u64 = 0;

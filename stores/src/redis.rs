@@ -12,8 +12,7 @@ use redis::{
 
 use crate::connection::connect;
 use crate::error::{Error, ErrorKind};
-use crate::records::UnixMicros;
-use crate::records::{Records, Swap};
+use crate::records::{Records, Swap, UnixMicros};
 use crate::server::{Client, Failure, Fallible, is_about_a_certificate};
 use crate::tls::Check;
 use crate::url::{Endpoint, Url, malformed};
@@ -221,9 +220,12 @@ async fn open(
 ) -> Fallible<MultiplexedConnection> {
     let check =
         if url.parameter("#insecure").is_some() { Check::Nothing } else { Check::NameUnlessRoot };
-    let stream =
-        connect(url, endpoint, (url.scheme.names == super::TLS_SCHEME.names).then_some(check))
-            .await?;
+    let stream = connect(
+        url,
+        endpoint,
+        (url.scheme.names == crate::schemes::REDIS_TLS.names).then_some(check),
+    )
+    .await?;
     // The caller's time limit is the only one.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
     let (connection, driver) =

@@ -12,8 +12,7 @@ use serde_json::{Value, json};
 
 use crate::connection::connect;
 use crate::error::Error;
-use crate::records::UnixMicros;
-use crate::records::{FIRST_KEY, Records, Swap};
+use crate::records::{FIRST_KEY, Records, Swap, UnixMicros};
 use crate::server::{Client, Failure, Fallible, permanent};
 use crate::tls::Check;
 use crate::url::{Endpoint, Url, malformed};

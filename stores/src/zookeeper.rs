@@ -8,8 +8,7 @@ use zookeeper_client::{
 };
 
 use crate::error::Error;
-use crate::records::UnixMicros;
-use crate::records::{Records, Swap};
+use crate::records::{Records, Swap, UnixMicros};
 use crate::server::{Client, Failure, Fallible};
 use crate::url::{Endpoint, Url};
 
