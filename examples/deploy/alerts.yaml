@@ -15,7 +15,7 @@ groups:
         annotations: { summary: "Another process took the node. Look for a long pause, a copied snapshot or a failover." }
       - alert: NivisLostRecord
         expr: increase(nivis_lost_records_total[15m]) > 0
-        annotations: { summary: "The store forgot a lease. Look for a failover or a dropped table, and make lost reservations again." }
+        annotations: { summary: "The store forgot a lease. Look for a failover or a dropped table." }
       - alert: NivisTimeIsOff
         expr: abs(nivis_skew_seconds) > 5
         for: 5m

@@ -114,7 +114,8 @@ def configure(**settings: Unpack[Keywords]) -> None:
     datacenter: Fixes this part of the node.
     worker: Fixes this part of the node.
     node_count: Exactly how many nodes to hold: a power of two. By default, load decides.
-    term: How far ahead a lease reaches: "30s", seconds or a timedelta.
+    term: How far ahead a lease reaches: "30s", seconds or a timedelta. The default is 60 s on a
+        server, and 10 s in a directory.
     timeout: The time limit of one call to the store, in the same forms.
     holder: This process's label in the store. The default is "host:pid".
 

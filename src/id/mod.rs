@@ -29,7 +29,9 @@ use crate::error::{Error, ErrorKind};
 /// assert!(Id::try_from(-1_i64).is_err());
 /// # Ok::<(), nivis::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// The default is [`Id::MIN`], so that a row type can derive `Default`. It is a placeholder, and no new ID.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[cfg_attr(
     feature = "diesel",
     derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)

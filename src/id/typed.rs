@@ -120,6 +120,12 @@ impl<T> Clone for TypedId<T> {
     }
 }
 
+impl<T> Default for TypedId<T> {
+    fn default() -> Self {
+        Self::MIN
+    }
+}
+
 impl<T> Eq for TypedId<T> {}
 
 impl<T> PartialEq for TypedId<T> {

@@ -14,8 +14,7 @@ pub use decode::Parts;
 pub(crate) use pool::{Pool, ends_of};
 
 use crate::error::{Error, ErrorKind};
-use crate::time::{END_OF_TIME, Rfc3339};
-use crate::time::{Micros, Tick};
+use crate::time::{END_OF_TIME, Micros, Rfc3339, Tick};
 
 /// The fields of an ID, the length of a tick, and the epoch.
 ///

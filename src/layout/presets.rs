@@ -21,6 +21,8 @@ const PRESETS: [(&str, Layout); 15] = [
     ("pgedge", time_node_seq(41, 10, 12, 1_672_531_200_000)),
 ];
 
+/// As milliseconds this is in 1973, and as seconds past the year 5000.
+pub(super) const LEAST_EPOCH_MILLIS: i64 = 100_000_000_000;
 /// 2026-01-01T00:00:00Z.
 const DEFAULT_EPOCH: i64 = 1_767_225_600_000;
 
@@ -81,24 +83,50 @@ impl Layout {
         ..time_node_seq(39, 16, 8, 1_409_529_600_000)
     };
 
-    /// The usual order of fields, from the highest down, with these widths. Its tick is 1 ms and its
-    /// epoch 2026-01-01. `None` if time or the sequence has no bits, or there are over 64 in all.
+    /// Your own layout, checked by the compiler: the bits of time, of the node and of the sequence, from the
+    /// highest field down, and the epoch in milliseconds since 1970. Its tick is 1 ms.
     ///
     /// ```
     /// use nivis::Layout;
     ///
-    /// const OURS: Layout = Layout::new(42, 5, 16).unwrap().with_epoch_millis(1_672_531_200_000).unwrap();
+    /// const OURS: Layout = Layout::of::<42, 5, 16, 1_672_531_200_000>();
     /// assert_eq!(OURS, "time:42,node:5,seq:16,epoch:2023-01-01T00:00:00Z".parse()?);
     /// # Ok::<(), nivis::Error>(())
     /// ```
-    pub const fn new(time_bits: u8, node_bits: u8, seq_bits: u8) -> Option<Self> {
-        let total = time_bits as u16 + node_bits as u16 + seq_bits as u16;
-        // Of 64 bits, the highest is the sign bit, which is never set.
-        if total > 64 || seq_bits == 0 || time_bits <= (total == 64) as u8 {
-            return None;
+    ///
+    /// A wrong layout does not compile, and the message says why:
+    ///
+    /// ```compile_fail,E0080
+    /// const TOO_WIDE: nivis::Layout = nivis::Layout::of::<42, 10, 13, 0>();
+    /// ```
+    pub const fn of<const TIME: u8, const NODE: u8, const SEQ: u8, const EPOCH_MILLIS: u64>() -> Self
+    {
+        const {
+            let layout = match checked(TIME, NODE, SEQ) {
+                Ok(layout) => layout,
+                Err(reason) => panic!("{}", reason),
+            };
+            assert!(
+                EPOCH_MILLIS == 0 || EPOCH_MILLIS >= LEAST_EPOCH_MILLIS as u64,
+                "the layout's epoch seems to be in seconds; give it in milliseconds. If it is in \
+                 milliseconds, set it with with_epoch_millis"
+            );
+            layout
+                .with_epoch_millis(EPOCH_MILLIS)
+                .expect("the layout's epoch is past the year 9999; give it in milliseconds")
         }
-        let layout = time_node_seq(time_bits, node_bits, seq_bits, DEFAULT_EPOCH);
-        Some(if node_bits == 0 { Self { worker: Span::ABSENT, ..layout } } else { layout })
+    }
+
+    /// As [`of`](Self::of), for widths that are known only at run time. The epoch is 2026-01-01. `None` if
+    /// time or the sequence has no bits, or there are over 64 in all. Parse the layout's text to get the reason.
+    ///
+    /// ```
+    /// let layout = nivis::Layout::new(41, 10, 12).and_then(|it| it.with_epoch_millis(0));
+    /// assert_eq!(layout, Some("time:41,node:10,seq:12,epoch:0".parse()?));
+    /// # Ok::<(), nivis::Error>(())
+    /// ```
+    pub const fn new(time_bits: u8, node_bits: u8, seq_bits: u8) -> Option<Self> {
+        if let Ok(layout) = checked(time_bits, node_bits, seq_bits) { Some(layout) } else { None }
     }
 
     /// This layout with another epoch, in milliseconds since 1970; see [`new`](Self::new) for an
@@ -120,6 +148,22 @@ impl Layout {
     /// ```
     pub fn presets() -> impl Iterator<Item = &'static str> {
         PRESETS.iter().map(|&(name, _)| name)
+    }
+}
+
+/// The layout with these widths and the default epoch, or why there is none.
+const fn checked(time: u8, node: u8, seq: u8) -> Result<Layout, &'static str> {
+    match (time, seq, time as u16 + node as u16 + seq as u16) {
+        (_, _, 65..) => {
+            Err("the layout's time, node and sequence add up to more than the 64 bits of an ID")
+        }
+        (_, 0, _) => Err("the layout's sequence has no bits; give it at least one"),
+        (0, ..) => Err("the layout's time has no bits; give it at least one"),
+        (1, _, 64) => Err("the layout's time is only the sign bit, which is never set; widen it"),
+        _ => {
+            let layout = time_node_seq(time, node, seq, DEFAULT_EPOCH);
+            Ok(if node == 0 { Layout { worker: Span::ABSENT, ..layout } } else { layout })
+        }
     }
 }
 

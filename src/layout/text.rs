@@ -3,17 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Layout, Span, invalid, presets};
+use super::presets::{self, LEAST_EPOCH_MILLIS};
+use super::{Layout, Span, invalid};
 use crate::error::{Error, quoted};
-use crate::time::Micros;
-use crate::time::{END_OF_TIME, Rfc3339, calendar};
+use crate::time::{END_OF_TIME, Micros, Rfc3339, calendar};
 
 const FIELDS: [&str; 5] = ["time", "node", "datacenter", "worker", "seq"];
 const TICK_UNITS: [(&str, i64); 3] = [("s", 1_000_000), ("ms", 1_000), ("us", 1)];
 /// A generator may wait for a tick or two, so a tick has to be short enough to wait for.
 const LONGEST_TICK: Micros = Micros::secs(3600);
-/// As milliseconds this is in 1973, and as seconds past the year 5000.
-const LEAST_EPOCH_MILLIS: i64 = 100_000_000_000;
 
 impl FromStr for Layout {
     type Err = Error;

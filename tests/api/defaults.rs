@@ -64,6 +64,39 @@ fn local_is_refused_in_a_fleet_and_where_it_cannot_be_written() {
     assert!(said.contains("cannot create") && ids_in(&said).is_empty(), "{said}");
 }
 
+/// As "In your tests" in the manual.
+static INSTALLED: LazyLock<nivis::Installed> = LazyLock::new(|| {
+    let store = Store::dir(std::env::temp_dir().join("shop-tests"));
+    nivis::install(Generator::builder(Layout::DEFAULT).store(store).build().unwrap()).unwrap()
+});
+
+#[test]
+fn tests_on_threads_and_in_processes_repeat_nothing_in_a_pod() {
+    fn on_eight_threads(test: impl Fn() -> Vec<Id> + Sync) -> Vec<Id> {
+        std::thread::scope(|scope| {
+            [(); 8].map(|()| scope.spawn(&test)).map(|it| it.join().unwrap())
+        })
+        .concat()
+    }
+    if std::env::var_os("IN_CHILD").is_some() {
+        let ids = on_eight_threads(|| {
+            LazyLock::force(&INSTALLED);
+            (0..400).map(|_| nivis::next_id().unwrap()).collect()
+        });
+        return ids.iter().for_each(|id| println!("\n{id}"));
+    }
+    let temp = tempfile::tempdir().unwrap();
+    let all = on_eight_threads(|| {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child.args(["defaults::tests_on_threads", "--nocapture"]).env("IN_CHILD", "");
+        child
+            .env("KUBERNETES_SERVICE_HOST", "set")
+            .envs([("TMPDIR", temp.path()), ("TMP", temp.path())]);
+        ids_in(&output_of(&mut child))
+    });
+    assert_eq!(all.into_iter().collect::<HashSet<_>>().len(), 8 * 8 * 400);
+}
+
 #[test]
 fn none_is_no_way_around_naming_a_node() {
     assert_fails(Generator::open("none"), ErrorKind::InvalidOption, &["without_store(node)"]);

@@ -151,7 +151,7 @@ impl CustomStore for InMemory {
         error.to_string().contains("password")
     }
 
-    fn identity(&self) -> Result<Option<String>, Cause> {
+    fn identity(&self, _: &str) -> Result<Option<String>, Cause> {
         Ok(self.identity.lock().unwrap().clone())
     }
 

@@ -11,6 +11,9 @@ fn published_ids_decode_and_compose() {
         ("discord", 175928847299117063, 1_462_015_105_796, 32, 7),
         ("sonyflake", 133591991580950539, 1_409_529_600_000 + 79_627_032_030, 11, 5),
         (baidu, 180363646902239241, 1_484_799_346_000, 4, 9),
+        // Made by the crate idgenerator 2.0.0 at these times: as in its README, and with its defaults.
+        ("time:41,node:6,seq:8,epoch:1582136402000", 3549196640141573, 1_798_762_173_493, 1, 5),
+        ("time:41,node:8,seq:8,epoch:1582136402000", 14196787283871749, 1_798_762_184_529, 200, 5),
     ] {
         let id = Id::try_from(id).unwrap();
         let parts = layout(text).decode(id).unwrap();
@@ -183,6 +186,8 @@ fn a_range_is_clamped_and_never_wraps() {
 
 #[test]
 fn a_const_layout_is_the_one_that_its_text_gives() {
+    assert_eq!(Layout::of::<42, 10, 12, 1_420_070_400_000>(), Layout::DISCORD);
+    assert_eq!(Layout::of::<48, 0, 16, 0>(), Layout::MASTODON);
     for (time, node, seq) in
         (0..70).flat_map(|time| [(time, 0, 1), (time, 10, 12), (time, 62, 1), (1, 5, time)])
     {

@@ -29,6 +29,14 @@ fn a_typed_id_is_an_id_in_all_but_its_type() {
 }
 
 #[test]
+fn a_row_type_can_derive_default() {
+    #[derive(Default)]
+    struct Row(Id, OrderId);
+    let Row(plain, typed) = Row::default();
+    assert_eq!([plain, typed.id()], [Id::MIN; 2]);
+}
+
+#[test]
 fn an_id_has_bytes_and_hex() {
     assert_eq!(ID.to_be_bytes(), [0x15, 0x65, 0xa1, 0x1f, 0x62, 0x17, 0xa0, 0]);
     assert_eq!(Id::from_be_bytes(ID.to_be_bytes()).unwrap(), ID);

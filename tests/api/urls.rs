@@ -2,6 +2,26 @@
 
 use nivis::Store;
 
+use crate::*;
+
+#[test]
+fn a_builder_takes_a_stores_name_and_the_build_says_what_is_wrong_with_it() {
+    let (folder, builder) = (tempfile::tempdir().unwrap(), Generator::builder(Layout::TWITTER));
+    let name = folder.path().to_str().unwrap().to_owned();
+    let named = [
+        builder.clone().store(&name),
+        builder.clone().store(name.as_str()),
+        builder.clone().store(name),
+    ];
+    let _open = named.map(|builder| builder.build().unwrap());
+    assert_eq!(Store::dir(folder.path()).leases().unwrap().len(), 3);
+
+    let wrong = builder.node(7).store("redis://user:hunter2");
+    assert!(!format!("{wrong:?}").contains("hunter2"));
+    assert_fails(wrong.clone().build_in_background(), ErrorKind::InvalidOption, &["port"]);
+    assert_fails(wrong.build(), ErrorKind::InvalidOption, &["port"]);
+}
+
 #[test]
 fn a_store_url_needs_a_scheme_and_its_errors_keep_the_password() {
     for (url, word) in [

@@ -33,8 +33,8 @@ pub struct Serve {
     pub drain: Duration,
     #[command(flatten)]
     pub generator: GeneratorFlags,
-    /// Hold at least this many nodes, a power of two; under load it takes more by itself
-    /// [default: 1] [env: NIVIS_NODE_COUNT]
+    /// Hold exactly this many nodes, a power of two [default: 1, and more under load]
+    /// [env: NIVIS_NODE_COUNT]
     #[arg(long, value_name = "COUNT")]
     pub node_count: Option<String>,
 }

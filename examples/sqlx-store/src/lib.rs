@@ -60,4 +60,14 @@ impl nivis::CustomStore for PoolStore {
         let secs = self.run(query_scalar(sql).fetch_one(&self.pool))?;
         Ok(Some(UNIX_EPOCH + Duration::try_from_secs_f64(secs)?))
     }
+
+    /// The text changes with a restart, a failover and a restore. nivis's own PostgreSQL store gives the
+    /// same text, as all users of a namespace must.
+    fn identity(&self, namespace: &str) -> Outcome<Option<String>> {
+        let sql = "SELECT concat(
+            (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint, ' ',
+            (SELECT oid FROM pg_database WHERE datname = current_database()), ' ',
+            (SELECT xmin FROM nivis_leases WHERE namespace = $1 AND key = 'layout'))";
+        self.run(query_scalar(sql).bind(namespace).fetch_one(&self.pool))
+    }
 }

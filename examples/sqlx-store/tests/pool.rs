@@ -23,4 +23,10 @@ fn it_passes_the_check_and_leases_nodes_from_inside_a_runtime() {
     let leases = Store::custom(store()).leases().unwrap();
     let held = leases.iter().filter(|lease| lease.is_held()).map(nivis::Lease::node);
     assert_eq!((leases.len(), held.collect::<Vec<_>>()), (2, vec![all[1].status().node()]));
+
+    // The built-in store sees no change, so the two agree on the server's identity.
+    let change = || postgres.psql("SELECT value FROM nivis_leases WHERE key = 'change'");
+    let before = change();
+    Generator::open(&postgres.postgres_url()).unwrap();
+    assert!(before.contains("identity=") && change() == before, "{before}");
 }

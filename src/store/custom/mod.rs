@@ -101,14 +101,15 @@ pub trait CustomStore: Send + Sync + 'static {
     }
 
     /// A text that changes whenever the store may have lost writes, and seldom otherwise: the server's start
-    /// time, for example. It is read after the records, and all users of a namespace must give the same text.
+    /// time, for example. It is read after the records, and all users of the namespace must give the same text.
     ///
     /// With an identity, a store that breaks rule 2 in a failover or a restore gets
     /// [the same protection](crate::manual::stores#when-a-store-forgets) as the built-in stores.
     ///
     /// # Errors
     /// If the store cannot be asked.
-    fn identity(&self) -> Result<Option<String>, Cause> {
+    fn identity(&self, namespace: &str) -> Result<Option<String>, Cause> {
+        let _ = namespace;
         Ok(None)
     }
 
@@ -175,7 +176,7 @@ impl Session for CustomSession {
         self.call(move |store, namespace| {
             let records = Records::of(store.read(namespace, keys.as_deref())?);
             let (clock, identity) =
-                (store.now()?.map(Into::into), store.identity()?.unwrap_or_default());
+                (store.now()?.map(Into::into), store.identity(namespace)?.unwrap_or_default());
             Ok(Records { clock, identity, ..records })
         })
     }

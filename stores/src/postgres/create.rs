@@ -90,7 +90,7 @@ impl Postgres {
         self.create_without_a_block().await.map_err(|cause| match denial(&cause) {
             Some(words) => permanent(format!(
                 "{words}; let this user create the table nivis_leases, with GRANT CREATE ON \
-                 DATABASE or ON SCHEMA, or create it beforehand as the manual's page Stores says"
+                 DATABASE or ON SCHEMA, or create it beforehand as the manual's page on the PostgreSQL store says"
             )),
             None => cause,
         })

@@ -47,6 +47,26 @@ mod with_sqlx {
         assert_eq!(same.fetch_one(&mut db).await.unwrap(), typed);
     }
 
+    /// The forms that the manual shows. The compiler checks them against `.sqlx`, which has what
+    /// PostgreSQL said of these queries; `cargo sqlx prepare` writes that folder anew.
+    #[tokio::test]
+    async fn postgres_with_checked_queries() {
+        struct Order {
+            id: Id,
+        }
+        let server = Server::postgres(&[], None);
+        let mut db = PgConnection::connect(&server.postgres_url()).await.unwrap();
+        raw_sql(CREATE).execute(&mut db).await.unwrap();
+        let [_, id, _] = samples();
+        query!("INSERT INTO orders (id) VALUES ($1)", id as Id).execute(&mut db).await.unwrap();
+        let order = sqlx::query_as!(Order, r#"SELECT id AS "id: Id" FROM orders"#);
+        assert_eq!(order.fetch_one(&mut db).await.unwrap().id, id);
+        let typed = OrderId::new(id);
+        let row =
+            query!(r#"SELECT id AS "id: OrderId" FROM orders WHERE id = $1"#, typed as OrderId);
+        assert_eq!(row.fetch_one(&mut db).await.unwrap().id, typed);
+    }
+
     #[tokio::test]
     async fn mysql() {
         let server = Server::mysql(&[], None);
