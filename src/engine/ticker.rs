@@ -72,7 +72,7 @@ impl Engine {
         is_idle
     }
 
-    /// Takes no lock, and makes one system call if the ticker sleeps.
+    /// Wakes the ticker if it sleeps. That takes no lock, and one system call.
     pub(super) fn wake_idle_ticker(&self) {
         if self.ticker_is_idle.load(Ordering::Relaxed) {
             self.ticker_is_idle.store(false, Ordering::Relaxed);

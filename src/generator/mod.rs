@@ -57,7 +57,7 @@ use crate::time::Tick;
 pub struct Generator {
     /// Generators without a store share an engine if they have one node, so each needs a closed flag of its own.
     may_share_its_engine: bool,
-    // The shared state has these two as well; here they are one load nearer.
+    // The shared state has the engine and the shards too. Here, a call reaches them with one load less.
     engine: Arc<Engine>,
     shards: Option<Shards>,
     shared: Arc<SharedState>,
@@ -93,7 +93,8 @@ impl Generator {
         Self { engine, shards, may_share_its_engine: shared.lease.is_none(), shared }
     }
 
-    /// At low rates, the flag's cache line would be one more miss.
+    /// Only a generator that may share its engine reads the closed flag. At low rates, reading that flag
+    /// costs a cache miss.
     #[inline(always)]
     fn check_open(&self) -> Result<(), Error> {
         if self.may_share_its_engine { self.shared.check_open() } else { Ok(()) }
@@ -165,7 +166,7 @@ impl Generator {
         Ok(count)
     }
 
-    /// Writes the run to the start of `ids`, and gives its length.
+    /// Writes the run to the start of `ids`, and returns the run's length.
     fn write_run(&self, ids: &mut [Id], run: Run) -> usize {
         self.shards.iter().for_each(Shards::drop_own_run);
         let (masks, mut next) = (*self.engine.masks(), run.first);

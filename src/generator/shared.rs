@@ -23,7 +23,7 @@ pub(crate) trait KeptLease: Debug + Send + Sync + RefUnwindSafe {
     /// limit is used up.
     fn close(&self, engine: &Engine, waited: Duration) -> Result<(), Error>;
 
-    /// Why the latest contact with the store failed, or what it found to be wrong.
+    /// Why the latest contact with the store failed, or what that contact found to be wrong.
     fn last_error(&self) -> Option<Error>;
 }
 
@@ -119,7 +119,7 @@ impl SharedState {
 
 impl Drop for SharedState {
     fn drop(&mut self) {
-        // A lease that could not be released runs out by itself; `close` is for those who ask.
+        // A lease that could not be released runs out by itself. A user who wants the error calls `close`.
         let _ = self.close_after(Duration::ZERO);
     }
 }

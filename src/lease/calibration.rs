@@ -1,7 +1,7 @@
 //! Calibrating the cycle counter beside the first claim, so that no start waits long for it.
 //!
 //! quanta spins for about a millisecond, but for 200 ms now and then on a busy host. Calls read the wall
-//! clock until it is done.
+//! clock until the calibration is done.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -18,7 +18,7 @@ static THREAD: OnceLock<(Stopwatch, Option<Background>)> = OnceLock::new();
 
 /// Only the first call in a process does anything. If no thread can be started, there is no counter.
 pub(super) fn start(registry: &mut Registry) {
-    // A child would inherit quanta's lock.
+    // A fork must wait for the calibration, or the child would inherit quanta's lock.
     registry.before_fork = Some(finish);
     let start = || Background::start("nivis-counter", CycleCounter::calibrate).ok();
     THREAD.get_or_init(|| (Stopwatch::start(), start()));

@@ -18,7 +18,7 @@ pub(super) fn release_at_exit(shared: &Arc<SharedState>) -> Result<(), Error> {
     Ok(())
 }
 
-/// All release at once, so a store that hangs delays the exit only once.
+/// All generators release their nodes at the same time, so a store that hangs delays the exit only once.
 extern "C" fn release_all() {
     let leased =
         registry::lock().ok().and_then(|mut registry| registry.at_exit.replace(Vec::new()));
@@ -29,7 +29,7 @@ extern "C" fn release_all() {
         shared.running.engine.wake_lease_thread();
     }
     for shared in &leased {
-        // There is nobody left to tell, and the lease runs out by itself.
+        // Nobody is left to hear of an error, and an unreleased lease runs out by itself.
         let _ = shared.close_after(began.elapsed());
     }
 }

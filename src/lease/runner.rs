@@ -221,7 +221,7 @@ impl Runner {
         }
         loop {
             let action = match goal {
-                // Close first, and only then offer back the timestamps that it has not used.
+                // Close the engine first, and only then give back the timestamps that the engine has not used.
                 Goal::Release => self.holder.release(&contents, now, self.engine.close())?,
                 Goal::Keep if self.engine.is_closed() => Action::Done,
                 Goal::Keep => self.holder.keep(&contents, now, &mut self.generator)?,

@@ -1,4 +1,4 @@
-//! A value that one thread at a time replaces, and that all read without a lock.
+//! A value that one thread at a time replaces, and that all threads read without a lock.
 //!
 //! The orderings protect this: **a thread that sees a value sees all of that value,** and **the thread that
 //! has the turn sees the value that was set in the turn before.**
@@ -52,8 +52,8 @@ impl<T> Latest<T> {
         unsafe { self.entry.load(Ordering::Acquire).as_ref() }.map(|entry| &entry.value)
     }
 
-    /// `None` while another thread of `process` has the turn. A parent's thread does not count,
-    /// since a forked child does not have it.
+    /// `None` while another thread of `process` has the turn. A thread of the parent process does not count,
+    /// since a forked child does not have that thread.
     pub(crate) fn try_turn(&self, process: u32) -> Option<Turn<'_, T>> {
         let before = self.writer.swap(process.into(), Ordering::Acquire);
         (before != u64::from(process)).then(|| Turn(self))
@@ -62,11 +62,11 @@ impl<T> Latest<T> {
 
 impl<'a, T> Turn<'a, T> {
     pub(crate) fn set(self, value: T) -> &'a T {
-        // Relaxed: only the thread that has the turn writes it.
+        // Relaxed: only the thread that has the turn writes the pointer.
         let earlier = self.0.entry.load(Ordering::Relaxed);
         let entry = Box::into_raw(Box::new(Entry { value, earlier }));
         self.0.entry.store(entry, Ordering::Release);
-        // SAFETY: it comes from a `Box` that only the drop of the `Latest` frees.
+        // SAFETY: the entry comes from a `Box` that only the drop of the `Latest` frees.
         unsafe { &(*entry).value }
     }
 }
@@ -79,7 +79,7 @@ impl<T> Drop for Turn<'_, T> {
 
 impl<T> Drop for Latest<T> {
     fn drop(&mut self) {
-        // Relaxed: no other thread has it.
+        // Relaxed: no other thread can reach a value that is being dropped.
         let mut next = self.entry.load(Ordering::Relaxed);
         while !next.is_null() {
             // SAFETY: each entry comes from `Box::into_raw` and is in the list once, and no

@@ -8,7 +8,7 @@ use crate::engine::Engine;
 use crate::time::Micros;
 
 /// Keeps storeless generators off the nodes that `engine` is about to lease, and says what time
-/// earlier ones reached there. `None` if one is still open.
+/// earlier storeless generators reached there. `None` if such a generator is still open.
 pub(crate) fn exclude_storeless(engine: &Arc<Engine>, nodes: Range<u64>) -> Option<Micros> {
     let (geometry, uses) = (engine.layout().geometry(), &mut lock_unwatched().uses);
     let mut floor = Micros::ZERO;

@@ -28,7 +28,7 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 
 pub(crate) struct Registry {
     engines: Vec<Weak<Engine>>,
-    /// The generators of each set of nodes: the open ones, and the one that got furthest.
+    /// For each set of nodes: the open generators, and the closed generator with the latest IDs.
     uses: Vec<Use>,
     /// The leased generators to close when the process exits. `None` until the exit is watched.
     #[cfg(feature = "store")]
@@ -72,7 +72,7 @@ pub(super) enum Found {
     New(Start),
 }
 
-/// Locks the registry, having made sure that no fork can leave it locked.
+/// Locks the registry. It first installs the fork handlers, so that no fork can leave the registry locked.
 pub(crate) fn lock() -> Result<MutexGuard<'static, Registry>, Error> {
     static WATCHING: AtomicBool = AtomicBool::new(false);
     fork::watch(&WATCHING, [before_fork, in_parent, in_child])

@@ -103,7 +103,7 @@ pub(crate) trait GeneratorSide {
     fn random(&mut self) -> Result<u64, Error>;
 
     /// Keeps this process's generators without a store off `nodes`, and says what time they have
-    /// reached there. `None` if one of them is using a node.
+    /// reached there. `None` if such a generator is using one of the nodes.
     fn exclude_storeless(&mut self, nodes: Range<u64>) -> Option<Micros>;
 
     /// Move to this node, whose ceiling is at least a tick above its floor. Returns a time that no ID of
@@ -119,7 +119,7 @@ pub(crate) trait GeneratorSide {
     /// The lease of each extra node now reaches this far.
     fn extended_extras(&mut self, ceiling: Micros);
 
-    /// Stop using this extra node. It returns a time that none of the node's IDs has reached.
+    /// Stop using this extra node. Returns a time that none of the node's IDs has reached.
     fn shrank(&mut self, node: u64, is_lost: bool) -> Micros;
 
     /// The store has lost a write that it had acknowledged.
@@ -128,8 +128,8 @@ pub(crate) trait GeneratorSide {
     /// Make no more IDs on the present node, whatever was granted.
     fn revoked(&mut self);
 
-    /// The holder has given the node up. What was granted of it stays valid, unless it was revoked. `is_taken` is false if no
-    /// other holder shows, but the lease ran out before a change of the store.
+    /// The holder has given the node up. The node's ceiling stays valid, unless the lease was revoked.
+    /// `is_taken` is false if no other holder shows, but the lease ran out before a change of the store.
     fn lost(&mut self, node: u64, is_taken: bool);
 }
 
@@ -258,7 +258,7 @@ impl Holder {
         self.nodes().chain(self.growth.nodes()).collect()
     }
 
-    /// The longest time between two reads of its records, even if the store fails.
+    /// The longest time between two reads of the holder's records, even if the store fails.
     pub(crate) fn check_every(&self) -> Micros {
         if self.checks_often { CHECK_EVERY } else { Micros::MAX }
     }
