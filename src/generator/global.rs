@@ -1,5 +1,7 @@
 //! The process-wide generator.
 
+use std::convert::Infallible;
+
 use super::{Generator, PerProcess};
 use crate::error::{Error, ErrorKind};
 use crate::id::Id;
@@ -32,9 +34,12 @@ impl Drop for Installed {
 /// # Errors
 /// If an open generator is installed.
 pub fn install(generator: Generator) -> Result<Installed, Error> {
-    let mut not_installed = Some(generator.clone());
-    INSTALLED.get_or_build(|| not_installed.take().ok_or(Error::NOT_INSTALLED))?;
-    if not_installed.is_some() {
+    let mut was_empty = false;
+    let Ok(_) = INSTALLED.get_or_build(|| {
+        was_empty = true;
+        Ok::<_, Infallible>(generator.clone())
+    });
+    if !was_empty {
         let message = "a process-wide generator is already installed; drop its guard first";
         return Err(Error::new(ErrorKind::AlreadyInstalled, message));
     }

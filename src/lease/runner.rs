@@ -8,7 +8,6 @@ use super::leased_engine::LeasedEngine;
 use super::mailbox::{Endings, Mailbox};
 use super::pace::Pace;
 use super::protocol::{Action, GeneratorSide, Holder, Request, SLOW_READ};
-use crate::engine::Engine;
 use crate::error::{Error, ErrorKind};
 use crate::generator::FirstClaim;
 use crate::store::record::Swap;
@@ -38,7 +37,6 @@ enum Goal {
 
 pub(super) struct Runner {
     holder: Holder,
-    engine: Arc<Engine>,
     generator: LeasedEngine,
     store_name: String,
     backend: Backend,
@@ -62,7 +60,6 @@ impl Runner {
             check_every: store.check_every(request.term),
             holder: Holder::new(request, generator.engine.now()),
             backend: store.backend(),
-            engine: generator.engine.clone(),
             generator,
             store_name: store.to_string(),
             mailbox,
@@ -93,24 +90,24 @@ impl Runner {
     fn renew_until_closed(&mut self) {
         let (mut contacted, mut outcome, mut random) = (Stopwatch::start(), Ok(None), 0);
         let (mut reviewed, mut is_disconnected) = (Stopwatch::start(), false);
-        while !self.engine.is_closed() {
-            let now = self.engine.now();
-            if self.engine.has_sustained_demand() || reviewed.elapsed() >= LONGEST_NAP {
-                let demand = self.engine.take_demand();
+        while !self.generator.engine.is_closed() {
+            let now = self.generator.engine.now();
+            if self.generator.engine.has_sustained_demand() || reviewed.elapsed() >= LONGEST_NAP {
+                let demand = self.generator.engine.take_demand();
                 // On a manual clock, IDs must not depend on when this thread runs.
-                if self.engine.is_in_real_use() {
+                if self.generator.engine.is_in_real_use() {
                     self.holder.review(demand, now);
                 }
                 reviewed = Stopwatch::start();
             }
-            self.engine.report_jump(now, &self.generator.lease.listener);
+            self.generator.engine.report_jump(now, &self.generator.lease.listener);
             let check_every = self.check_every.min(self.holder.check_every().duration());
             let pause = match &outcome {
                 Ok(None) => check_every,
                 Ok(Some(pause)) => *pause,
                 // Worked out each time, since a jump of the clock can end the lease meanwhile.
                 Err(_) => {
-                    let left = self.engine.lease_remaining(now).duration();
+                    let left = self.generator.engine.lease_remaining(now).duration();
                     self.pace.pause_after_failure(left, random).min(check_every)
                 }
             };
@@ -119,23 +116,23 @@ impl Runner {
                 pause = pause.min(self.holder.time_to_contact(now).duration());
             }
             if pause.is_zero() {
-                self.engine.stop_the_pulse();
+                self.generator.engine.stop_the_pulse();
                 (outcome, random) = (self.contact(Goal::Keep), self.random());
                 (contacted, is_disconnected) = (Stopwatch::start(), false);
                 continue;
             }
             if pause > LONGEST_NAP && !mem::replace(&mut is_disconnected, true) {
-                self.engine.stop_the_pulse();
+                self.generator.engine.stop_the_pulse();
                 self.backend.disconnect();
             }
-            if let Some(next_beat) = self.engine.beat() {
+            if let Some(next_beat) = self.generator.engine.beat() {
                 thread::park_timeout(pause.min(next_beat.duration()));
                 continue;
             }
             let parked = Stopwatch::start();
             let nap = pause.min(LONGEST_NAP);
-            self.engine.nap(nap.into(), || thread::park_timeout(nap));
-            if !self.engine.is_closed() {
+            self.generator.engine.nap(nap.into(), || thread::park_timeout(nap));
+            if !self.generator.engine.is_closed() {
                 thread::sleep(SHORTEST_NAP.min(pause).saturating_sub(parked.elapsed()));
             }
         }
@@ -159,7 +156,7 @@ impl Runner {
                 }
                 Err(error) => {
                     let limit = match goal {
-                        Goal::Keep if self.engine.is_closed() => Duration::ZERO,
+                        Goal::Keep if self.generator.engine.is_closed() => Duration::ZERO,
                         Goal::Keep => self.pace.retry_time(),
                         Goal::Release => self.pace.retry_time().min(RELEASE_RETRY_TIME),
                     };
@@ -196,7 +193,7 @@ impl Runner {
         if result.is_err() && self.backend.is_busy() && began.elapsed() >= OVERLOADED {
             self.holder.note_an_overloaded_store();
         }
-        self.engine.note_a_contact(result.is_err());
+        self.generator.engine.note_a_contact(result.is_err());
         self.mailbox.post(|results| {
             results.call = None;
             // A contact that has not reached the goal does not show that the last failure is over.
@@ -205,13 +202,13 @@ impl Runner {
             }
         });
         if let Err(error) = &result {
-            self.engine.events().failed(&self.generator.lease, error);
+            self.generator.engine.events().failed(&self.generator.lease, error);
         }
         result
     }
 
     fn read_and_write(&mut self, goal: Goal) -> Result<Option<Duration>, Error> {
-        let (now, keys) = (self.engine.now(), self.holder.begin_a_read());
+        let (now, keys) = (self.generator.engine.now(), self.holder.begin_a_read());
         self.backend.unlock_all_but(&self.holder.all_nodes());
         self.note_reach(now)?;
         let began = Stopwatch::start();
@@ -222,13 +219,15 @@ impl Runner {
         loop {
             let action = match goal {
                 // Close the engine first, and only then give back the timestamps that the engine has not used.
-                Goal::Release => self.holder.release(&contents, now, self.engine.close())?,
-                Goal::Keep if self.engine.is_closed() => Action::Done,
+                Goal::Release => {
+                    self.holder.release(&contents, now, self.generator.engine.close())?
+                }
+                Goal::Keep if self.generator.engine.is_closed() => Action::Done,
                 Goal::Keep => self.holder.keep(&contents, now, &mut self.generator)?,
             };
             match action {
                 Action::Write(swap) if self.for_a_call().swap(&swap)? => {
-                    self.holder.acknowledged(&swap, self.engine.now());
+                    self.holder.acknowledged(&swap, self.generator.engine.now());
                     contents.texts.insert(swap.key, swap.new);
                 }
                 Action::Write(swap) => return self.refused(&swap).map(Some),
@@ -239,7 +238,9 @@ impl Runner {
                     self.note_reach(now)?;
                     self.pace.reached_the_goal();
                     self.pace.fit_into(self.term);
-                    self.warn(self.holder.warning(self.engine.now()).or(contents.warning));
+                    self.warn(
+                        self.holder.warning(self.generator.engine.now()).or(contents.warning),
+                    );
                     return Ok(None);
                 }
             }
@@ -247,7 +248,7 @@ impl Runner {
     }
 
     fn note_reach(&mut self, now: Now) -> Result<(), Error> {
-        let engine = self.engine.clone();
+        let engine = self.generator.engine.clone();
         if self.backend.directory().is_none() || !engine.is_on_a_real_clock() {
             return Ok(());
         }
@@ -260,7 +261,7 @@ impl Runner {
         // A read may try a second connection.
         let late_after = 2 * timeout;
         self.mailbox.post(|results| results.call = Some((Stopwatch::start(), late_after)));
-        self.engine.expect_an_answer(late_after.into());
+        self.generator.engine.expect_an_answer(late_after.into());
         self.backend.set_timeout(timeout);
         &mut self.backend
     }
@@ -292,7 +293,7 @@ impl Runner {
         let gist = |it: &Error| (it.kind() == ErrorKind::Warning).then(|| it.to_string());
         let kind = |warning: &Option<Error>| warning.as_ref().map(gist);
         if let Some(new) = warning.as_ref().filter(|_| kind(&warning) != kind(&self.warning)) {
-            self.engine.events().warned(&self.generator.lease, new);
+            self.generator.engine.events().warned(&self.generator.lease, new);
         }
         self.warning = warning;
     }

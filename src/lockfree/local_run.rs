@@ -110,11 +110,6 @@ impl IdSource for &mut LocalRun {
         }
     }
 
-    #[inline(always)]
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        word.open(now)
-    }
-
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
         if self.peek(word, bounds.now).is_none() && !word.is_busy_in(bounds.now) {
             return OneId.next(word, bounds);

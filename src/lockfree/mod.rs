@@ -59,16 +59,23 @@ pub(crate) trait IdSource {
     /// runs need not look at its run. At low rates, that look would cost cache misses.
     #[inline(always)]
     fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Self::Ids> {
-        self.next_at_once(word, now)
+        word.open(now).map(Self::Ids::only)
     }
 }
 
 /// One ID, or a run of IDs.
 pub(crate) trait LastId {
+    fn only(id: u64) -> Self;
+
     fn last_id(&self) -> u64;
 }
 
 impl LastId for u64 {
+    #[inline(always)]
+    fn only(id: u64) -> Self {
+        id
+    }
+
     #[inline(always)]
     fn last_id(&self) -> u64 {
         *self
@@ -76,6 +83,10 @@ impl LastId for u64 {
 }
 
 impl LastId for Run {
+    fn only(id: u64) -> Self {
+        Self { first: id, last: id }
+    }
+
     fn last_id(&self) -> u64 {
         self.last
     }
@@ -111,6 +122,10 @@ impl IdSource for Batch {
 
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<Run, Refusal> {
         word.next_run(bounds, self.0)
+    }
+
+    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<Run> {
+        self.next_at_once(word, now)
     }
 }
 

@@ -130,11 +130,6 @@ impl IdSource for Option<&Shards> {
         }
     }
 
-    #[inline(always)]
-    fn open_at_once(&mut self, word: &Word, now: Tick) -> Option<u64> {
-        word.open(now)
-    }
-
     fn next(&mut self, word: &Word, bounds: Bounds) -> Result<u64, Refusal> {
         match self.filter(|_| word.is_busy_in(bounds.now)) {
             Some(shards) => shards.next_of_a_run(word, bounds),
