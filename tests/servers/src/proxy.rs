@@ -21,6 +21,8 @@ pub enum Fault {
     Overloaded(Duration),
     /// Now and then loses a reply, delays one, or holds a request until its sender has given up.
     Flaky,
+    /// When a client hangs up, the server's side stays open until the server closes it.
+    HidesHangUp,
 }
 
 pub struct Proxy {
@@ -115,12 +117,14 @@ impl Shared {
                     thread::sleep(self.join_queue(cost));
                 }
             }
-            if to.write_all(&buffer[..len]).is_err() {
+            if to.write_all(&buffer[..len]).is_err() && fault != Fault::HidesHangUp {
                 break;
             }
         }
         self.open.fetch_sub(u64::from(!is_reply), SeqCst);
-        let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+        if is_reply || *self.fault.lock().unwrap() != Fault::HidesHangUp {
+            let _ = (from.shutdown(Shutdown::Both), to.shutdown(Shutdown::Both));
+        }
     }
 }
 

@@ -135,32 +135,44 @@ fn zookeeper_keeps_out_those_without_the_password() {
 #[test]
 fn a_clean_run_leaves_no_complaint_in_the_servers_log() {
     for kind in SERVERS {
-        for tries_left in (0..5).rev() {
-            // A new one each time, so that every try includes the first use.
-            let place = Place::new(kind);
-            let server = place.server.as_ref().unwrap();
-            let before = server.log().len();
-            works(&place.url());
-            sleep(SECOND / 2);
-            let log = server.log().split_off(before);
-            let complaints = ["Exception", "Aborted", "ERROR", "reset by peer"];
-            if !complaints.iter().any(|word| log.contains(word)) {
-                break;
-            }
-            assert!(
-                tries_left > 0 && kind == Kind::ZooKeeper && may_miss_a_goodbye(server),
-                "{log}"
-            );
+        let place = Place::new(kind);
+        let server = place.server.as_ref().unwrap();
+        let before = server.log().len();
+        // ZooKeeper answers a goodbye, and closes the connection in a second step. If the client hangs up
+        // between the two steps, ZooKeeper logs an exception, also for ZooKeeper's own client. So the
+        // proxy leaves the closing to ZooKeeper. A session without a goodbye then shows as "Expiring".
+        let proxy = (kind == Kind::ZooKeeper).then(|| Proxy::to(server.port, 0));
+        proxy.iter().for_each(|proxy| proxy.set(Fault::HidesHangUp));
+        let url = place.url_at(proxy.as_ref().map_or(server.port, |proxy| proxy.port));
+        for _ in 0..10 {
+            // A run in which a call reaches its time limit is not a clean run.
+            works(&format!("{url}?connect_timeout=20"));
         }
+        if kind == Kind::ZooKeeper {
+            eventually("no connection but the one that asks", || {
+                server.ask("srvr").filter(|report| report.contains("Connections: 1\n"))
+            });
+        }
+        sleep(SECOND / 2);
+        let log = server.log().split_off(before);
+        let complaints = ["Exception", "Expiring", "Aborted", "ERROR", "reset by peer"];
+        assert!(!complaints.iter().any(|word| log.contains(word)), "{log}");
     }
 }
 
-/// nivis waits 250 ms for the answer to its goodbye. Says whether this ZooKeeper has needed half of that
-/// for one request.
-fn may_miss_a_goodbye(zookeeper: &Server) -> bool {
-    let report = zookeeper.ask("srvr").unwrap();
-    let latency = report.lines().find(|line| line.starts_with("Latency min/avg/max")).unwrap();
-    latency.rsplit('/').next().unwrap().parse::<u64>().unwrap() >= 125
+#[test]
+fn zookeeper_gets_time_to_answer_the_goodbye() {
+    let place = Place::new(Kind::ZooKeeper);
+    let (Some(proxy), url) = place.proxied(0) else { unreachable!() };
+    let Ok(nivis_stores::Place::Server(server)) = nivis_stores::parse(&url) else { unreachable!() };
+    let mut session = server.session("ids", 20 * SECOND);
+    session.read(None).unwrap();
+    let delay = SECOND / 5;
+    proxy.set(Fault::Slow(delay));
+    let began = Instant::now();
+    session.disconnect();
+    // A slow machine can only make the wait longer.
+    assert!(began.elapsed() >= delay, "hung up before the answer");
 }
 
 #[test]
