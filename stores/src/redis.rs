@@ -220,12 +220,7 @@ async fn open(
 ) -> Fallible<MultiplexedConnection> {
     let check =
         if url.parameter("#insecure").is_some() { Check::Nothing } else { Check::NameUnlessRoot };
-    let stream = connect(
-        url,
-        endpoint,
-        (url.scheme.names == crate::schemes::REDIS_TLS.names).then_some(check),
-    )
-    .await?;
+    let stream = connect(url, endpoint, url.scheme.implies_tls.then_some(check)).await?;
     // The caller's time limit is the only one.
     let config = AsyncConnectionConfig::new().set_response_timeout(None);
     let (connection, driver) =

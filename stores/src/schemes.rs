@@ -27,8 +27,9 @@ const REDIS: Scheme = Scheme {
     ..Scheme::PLAIN
 };
 
-pub(crate) const REDIS_TLS: Scheme = Scheme {
+const REDIS_TLS: Scheme = Scheme {
     names: &["rediss", "valkeys"],
+    implies_tls: true,
     parameters: &[
         "protocol",
         "sentinel",

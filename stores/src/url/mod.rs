@@ -35,6 +35,8 @@ pub(crate) struct Scheme {
     pub(crate) names: &'static [&'static str],
     /// Whether the name of an application's driver may follow, as in `postgresql+psycopg://`.
     pub(crate) takes_a_driver: bool,
+    /// Whether the name itself asks for TLS, as `rediss://` does.
+    pub(crate) implies_tls: bool,
     pub(crate) default_port: fn(&Parameters) -> u16,
     /// Beside `connect_timeout`, which every store takes. If `host`, `hostaddr`, `port`, `user`,
     /// `password` or `dbname` is among them, it replaces that part of the URL.
@@ -60,6 +62,7 @@ impl Scheme {
     pub(crate) const PLAIN: Self = Self {
         names: &[],
         takes_a_driver: false,
+        implies_tls: false,
         default_port: |_| 0,
         parameters: &[],
         repeats_host: false,
