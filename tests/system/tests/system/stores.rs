@@ -141,9 +141,9 @@ fn a_clean_run_leaves_no_complaint_in_the_servers_log() {
         // ZooKeeper answers a goodbye, and closes the connection in a second step. If the client hangs up
         // between the two steps, ZooKeeper logs an exception, also for ZooKeeper's own client. So the
         // proxy leaves the closing to ZooKeeper. A session without a goodbye then shows as "Expiring".
-        let proxy = (kind == Kind::ZooKeeper).then(|| Proxy::to(server.port, 0));
+        let (proxy, url) =
+            if kind == Kind::ZooKeeper { place.proxied(0) } else { (None, place.url()) };
         proxy.iter().for_each(|proxy| proxy.set(Fault::HidesHangUp));
-        let url = place.url_at(proxy.as_ref().map_or(server.port, |proxy| proxy.port));
         for _ in 0..10 {
             // A run in which a call reaches its time limit is not a clean run.
             works(&format!("{url}?connect_timeout=20"));
